@@ -1,0 +1,81 @@
+package note
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+)
+
+// Answer returns src with the request's send mark removed and a [!somora]
+// callout beneath it, in place of the one that is there, if any. req must come
+// from the Requests of these same bytes, and a model's body must have been
+// through Inert.
+//
+// If text follows directly, a blank line is put after the callout, which would
+// otherwise take that text in. Every other byte stays.
+func Answer(src []byte, req Request, title, body string) []byte {
+	from := lineEnd(src, req.Span.End)
+	to := from
+	if !req.Answer.Empty() {
+		to = lineEnd(src, req.Answer.End)
+	}
+	eol := lineEnding(src, from)
+	lead := eol + req.Indent + "> "
+	var callout strings.Builder
+	callout.WriteString(strings.TrimRight(lead+"[!"+answerType+"] "+strings.Join(strings.Fields(title), " "), " "))
+	for line := range strings.Lines(strings.TrimRight(strings.TrimLeft(lineFeeds(body), "\n"), " \t\n")) {
+		line = strings.TrimSuffix(line, "\n")
+		if text := strings.TrimLeft(line, " \t"); strings.HasPrefix(text, "[!") {
+			line = line[:len(line)-len(text)] + `\` + text // it would end the answer
+		}
+		if line == "" {
+			callout.WriteString(strings.TrimSuffix(lead, " "))
+		} else {
+			callout.WriteString(lead + line)
+		}
+	}
+	if next := min(len(src), to+len(lineEnding(src, to))); joinsCallout(src[next:lineEnd(src, next)], req.Indent) {
+		// The ending of the line before keeps a lone CR from pairing with an LF.
+		callout.WriteString(lineEnding(src, to))
+	}
+	mark := req.Mark
+	if mark.Empty() {
+		mark = Span{from, from}
+	}
+	return slices.Concat(src[:mark.Start], src[mark.End:from], []byte(callout.String()), src[to:])
+}
+
+// joinsCallout reports whether line could be read as more of a callout above
+// it. A list's next item cannot, and a blank line would spread the list out.
+func joinsCallout(line []byte, indent string) bool {
+	blanks := blankWidth(line)
+	return blanks < len(line) && (blanks >= len(indent) || bulletWidth(line[blanks:]) == 0)
+}
+
+func lineEnd(src []byte, from int) int {
+	if i := bytes.IndexAny(src[from:], "\r\n"); i >= 0 {
+		return from + i
+	}
+	return len(src)
+}
+
+// lineEnding returns the line ending at end or, on the last line, the one before.
+func lineEnding(src []byte, end int) string {
+	if end == len(src) {
+		end = bytes.LastIndexAny(src, "\r\n")
+		if end < 0 {
+			return "\n"
+		}
+		if bytes.HasSuffix(src[:end+1], []byte("\r\n")) {
+			end--
+		}
+	}
+	if bytes.HasPrefix(src[end:], []byte("\r\n")) {
+		return "\r\n"
+	}
+	return string(src[end])
+}
+
+func lineFeeds(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
+}

@@ -1,0 +1,261 @@
+package note
+
+import (
+	"bytes"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// answerType is the type of the callouts that hold answers.
+const answerType = "somora"
+
+// A Request is a line that starts with "@name", and the lines that go with it.
+// Whether the name is an agent's is for the caller to decide.
+type Request struct {
+	Agent         string // lower case
+	Text          string // without name, mark and indentation; the same once answered
+	Line, EndLine int
+	Span          Span // from the '@' to the end of the last line, mark included
+	// Mark is the send mark with the blanks before it, and with the line break
+	// before it if it has a line to itself. It is empty if there is none.
+	Mark Span
+	// Answer is the [!somora] callout directly beneath, from the start of its
+	// first line to the end of its last. It is empty if there is none.
+	Answer        Span
+	AnswerEndLine int
+	Indent        string // what a line needs to stay inside the request's list item
+	Ignored       string // why it must not run: "code", "quote", "comment" or "frontmatter"
+}
+
+// Requests returns the note's requests in order: those with a send mark (">>",
+// "»" or one of extraMarks), those that are answered, and those with neither,
+// which are taken to be one line long. In code, quotes, comments and
+// frontmatter only marked ones are reported, with Ignored set.
+//
+// A request runs to its mark or answer, but never across the end of its
+// paragraph or the start of another request.
+func (n *Note) Requests(extraMarks ...string) []Request {
+	if bytes.IndexByte(n.src, '@') < 0 {
+		return nil
+	}
+	marks := []string{">>", "»"}
+	for _, mark := range extraMarks {
+		if mark = strings.TrimSpace(mark); mark != "" {
+			marks = append(marks, mark)
+		}
+	}
+	var requests []Request
+	for no := 1; no <= len(n.starts); no++ {
+		if h := n.head(no); h.agent != "" {
+			req := n.request(no, h, marks)
+			if req.Ignored == "" || !req.Mark.Empty() {
+				requests = append(requests, req)
+			}
+			no = max(req.EndLine, req.AnswerEndLine)
+		}
+	}
+	return requests
+}
+
+// A head is the start of a line, taken apart.
+type head struct {
+	quotes  int  // how many '>' lead it
+	item    bool // it has a bullet or number
+	content int  // where what follows those starts
+	at      int  // and what follows a box
+	agent   string
+	text    int // where the words after the agent's name start
+}
+
+func (n *Note) head(no int) head {
+	line := n.line(no)
+	h := head{content: line.Start}
+	for {
+		h.content += blankWidth(n.src[h.content:line.End])
+		rest := n.src[h.content:line.End]
+		if width := bulletWidth(rest); width > 0 {
+			h.item, h.content = true, h.content+width
+		} else if len(rest) > 0 && rest[0] == '>' {
+			h.quotes, h.content = h.quotes+1, h.content+1
+		} else {
+			break
+		}
+	}
+	h.at = h.content
+	if h.item {
+		h.at += boxWidth(n.src[h.at:line.End])
+	}
+	name, width := mention(n.src[h.at:line.End])
+	h.agent, h.text = strings.ToLower(name), h.at+width
+	return h
+}
+
+// mention reads a leading "@name", "@name:" or "@name,", but no "@name.org".
+func mention(s []byte) (name string, width int) {
+	if len(s) == 0 || s[0] != '@' {
+		return "", 0
+	}
+	width = 1 + bytes.IndexFunc(s[1:], func(c rune) bool {
+		return !isWordRune(c) && !unicode.IsMark(c) && c != '-' && c != '_'
+	})
+	if width == 0 {
+		return string(s[1:]), len(s)
+	}
+	name = string(s[1:width])
+	after, size := utf8.DecodeRune(s[width:])
+	if strings.ContainsRune(":,：，", after) {
+		return name, width + size
+	}
+	if unicode.IsSpace(after) {
+		return name, width
+	}
+	return "", 0
+}
+
+func (n *Note) request(no int, h head, marks []string) Request {
+	req := Request{Agent: h.agent, Line: no, EndLine: no, Indent: n.indent(no, h), Ignored: n.ignored(h)}
+	lines := []Span{{h.text, n.line(no).End}}
+	for last := no; ; last++ {
+		line := &lines[len(lines)-1]
+		if req.Mark = n.mark(*line, marks); !req.Mark.Empty() {
+			req.EndLine, line.End = last, req.Mark.Start
+			break
+		}
+		next := n.line(last + 1)
+		next.Start += blankWidth(n.bytes(next))
+		if mark := n.mark(next, marks); !mark.Empty() && mark.Start == next.Start && !n.hidden(next.Start, req) {
+			req.EndLine, req.Mark = last+1, Span{line.End, mark.End}
+			break
+		}
+		if n.answerEnd(last+1) > 0 {
+			req.EndLine = last
+			break
+		}
+		following := n.head(last + 1)
+		if !n.continues(last+1, following, h, req) {
+			lines = lines[:1]
+			break
+		}
+		lines = append(lines, Span{following.content, next.End})
+	}
+	if req.Ignored == "" && !req.Mark.Empty() {
+		req.Ignored = n.hiddenBy(req.Mark.End - 1)
+	}
+	texts := make([]string, len(lines))
+	for i, line := range lines {
+		texts[i] = strings.TrimSpace(string(n.bytes(line)))
+	}
+	req.Text = strings.TrimSpace(strings.Join(texts, "\n"))
+	req.Span = Span{h.at, n.line(req.EndLine).End}
+	if end := n.answerEnd(req.EndLine + 1); end > 0 && req.Ignored == "" {
+		req.Answer, req.AnswerEndLine = Span{n.lineStart(req.EndLine + 1), n.line(end).End}, end
+	}
+	return req
+}
+
+// hidden reports whether code or a comment holds offset but not the request.
+func (n *Note) hidden(offset int, req Request) bool {
+	return req.Ignored == "" && n.hiddenBy(offset) != ""
+}
+
+// continues reports whether line no carries on the paragraph of a request.
+func (n *Note) continues(no int, h, first head, req Request) bool {
+	if h.agent != "" || h.item || h.quotes != first.quotes || h.content == n.line(no).End {
+		return false
+	}
+	if req.Ignored != "" {
+		return n.ignored(h) == req.Ignored
+	}
+	return n.roles[no] == laterLine
+}
+
+func (n *Note) hiddenBy(offset int) string {
+	switch {
+	case n.Frontmatter.Contains(offset):
+		return "frontmatter"
+	case within(n.Comments, offset):
+		return "comment"
+	case within(n.Code, offset):
+		return "code"
+	}
+	return ""
+}
+
+// ignored takes a line for quoted only if it has a '>' of its own. Markdown
+// would also count a bare line directly under a quote, but that is how people
+// type their next question under an answer.
+func (n *Note) ignored(h head) string {
+	reason := n.hiddenBy(h.at)
+	if reason == "" && h.quotes > 0 {
+		return "quote"
+	}
+	return reason
+}
+
+// mark finds the send mark at the end of text, with the blanks before it.
+func (n *Note) mark(text Span, marks []string) Span {
+	s := bytes.TrimRightFunc(n.bytes(text), unicode.IsSpace)
+	var found Span
+	for _, mark := range marks {
+		before, ok := bytes.CutSuffix(s, []byte(mark))
+		if !ok || closesSomething(before, mark) {
+			continue
+		}
+		start := text.Start + len(bytes.TrimRightFunc(before, unicode.IsSpace))
+		if found.Empty() || start < found.Start {
+			found = Span{start, text.Start + len(s)}
+		}
+	}
+	return found
+}
+
+// closesSomething reports whether what looks like a mark ends a quotation, as
+// in « oui », a type such as Vec<Vec<u8>>, or a word.
+func closesSomething(before []byte, mark string) bool {
+	last, _ := utf8.DecodeLastRune(before)
+	switch mark {
+	case "»":
+		// German „»so«“ opens with the mark, which leaves the counts level.
+		return bytes.Count(before, []byte("«")) > bytes.Count(before, []byte("»"))
+	case ">>":
+		word := before[bytes.LastIndexFunc(before, unicode.IsSpace)+1:]
+		return bytes.Count(word, []byte("<")) > bytes.Count(word, []byte(">"))
+	}
+	first, _ := utf8.DecodeRuneInString(mark)
+	return isWordRune(first) && isWordRune(last)
+}
+
+// answerEnd returns the last line of the answer that starts at line no, or 0.
+func (n *Note) answerEnd(no int) int {
+	first, ok := n.quoted(no)
+	name, _, _ := bytes.Cut(first, []byte("]"))
+	if !ok || !bytes.EqualFold(name, []byte("[!"+answerType)) {
+		return 0
+	}
+	indent := blankWidth(n.bytes(n.line(no)))
+	for {
+		// Answers hold no callout of their own, so one is the user's.
+		text, ok := n.quoted(no + 1)
+		if !ok || blankWidth(n.bytes(n.line(no+1))) != indent || bytes.HasPrefix(text, []byte("[!")) {
+			return no
+		}
+		no++
+	}
+}
+
+// quoted returns what follows the '>' that starts a line.
+func (n *Note) quoted(no int) ([]byte, bool) {
+	text, ok := bytes.CutPrefix(bytes.TrimLeft(n.bytes(n.line(no)), " \t"), []byte(">"))
+	return bytes.TrimLeft(text, " \t"), ok
+}
+
+func (n *Note) indent(no int, h head) string {
+	indent := bytes.Clone(n.src[n.lineStart(no):h.content])
+	for i, c := range indent {
+		if c != '\t' {
+			indent[i] = ' '
+		}
+	}
+	return string(indent)
+}
