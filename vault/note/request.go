@@ -70,18 +70,9 @@ type head struct {
 
 func (n *Note) head(no int) head {
 	line := n.line(no)
-	h := head{content: line.Start}
-	for {
-		h.content += blankWidth(n.src[h.content:line.End])
-		rest := n.src[h.content:line.End]
-		if width := bulletWidth(rest); width > 0 {
-			h.item, h.content = true, h.content+width
-		} else if len(rest) > 0 && rest[0] == '>' {
-			h.quotes, h.content = h.quotes+1, h.content+1
-		} else {
-			break
-		}
-	}
+	var h head
+	h.content, h.quotes, h.item = leadWidth(n.bytes(line))
+	h.content += line.Start
 	h.at = h.content
 	if h.item {
 		h.at += boxWidth(n.src[h.at:line.End])
@@ -89,6 +80,20 @@ func (n *Note) head(no int) head {
 	name, width := mention(n.src[h.at:line.End])
 	h.agent, h.text = strings.ToLower(name), h.at+width
 	return h
+}
+
+// leadWidth measures the indentation, quote marks and bullets that lead a line.
+func leadWidth(line []byte) (width, quotes int, item bool) {
+	for {
+		width += blankWidth(line[width:])
+		if bullet := bulletWidth(line[width:]); bullet > 0 {
+			item, width = true, width+bullet
+		} else if width < len(line) && line[width] == '>' {
+			quotes, width = quotes+1, width+1
+		} else {
+			return width, quotes, item
+		}
+	}
 }
 
 // mention reads a leading "@name", "@name:" or "@name,", but no "@name.org".
