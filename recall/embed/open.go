@@ -2,10 +2,74 @@ package embed
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
+	"path/filepath"
+	"runtime"
+
+	"github.com/somora/somora/recall/embed/fetch"
 )
 
-// Open loads the local model that cfg names.
-func Open(context.Context, Config, func(Progress)) (Embedder, error) {
-	return nil, errors.New("local embedding models are not supported yet")
+// maxWorkers bounds the memory that runs in progress take on a large machine.
+const maxWorkers = 16
+
+// Open loads the local model that cfg names, and downloads what is missing.
+// It calls progress, which may be nil, on the calling goroutine.
+func Open(ctx context.Context, cfg Config, progress func(Progress)) (Embedder, error) {
+	l, err := open(ctx, cfg, func(what string, done, total int64) {
+		if progress != nil {
+			progress(Progress{what, done, total})
+		}
+	})
+	if err != nil {
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		return nil, fmt.Errorf("embedding model %s: %w", cfg.Model, err)
+	}
+	return l, nil
+}
+
+func open(ctx context.Context, cfg Config, report fetch.Report) (*local, error) {
+	dir, graph, err := locate(ctx, cfg.Model, report)
+	if err != nil {
+		return nil, err
+	}
+	l := &local{}
+	if l.recipe, err = readRecipe(cfg.Model, dir); err != nil {
+		return nil, err
+	}
+	l.info = Info{
+		Name: cfg.Model, Runtime: "onnxruntime", Workers: min(runtime.GOMAXPROCS(0), maxWorkers),
+		MaxTokens: l.maxTokens, ModelFile: graph, TokenizerFile: filepath.Join(dir, tokenizerFile),
+	}
+	if l.info.ID, err = l.identify(); err != nil {
+		return nil, err
+	}
+	library, err := findRuntime(ctx, cfg.Runtime, report)
+	if err != nil {
+		return nil, err
+	}
+	if l.engine, err = openORT(library, graph); err != nil {
+		return nil, fmt.Errorf("load %s: %w; choose another model, or restore the file", graph, err)
+	}
+	probe, err := l.Query(ctx, "")
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("%w; choose another model", err), l.Close())
+	}
+	l.info.Dims = len(probe)
+	return l, nil
+}
+
+// identify names the vectors by what makes them, so that a model keeps its ID
+// when its folder moves, and loses it when a file changes in place.
+func (l *local) identify() (string, error) {
+	files := []string{l.info.TokenizerFile, l.info.ModelFile}
+	if data := dataFile(l.info.ModelFile); isFile(data) {
+		files = append(files, data)
+	}
+	sum, err := fetch.Checksum(files...)
+	all := fmt.Appendf(nil, "%s %q %q %t %d", sum, l.queryPrefix, l.passagePrefix, l.firstToken, l.maxTokens)
+	return fmt.Sprintf("%.8x", sha256.Sum256(all)), err
 }
