@@ -1,0 +1,261 @@
+package vault
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/sergi/go-diff/diffmatchpatch"
+)
+
+// mergeCleanly applies the change from base to changed to now, which also
+// descends from base. It is not clean if both changed the same words.
+func mergeCleanly(base, changed, now []byte) (merged []byte, clean bool) {
+	m := merger{}
+	return m.merge(base, changed, now), !m.conflict
+}
+
+// mergeKeepingBoth is mergeCleanly for text that must not be lost: where both
+// changed the same words it keeps both versions. If continued, now may be a later
+// save by the same editor, and a line that it has typed further counts as there.
+func mergeKeepingBoth(base, changed, now []byte, continued bool) []byte {
+	m := merger{continued: continued}
+	return m.merge(base, changed, now)
+}
+
+// A hunk replaces the base's lines from start to end.
+type hunk struct {
+	start, end int
+	lines      []string
+	ours       bool // part of the change to apply, as opposed to what is there now
+}
+
+type merger struct {
+	base                []string
+	continued, conflict bool
+	out                 []byte
+	newline             string
+}
+
+func (m *merger) merge(base, changed, now []byte) []byte {
+	switch {
+	case bytes.Equal(base, now):
+		return changed
+	case bytes.Equal(base, changed), bytes.Equal(changed, now):
+		return now
+	}
+	// An editor may have converted every line ending since.
+	if m.newline = newlineOf(now); bytes.ContainsRune(now, '\n') && newlineOf(base) != m.newline {
+		base, changed = withNewline(base, m.newline), withNewline(changed, m.newline)
+	}
+	m.base = lines(base)
+	theirs := diff(m.base, lines(now))
+	hunks := slices.Clone(theirs)
+	for _, h := range diff(m.base, lines(changed)) {
+		if h, needed := m.stillNeeded(h, theirs); needed {
+			hunks = append(hunks, h)
+		}
+	}
+	slices.SortStableFunc(hunks, func(a, b hunk) int { return cmp.Or(a.start-b.start, a.end-b.end, a.order()-b.order()) })
+	at := 0
+	for len(hunks) > 0 {
+		start, end, n := hunks[0].start, hunks[0].end, 1
+		for ; n < len(hunks) && hunks[n].start < end; n++ {
+			end = max(end, hunks[n].end)
+		}
+		m.emit(m.base[at:start])
+		if n == 1 {
+			m.emit(hunks[0].lines)
+		} else {
+			m.overlap(start, end, hunks[:n])
+		}
+		at, hunks = end, hunks[n:]
+	}
+	m.emit(m.base[at:])
+	return m.out
+}
+
+// order puts the change first where both insert at one place: it is the older text.
+func (h hunk) order() int {
+	if h.ours {
+		return 0
+	}
+	return 1
+}
+
+// stillNeeded cuts from h what the neighbouring hunks of theirs already did, so
+// that merging the same change twice does no harm.
+func (m *merger) stillNeeded(h hunk, theirs []hunk) (hunk, bool) {
+	h.ours = true
+	first, _ := slices.BinarySearchFunc(theirs, h.start, func(t hunk, start int) int { return t.end - start })
+	for _, t := range theirs[first:] {
+		if t.start > h.end {
+			break
+		}
+		n := 0
+		for _, line := range t.lines {
+			if n < len(h.lines) && m.same(h.lines[n], line) {
+				n++
+			}
+		}
+		if n == len(h.lines) && t.start <= h.start && h.end <= t.end && (n > 0 || len(t.lines) == 0) {
+			return h, false
+		}
+		// Blank lines and fences are alike by chance.
+		if strings.ContainsFunc(strings.Join(h.lines[:n], ""), wordy) {
+			h.lines = h.lines[n:]
+		}
+	}
+	return h, true
+}
+
+func (m *merger) same(ours, theirs string) bool {
+	ours, theirs = strings.TrimRight(ours, "\r\n"), strings.TrimRight(theirs, "\r\n")
+	return ours == theirs || m.continued && ours != "" && strings.HasPrefix(theirs, ours)
+}
+
+// overlap emits the lines from start to end, which both sides changed.
+func (m *merger) overlap(start, end int, hunks []hunk) {
+	side := func(ours bool) (text, added []string) {
+		at := start
+		for _, h := range hunks {
+			if h.ours == ours {
+				text = append(append(text, m.base[at:h.start]...), h.lines...)
+				added, at = append(added, h.lines...), h.end
+			}
+		}
+		return append(text, m.base[at:end]...), added
+	}
+	ours, oursAdded := side(true)
+	theirs, theirsAdded := side(false)
+	if text, ok := mergeWords(strings.Join(m.base[start:end], ""), strings.Join(ours, ""), strings.Join(theirs, "")); ok {
+		m.emit(lines([]byte(text)))
+		return
+	}
+	m.conflict = m.conflict || len(oursAdded)+len(theirsAdded) > 0
+	m.emit(oursAdded)
+	m.emit(theirsAdded)
+}
+
+// emit never joins a line that ended its file to the next one.
+func (m *merger) emit(lines []string) {
+	for _, line := range lines {
+		if len(m.out) > 0 && m.out[len(m.out)-1] != '\n' {
+			m.out = append(m.out, m.newline...)
+		}
+		m.out = append(m.out, line...)
+	}
+}
+
+// mergeWords merges two versions of a few lines if each changed one stretch of
+// words, and the stretches lie apart or a line break divides them.
+func mergeWords(base, a, b string) (string, bool) {
+	aStart, aEnd, aText := stretch(base, a)
+	bStart, bEnd, bText := stretch(base, b)
+	if bEnd <= aStart {
+		aStart, aEnd, aText, bStart, bEnd, bText = bStart, bEnd, bText, aStart, aEnd, aText
+	}
+	divided := strings.HasSuffix(aText, "\n") || strings.HasPrefix(strings.TrimPrefix(bText, "\r"), "\n")
+	if aEnd > bStart || aEnd == bStart && !divided {
+		return "", false
+	}
+	return base[:aStart] + aText + base[aEnd:bStart] + bText + base[bEnd:], true
+}
+
+// stretch returns the whole words of base that changed has replaced, and with what.
+func stretch(base, changed string) (start, end int, text string) {
+	for start < min(len(base), len(changed)) && base[start] == changed[start] {
+		start++
+	}
+	for start > 0 && (insideWord(base, start) || insideWord(changed, start)) {
+		start--
+	}
+	tail := 0
+	for start+tail < min(len(base), len(changed)) && base[len(base)-1-tail] == changed[len(changed)-1-tail] {
+		tail++
+	}
+	for tail > 0 && (insideWord(base, len(base)-tail) || insideWord(changed, len(changed)-tail)) {
+		tail--
+	}
+	return start, len(base) - tail, changed[start : len(changed)-tail]
+}
+
+func insideWord(s string, i int) bool {
+	return i > 0 && i < len(s) && (s[i-1] > ' ' && s[i] > ' ' || s[i-1] == '\r' && s[i] == '\n')
+}
+
+func wordy(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+// diff returns the hunks that turn a into b. The library compares runes, so
+// each distinct line gets one.
+func diff(a, b []string) []hunk {
+	const first = 0xE000 // above the surrogates
+	codes := map[string]rune{}
+	encode := func(lines []string) []rune {
+		runes := make([]rune, len(lines))
+		for i, line := range lines {
+			if codes[line] == 0 {
+				codes[line] = first + rune(len(codes))
+			}
+			runes[i] = codes[line]
+		}
+		return runes
+	}
+	ra, rb := encode(a), encode(b)
+	if first+len(codes) > unicode.MaxRune {
+		return []hunk{{end: len(a), lines: b}}
+	}
+	var hunks []hunk
+	i, j, open := 0, 0, false
+	for _, d := range diffmatchpatch.New().DiffMainRunes(ra, rb, false) {
+		n := utf8.RuneCountInString(d.Text)
+		if d.Type == diffmatchpatch.DiffEqual {
+			i, j, open = i+n, j+n, open && n == 0
+			continue
+		}
+		if !open {
+			hunks, open = append(hunks, hunk{start: i, end: i}), true
+		}
+		if h := &hunks[len(hunks)-1]; d.Type == diffmatchpatch.DiffDelete {
+			i += n
+			h.end = i
+		} else {
+			h.lines = append(h.lines, b[j:j+n]...)
+			j += n
+		}
+	}
+	return hunks
+}
+
+func lines(text []byte) []string { return slices.Collect(strings.Lines(string(text))) }
+
+// newlineOf returns the line ending that most of text has.
+func newlineOf(text []byte) string {
+	if 2*bytes.Count(text, []byte("\r\n")) > bytes.Count(text, []byte("\n")) {
+		return "\r\n"
+	}
+	return "\n"
+}
+
+func withNewline(text []byte, newline string) []byte {
+	return []byte(strings.NewReplacer("\r\n", newline, "\n", newline).Replace(string(text)))
+}
+
+// sharesLine reports whether two texts have a line of words in common.
+func sharesLine(a, b []byte) bool {
+	inA := map[string]bool{}
+	for _, line := range lines(a) {
+		inA[strings.TrimSpace(line)] = strings.ContainsFunc(line, wordy)
+	}
+	return slices.ContainsFunc(lines(b), func(line string) bool { return inA[strings.TrimSpace(line)] })
+}
+
+func joinLines(a, b []byte) []byte {
+	m := merger{newline: newlineOf(a)}
+	m.emit(lines(a))
+	m.emit(lines(b))
+	return m.out
+}

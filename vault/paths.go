@@ -1,0 +1,172 @@
+package vault
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"sync"
+)
+
+// ErrOutside marks a path that does not stay inside the vault.
+var ErrOutside = errors.New("not a path inside the vault")
+
+// Within reports whether path is the folder dir or lies under it. The folder
+// "" is the whole vault.
+func Within(path, dir string) bool {
+	rest, ok := strings.CutPrefix(path, dir)
+	return ok && (dir == "" || rest == "" || rest[0] == '/')
+}
+
+// Parent returns the folder that holds path; "" is the top of the vault.
+func Parent(path string) string {
+	return path[:max(strings.LastIndexByte(path, '/'), 0)]
+}
+
+// Abs returns where a vault path is on disk. It never climbs out of the vault.
+func (v *Vault) Abs(p string) string {
+	p = path.Clean("/" + filepath.ToSlash(p))[1:]
+	if v.outsideAgents != "" && Within(p, v.agents) {
+		return filepath.Join(v.outsideAgents, p[len(v.agents):])
+	}
+	return filepath.Join(v.root, p)
+}
+
+// Rel is the inverse of [Vault.Abs].
+func (v *Vault) Rel(abs string) (p string, ok bool) {
+	if v.outsideAgents != "" {
+		if rel, ok := relative(v.outsideAgents, abs); ok {
+			return path.Join(v.agents, rel), true
+		}
+	}
+	return relative(v.root, abs)
+}
+
+// locate is Abs for a path that has yet to be checked.
+func (v *Vault) locate(p string) (string, error) {
+	if !filepath.IsLocal(p) || strings.ContainsRune(p, 0) {
+		return "", fmt.Errorf("%q is %w", p, ErrOutside)
+	}
+	return v.Abs(p), nil
+}
+
+// writable returns the real place of a file that is about to be written, so
+// that a symlinked note stays a link. It follows only links that a scan follows.
+func (v *Vault) writable(p string) (string, error) {
+	abs, err := v.locate(p)
+	if err != nil {
+		return "", err
+	}
+	if err := v.Check(); err != nil {
+		return "", err
+	}
+	b, target := v.bounds(), resolved(abs)
+	if b.inside(target) {
+		return target, nil
+	}
+	for dir := path.Clean(filepath.ToSlash(p)); dir != ""; dir = Parent(dir) {
+		if info, err := os.Lstat(v.Abs(dir)); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+			if _, _, ok := b.follow(v.Abs(dir)); ok {
+				return target, nil
+			}
+			break
+		}
+	}
+	return "", fmt.Errorf("%q leads to %s, which is %w", p, target, ErrOutside)
+}
+
+func relative(dir, abs string) (string, bool) {
+	rel, err := filepath.Rel(dir, abs)
+	if err != nil || !filepath.IsLocal(rel) {
+		return "", false
+	}
+	if rel == "." {
+		return "", true
+	}
+	return filepath.ToSlash(rel), true
+}
+
+func holds(dir, abs string) bool {
+	_, ok := relative(dir, abs)
+	return ok
+}
+
+// resolved follows the links in as much of abs as exists.
+func resolved(abs string) string {
+	if target, err := filepath.EvalSymlinks(abs); err == nil {
+		return target
+	}
+	if dir := filepath.Dir(abs); dir != abs {
+		return filepath.Join(resolved(dir), filepath.Base(abs))
+	}
+	return abs
+}
+
+func hidden(p string) bool {
+	return strings.HasPrefix(p, ".") || strings.Contains(p, "/.")
+}
+
+// bounds are the real places that decide which links are followed.
+type bounds struct{ root, agents, home string }
+
+func (v *Vault) bounds() bounds {
+	b := bounds{root: resolved(v.root), home: resolved(v.home)}
+	b.agents = resolved(v.Abs(v.agents))
+	return b
+}
+
+// inside reports whether a real path is in the vault or the agents folder. A
+// home kept in the vault does not count.
+func (b bounds) inside(target string) bool {
+	return holds(b.agents, target) || holds(b.root, target) && (!holds(b.home, target) || holds(b.home, b.root))
+}
+
+// follow decides on a symbolic link. Like Obsidian it follows only links that
+// lead out of the vault and not back in, which rules out loops and doubles. A
+// link to a file must keep the file's type, so that a key cannot pose as a note.
+// The info is nil if the target is missing.
+func (b bounds) follow(link string) (target string, info fs.FileInfo, ok bool) {
+	target, err := filepath.EvalSymlinks(link)
+	if err == nil {
+		info, err = os.Stat(target)
+	}
+	if err != nil {
+		return "", nil, false
+	}
+	for _, dir := range []string{b.root, b.agents, b.home} {
+		if holds(dir, target) || holds(target, dir) {
+			return target, info, false
+		}
+	}
+	return target, info, info.IsDir() || info.Mode().IsRegular() && strings.EqualFold(filepath.Ext(link), filepath.Ext(target))
+}
+
+// pathLocks lets writes to one file take turns.
+type pathLocks struct {
+	mu   sync.Mutex
+	held map[string]chan struct{}
+}
+
+func (l *pathLocks) lock(key string) (unlock func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for l.held[key] != nil {
+		released := l.held[key]
+		l.mu.Unlock()
+		<-released
+		l.mu.Lock()
+	}
+	if l.held == nil {
+		l.held = map[string]chan struct{}{}
+	}
+	l.held[key] = make(chan struct{})
+	return func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		close(l.held[key])
+		delete(l.held, key)
+	}
+}

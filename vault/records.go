@@ -1,0 +1,120 @@
+package vault
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"iter"
+	"os"
+	"path/filepath"
+)
+
+// Append adds rows to a JSONL file in the vault, creating it and its folder if
+// need be, and syncs it. It keeps no history.
+func (v *Vault) Append(path string, rows ...any) error {
+	abs, err := v.writable(path)
+	if err != nil {
+		return err
+	}
+	defer v.locks.lock(abs)()
+	if _, err := os.Lstat(abs); err != nil && evicted(abs) {
+		return errEvicted(path)
+	}
+	if err := v.MkdirAll(Parent(path)); err != nil {
+		return err
+	}
+	var s syncer
+	return v.explain(errors.Join(s.appendRows(abs, 0o666, rows), s.flush()))
+}
+
+// AppendRecord adds rows to a JSONL file in the home, creating it and its
+// folder if need be, and syncs it.
+func AppendRecord(absPath string, rows ...any) error {
+	if err := os.MkdirAll(filepath.Dir(absPath), 0o700); err != nil {
+		return err
+	}
+	var s syncer
+	return errors.Join(s.appendRows(absPath, 0o600, rows), s.flush())
+}
+
+// WriteRecord replaces a file in the home, all at once.
+func WriteRecord(absPath string, data []byte, perm fs.FileMode) error {
+	absPath = resolved(absPath)
+	dir := filepath.Dir(absPath)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	var s syncer
+	temp := filepath.Join(dir, tempName(newID()))
+	err := errors.Join(s.create(temp, data, perm), s.flush())
+	if err == nil {
+		err = os.Rename(temp, absPath)
+	}
+	if err != nil {
+		_ = os.Remove(temp)
+		return fmt.Errorf("write %s: %w", absPath, err)
+	}
+	return syncPath(dir)
+}
+
+// Rows reads JSONL, yielding each row with its line number, from 1. It skips
+// blank, malformed and torn rows, and ends at a read error.
+func Rows[T any](r io.Reader) iter.Seq2[int, T] {
+	return func(yield func(int, T) bool) {
+		lines := bufio.NewReader(r)
+		for no := 1; ; no++ {
+			line, err := lines.ReadBytes('\n')
+			line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
+			var row T
+			if string(line) != "null" && json.Unmarshal(line, &row) == nil && !yield(no, row) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+func readRows[T any](abs string) ([]T, error) {
+	data, err := os.ReadFile(abs)
+	var rows []T
+	for _, row := range Rows[T](bytes.NewReader(data)) {
+		rows = append(rows, row)
+	}
+	return rows, err
+}
+
+// appendRows writes the rows in one call, so that those of two writers do not
+// mix, and on a line of their own even if the last row was torn.
+func (s *syncer) appendRows(abs string, perm fs.FileMode, rows []any) error {
+	var buf bytes.Buffer
+	buf.WriteByte('\n')
+	enc := json.NewEncoder(&buf)
+	enc.SetEscapeHTML(false)
+	for _, row := range rows {
+		if err := enc.Encode(row); err != nil {
+			return fmt.Errorf("append to %s: %w", abs, err)
+		}
+	}
+	f, err := os.OpenFile(abs, os.O_RDWR|os.O_APPEND|os.O_CREATE, perm)
+	if err != nil {
+		return err
+	}
+	s.add(abs)
+	last := []byte{'\n'}
+	size, err := f.Seek(0, io.SeekEnd)
+	if size > 0 {
+		_, err = f.ReadAt(last, size-1)
+	} else {
+		s.add(filepath.Dir(abs))
+	}
+	if last[0] == '\n' {
+		buf.Next(1)
+	}
+	if err == nil {
+		_, err = f.Write(buf.Bytes())
+	}
+	return errors.Join(err, f.Close())
+}

@@ -1,0 +1,64 @@
+package vault
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// A syncer collects written files and folders and syncs them side by side, so
+// that a write waits for the disk about once. It holds none of them open.
+type syncer struct{ paths map[string]bool }
+
+// create writes a file that must not exist yet.
+func (s *syncer) create(abs string, data []byte, perm fs.FileMode) error {
+	f, err := os.OpenFile(abs, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	if err != nil {
+		return err
+	}
+	s.add(abs)
+	_, err = f.Write(data)
+	if err = errors.Join(err, f.Close()); err != nil {
+		_ = os.Remove(abs)
+	}
+	return err
+}
+
+func (s *syncer) add(abs string) {
+	if s.paths == nil {
+		s.paths = map[string]bool{}
+	}
+	s.paths[abs] = true
+}
+
+func (s *syncer) flush() error {
+	var g errgroup.Group
+	g.SetLimit(16)
+	for abs := range s.paths {
+		g.Go(func() error { return syncPath(abs) })
+	}
+	clear(s.paths)
+	return g.Wait()
+}
+
+// syncPath syncs a file or folder, if it is still there and the system can:
+// Windows and many shares cannot sync a folder.
+func syncPath(abs string) error {
+	mode := os.O_RDONLY
+	if runtime.GOOS == "windows" {
+		mode = os.O_WRONLY
+	}
+	f, err := os.OpenFile(abs, mode, 0)
+	if err != nil {
+		return nil //nolint:nilerr // nothing that could be synced
+	}
+	defer discard(f)
+	err = f.Sync()
+	if info, statErr := f.Stat(); statErr == nil && info.IsDir() || errors.Is(err, errors.ErrUnsupported) {
+		return nil
+	}
+	return err
+}
