@@ -1,0 +1,151 @@
+package recall
+
+import (
+	"context"
+	"slices"
+
+	"github.com/somora/somora/recall/vector"
+)
+
+const (
+	localBatch  = 4
+	remoteBatch = 64
+	// spareVectors is how many unused vectors are always kept, since text that
+	// was deleted often comes back.
+	spareVectors = 2000
+)
+
+// needVector links a passage to its vector, or queues it for one.
+func (x *Index) needVector(number int32) {
+	if x.model == nil || !x.mayEmbed(number) {
+		return
+	}
+	row := x.model.store.Row(x.passages.items[number].key)
+	if x.setRow(number, row); row == vector.None {
+		x.todo = append(x.todo, number)
+	}
+}
+
+func (x *Index) mayEmbed(number int32) bool {
+	p := &x.passages.items[number]
+	return p.key != vector.Key{} && (!x.model.info.Remote || !x.isPrivate(p))
+}
+
+func (x *Index) isPrivate(p *passage) bool {
+	return p.flags&isPrivate != 0 || x.files.items[p.file].private
+}
+
+// matchVectors does what needVector does, afresh for every passage.
+func (x *Index) matchVectors() {
+	x.todo = nil
+	for number := range int32(len(x.rows)) {
+		x.setRow(number, vector.None)
+		x.needVector(number)
+	}
+}
+
+func (x *Index) forgetVectors() {
+	if x.model != nil {
+		x.keepVectors(make([]bool, x.model.store.Len()))
+	}
+}
+
+func (x *Index) keepVectors(used []bool) {
+	if err := x.model.store.Keep(used); err != nil {
+		x.Log.Warn("cannot save the vectors", "cause", err)
+	}
+	x.matchVectors()
+}
+
+// pruneVectors drops the vectors of text that is gone, once they are many.
+func (x *Index) pruneVectors() {
+	store := x.model.store
+	if x.pending() > 0 || store.Len() < x.embedded+x.embedded/2+spareVectors {
+		return
+	}
+	used := make([]bool, store.Len())
+	for _, row := range x.rows {
+		if row != vector.None {
+			used[row] = true
+		}
+	}
+	x.keepVectors(used)
+}
+
+// A load is the passages that one call of the model embeds.
+type load struct {
+	numbers []int32
+	keys    []vector.Key
+	texts   []string
+}
+
+// fill embeds queued passages until ctx ends. Keywords come first: it rests
+// while a Sync is reading.
+func (x *Index) fill(ctx context.Context, m *model) {
+	retry := firstRetry
+	for x.await(ctx, func() bool { return len(x.todo) > 0 && x.unread == 0 && x.scanned }) == nil && ctx.Err() == nil {
+		var (
+			l       load
+			vectors [][]float32
+			err     error
+		)
+		x.update(func() { l, err = x.take(m) })
+		if err == nil && len(l.texts) > 0 {
+			vectors, err = m.Passages(ctx, l.texts)
+		}
+		x.update(func() { x.deliver(m, l, vectors) })
+		if err == nil {
+			retry = firstRetry
+		} else if !x.stall(ctx, err, &retry) {
+			return
+		}
+	}
+}
+
+// take removes passages from the queue. By now some may have gone, or have got
+// their vector through another with the same text.
+func (x *Index) take(m *model) (l load, err error) {
+	size := localBatch
+	if m.info.Runtime == "remote" {
+		size = remoteBatch
+	}
+	for len(x.todo) > 0 && len(l.texts) < size && err == nil && x.view != nil {
+		number := x.todo[len(x.todo)-1]
+		x.todo = x.todo[:len(x.todo)-1]
+		if !x.mayEmbed(number) {
+			continue
+		}
+		p := &x.passages.items[number]
+		if x.setRow(number, m.store.Row(p.key)); x.rows[number] != vector.None {
+			continue
+		}
+		if l.numbers = append(l.numbers, number); !slices.Contains(l.keys, p.key) {
+			var c content
+			c, err = x.content(number)
+			l.keys, l.texts = append(l.keys, p.key), append(l.texts, meaning(&x.files.items[p.file].record, p, c))
+		}
+	}
+	x.embedding += len(l.numbers)
+	return l, err
+}
+
+// deliver stores the vectors of a load. Passages that still lack one are queued again.
+func (x *Index) deliver(m *model, l load, vectors [][]float32) {
+	x.embedding -= len(l.numbers)
+	for i, v := range vectors {
+		x.trouble = ""
+		if err := m.store.Add(l.keys[i], v); err != nil && !m.unsaved {
+			m.unsaved = true
+			x.Log.Warn("cannot save the vectors; search goes on from memory", "cause", err)
+		}
+	}
+	for _, number := range l.numbers {
+		if int(number) < len(x.rows) { // a rebuild may have emptied the tables
+			x.needVector(number)
+		}
+	}
+	if len(x.todo)+x.embedding == 0 {
+		x.todo = nil
+		x.pruneVectors()
+	}
+}

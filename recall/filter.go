@@ -1,0 +1,225 @@
+package recall
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/somora/somora/recall/lang"
+	"github.com/somora/somora/recall/query"
+	"github.com/somora/somora/recall/vector"
+)
+
+// stats describe the passages and files that a search may see.
+type stats struct {
+	passages, files, terms int
+}
+
+// admit marks the passages that may be hits. It runs before anything is cut, so
+// a filter never loses a match.
+func (s *search) admit() error {
+	for i := range s.rowsOf {
+		s.rowsOf[i] = vector.None
+	}
+	for _, f := range s.files.items {
+		if f == nil || !s.sees(f) {
+			continue
+		}
+		s.stats.files++
+		s.stats.passages += len(f.passages)
+		s.stats.terms += int(f.length)
+		if f.Source != SourceSession {
+			if s.fileMatches(f) && s.timeMatches(f.when()) {
+				for _, number := range f.passages {
+					s.admitted[number], s.rowsOf[number] = true, s.rows[number]
+				}
+			}
+		} else if s.fileMatches(f) {
+			s.admitMessages(f)
+		}
+	}
+	for _, filter := range s.parsed.Filters {
+		if filter.Kind == query.Phrase || filter.Kind == query.Word {
+			if err := s.filterText(filter); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s *search) sees(f *file) bool {
+	return (f.Agent == "" || strings.EqualFold(f.Agent, s.Agent)) &&
+		(s.Source == "" || s.Source == "all" || s.Source == f.Source) &&
+		(!s.PublicOnly || !f.private) && f.Path != s.exceptFile
+}
+
+func (s *search) admitMessages(f *file) {
+	for _, number := range f.passages {
+		p := &s.passages.items[number]
+		hidden := s.PublicOnly && p.flags&isPrivate != 0 || s.exceptAsk != 0 && p.asked == s.exceptAsk
+		if !hidden && s.timeMatches(p.time) {
+			s.admitted[number], s.rowsOf[number] = true, s.rows[number]
+		}
+	}
+}
+
+// when is the file's own date if it has one, else when it was last changed.
+func (r *record) when() int64 { return cmp.Or(r.Date, r.Modified) }
+
+func (s *search) fileMatches(f *file) bool {
+	for _, filter := range s.parsed.Filters {
+		var holds bool
+		switch filter.Kind {
+		case query.Tag:
+			holds = hasTag(f.Tags, filter.Value)
+		case query.Path:
+			holds = strings.Contains(caseless(f.Path), caseless(filter.Value))
+		case query.File:
+			holds = strings.Contains(caseless(path.Base(f.Path)), caseless(filter.Value))
+		case query.Property:
+			key, value := caseless(filter.Key), caseless(filter.Value)
+			holds = slices.ContainsFunc(f.Props, func(p [2]string) bool { return p[0] == key && hasValue(p[1], value) })
+		default:
+			continue
+		}
+		if holds == filter.Not {
+			return false
+		}
+	}
+	return true
+}
+
+// hasValue reports whether want stands in value at the start of a word, so that
+// [status:done] does not find "undone", and, if it is a number, as a whole one.
+func hasValue(value, want string) bool {
+	isDigit := func(c byte) bool { return '0' <= c && c <= '9' }
+	for from := 0; ; {
+		i := strings.Index(value[from:], want)
+		if i < 0 {
+			return false
+		}
+		start, end := from+i, from+i+len(want)
+		inWord := start > 0 && (isDigit(value[start-1]) || 'a' <= value[start-1] && value[start-1] <= 'z')
+		inNumber := end < len(value) && isDigit(value[end-1]) && isDigit(value[end])
+		if !inWord && !inNumber {
+			return true
+		}
+		from = start + 1
+	}
+}
+
+func (s *search) timeMatches(seconds int64) bool {
+	for _, filter := range s.parsed.Filters {
+		if filter.Kind == query.Before || filter.Kind == query.After {
+			if holds := (seconds < filter.Time.Unix()) == (filter.Kind == query.Before); holds == filter.Not {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// A unit is what a hit stands for: a file or, in a session, one message.
+type unit struct{ file, line int32 }
+
+func (p *passage) unit() unit {
+	if p.flags&isMessage != 0 {
+		return unit{p.file, p.line}
+	}
+	return unit{file: p.file}
+}
+
+// filterText applies a "phrase" or a -word to whole notes and messages.
+func (s *search) filterText(filter query.Filter) error {
+	words := lang.Words(nil, filter.Value)
+	holders, err := s.holdingAll(words)
+	if err != nil {
+		return err
+	}
+	holds := map[unit]bool{}
+	for _, number := range holders {
+		p := &s.passages.items[number]
+		if filter.Kind == query.Word && len(words) == 1 {
+			holds[p.unit()] = true
+		} else if !holds[p.unit()] {
+			c, err := s.content(number)
+			if err != nil {
+				return err
+			}
+			holds[p.unit()] = hasPhrase(c.text, words) || hasPhrase(c.headings, words) ||
+				p.flags&isMessage == 0 && hasPhrase(s.files.items[p.file].title(), words)
+		}
+	}
+	for number, admitted := range s.admitted {
+		if admitted && holds[s.passages.items[number].unit()] == filter.Not {
+			s.admitted[number], s.rowsOf[number] = false, vector.None
+		}
+	}
+	return nil
+}
+
+// holdingAll returns the admitted passages that hold every one of words.
+func (s *search) holdingAll(words []lang.Word) (holders []int32, err error) {
+	words = words[:min(len(words), maxTerms)]
+	text, headings := s.view.Field(fieldText), s.view.Field(fieldHeading)
+	seen := make([]uint8, len(s.admitted))
+	for i, w := range words {
+		for _, v := range s.spellings(w, s.languages()) {
+			visit := func(number int32, _ int) {
+				if s.admitted[number] && seen[number] == uint8(i) && v.langs.Has(s.passages.items[number].lang) {
+					if seen[number]++; i == len(words)-1 {
+						holders = append(holders, number)
+					}
+				}
+			}
+			text.Postings(v.text, visit)
+			headings.Postings(v.text, visit)
+		}
+	}
+	return holders, cmp.Or(text.Err(), headings.Err())
+}
+
+func hasPhrase(text string, phrase []lang.Word) bool {
+	// A pair that joins the phrase to what precedes it would stand in its way.
+	isPair := func(w lang.Word) bool { return w.Kind == lang.Pair }
+	words := slices.DeleteFunc(lang.Words(nil, text), isPair)
+	phrase = slices.DeleteFunc(slices.Clone(phrase), isPair)
+	for i := 0; i+len(phrase) <= len(words); i++ {
+		if slices.EqualFunc(words[i:i+len(phrase)], phrase, func(a, b lang.Word) bool { return a.Text == b.Text }) {
+			return true
+		}
+	}
+	return false
+}
+
+// newest lists what was admitted, one passage for each note or message.
+func (s *search) newest() []*candidate {
+	var numbers []int32
+	for _, f := range s.files.items {
+		if f == nil {
+			continue
+		}
+		for i, number := range f.passages {
+			p := &s.passages.items[number]
+			if s.admitted[number] && (i == 0 || p.unit() != s.passages.items[f.passages[i-1]].unit()) {
+				numbers = append(numbers, number)
+			}
+		}
+	}
+	slices.SortFunc(numbers, func(a, b int32) int {
+		p, q := &s.passages.items[a], &s.passages.items[b]
+		f, g := s.files.items[p.file], s.files.items[q.file]
+		if order := cmp.Compare(cmp.Or(q.time, g.when()), cmp.Or(p.time, f.when())); order != 0 {
+			return order
+		}
+		return cmp.Or(strings.Compare(f.Path, g.Path), cmp.Compare(p.place, q.place))
+	})
+	list := make([]*candidate, min(len(numbers), s.Limit))
+	for i := range list {
+		list[i] = s.candidate(numbers[i])
+		list[i].score = 1
+	}
+	return list
+}

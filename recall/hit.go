@@ -1,0 +1,101 @@
+package recall
+
+import (
+	"fmt"
+	"hash/crc32"
+	"math"
+	"path"
+	"strings"
+
+	"github.com/somora/somora/vault/links"
+)
+
+// A Hit is a passage that a search found.
+type Hit struct {
+	Ref     string  `json:"ref"` // names the document for Get
+	Source  string  `json:"source"`
+	Path    string  `json:"path"` // relative to the vault
+	Title   string  `json:"title"`
+	Heading string  `json:"heading"`
+	Line    int     `json:"line"`
+	EndLine int     `json:"endLine"`
+	Page    int     `json:"page,omitempty"` // in a PDF
+	Time    int64   `json:"ts,omitempty"`   // of a message, in epoch milliseconds
+	Score   float64 `json:"score"`          // from 0 to 1
+	Text    string  `json:"text"`
+
+	Private bool     `json:"private,omitempty"` // only local providers may see it
+	Matches [][2]int `json:"matches,omitempty"` // the bytes of Text that match the query's words
+	Explain []Signal `json:"explain,omitempty"`
+}
+
+// Key identifies the passage for as long as its text stays the same.
+func (h Hit) Key() string { return fmt.Sprintf("%s#%08x", h.Ref, crc32.ChecksumIEEE([]byte(h.Text))) }
+
+// Link returns a wikilink to the passage.
+func (h Hit) Link() string {
+	switch {
+	case h.Page > 0:
+		return links.Wikilink(h.Path, fmt.Sprintf("page=%d", h.Page))
+	case extension(h.Path) != ".md" || strings.EqualFold(h.Heading, h.Title):
+		return links.Wikilink(h.Path, "")
+	}
+	return links.Wikilink(h.Path, h.Heading)
+}
+
+// ref names a file by its source and its place there.
+func (x *Index) ref(f *file) string {
+	name := f.Path
+	switch f.Source {
+	case SourceWiki:
+		name = x.inWiki(name)
+	case SourceMemory, SourceSession:
+		// <agents>/<agent>/<folder>/<name>
+		name = strings.SplitN(name, "/", strings.Count(x.Vault.AgentsDir(), "/")+4)[strings.Count(x.Vault.AgentsDir(), "/")+3]
+	}
+	if ext := extension(name); ext == ".md" || ext == ".jsonl" {
+		name = strings.TrimSuffix(name, path.Ext(name))
+	}
+	return f.Source + "/" + name
+}
+
+// hits dresses the best candidates as hits.
+func (s *search) hits(ranked []*candidate) ([]Hit, error) {
+	hits := make([]Hit, 0, min(len(ranked), s.Limit))
+	taken := map[unit]bool{}
+	for _, c := range ranked {
+		if len(hits) == s.Limit {
+			break
+		}
+		if c.score < s.minScore || taken[c.unit()] && !s.AllPassages {
+			continue
+		}
+		taken[c.unit()] = true
+		if err := s.read(c); err != nil {
+			return nil, err
+		}
+		f := s.files.items[c.file]
+		hit := Hit{
+			Ref: s.ref(f), Source: f.Source, Path: f.Path, Title: f.title(), Heading: c.content.heading(),
+			Line: int(c.line), EndLine: c.content.endLine, Page: c.content.page, Time: c.time * 1000,
+			Score: math.Round(c.score*1e4) / 1e4, Text: c.content.text, Private: s.isPrivate(c.passage), Matches: spans(c.matches),
+		}
+		if s.Explain {
+			hit.Explain = s.explain(c)
+		}
+		hits = append(hits, hit)
+	}
+	return hits, nil
+}
+
+// spans joins matches that touch.
+func spans(matches []match) (all [][2]int) {
+	for _, m := range matches {
+		if last := len(all) - 1; last >= 0 && m.start <= all[last][1] {
+			all[last] = [2]int{min(all[last][0], m.start), max(all[last][1], m.end)}
+		} else {
+			all = append(all, [2]int{m.start, m.end})
+		}
+	}
+	return all
+}

@@ -1,0 +1,150 @@
+package keyword
+
+import (
+	"fmt"
+
+	"github.com/RoaringBitmap/roaring"
+	"github.com/blugelabs/bluge/index"
+	segment "github.com/blugelabs/bluge_segment_api"
+)
+
+// A View is an unchanging state of the index, safe for concurrent use until
+// it is closed.
+type View struct {
+	snapshot *index.Snapshot
+	parts    []part
+	places   []place // by document number
+}
+
+type part struct {
+	segment segment.Segment
+	deleted *roaring.Bitmap
+	numbers []int32
+}
+
+type place struct{ part, doc int32 }
+
+func (p part) isDeleted(doc int) bool { return p.deleted != nil && p.deleted.ContainsInt(doc) }
+
+// locate fills in where each document with a number from zero up is stored.
+func (v *View) locate() {
+	highest := int32(-1)
+	for _, p := range v.parts {
+		for _, number := range p.numbers {
+			highest = max(highest, number)
+		}
+	}
+	v.places = make([]place, highest+1)
+	for i, p := range v.parts {
+		for doc, number := range p.numbers {
+			if number >= 0 && !p.isDeleted(doc) {
+				v.places[number] = place{int32(i), int32(doc)}
+			}
+		}
+	}
+}
+
+// Close releases the view's files.
+func (v *View) Close() error { return v.snapshot.Close() }
+
+// Stored calls read with the stored bytes of a document, which must exist and
+// have a number from zero up. The bytes are valid only during the call.
+func (v *View) Stored(number int32, read func([]byte)) error {
+	at := v.places[number]
+	return v.parts[at.part].segment.VisitStoredFields(uint64(at.doc), func(_ string, value []byte) bool {
+		read(value[numberBytes:])
+		return false
+	})
+}
+
+// A Reader reads the postings of one field. It is for one goroutine.
+type Reader struct {
+	view  *View
+	dicts []segment.Dictionary
+	list  segment.PostingsList
+	iter  segment.PostingsIterator
+	err   error
+}
+
+// Field returns a Reader of the named field.
+func (v *View) Field(name string) *Reader {
+	r := &Reader{view: v, dicts: make([]segment.Dictionary, len(v.parts))}
+	for i, p := range v.parts {
+		if r.dicts[i], r.err = p.segment.Dictionary(name); r.err != nil {
+			break
+		}
+	}
+	return r
+}
+
+// Err returns the first error that the Reader met; it reads nothing after one.
+func (r *Reader) Err() error {
+	if r.err != nil {
+		return fmt.Errorf("read keyword index: %w", r.err)
+	}
+	return nil
+}
+
+// Count returns how many documents hold term, those removed not long ago included.
+func (r *Reader) Count(term string) (count int) {
+	for i := range r.dicts {
+		if r.open(i, []byte(term)) {
+			count += int(r.list.Count())
+		}
+	}
+	return count
+}
+
+// open reads the postings list of term in one part, if it has any.
+func (r *Reader) open(i int, term []byte) (found bool) {
+	// Asking first also keeps bluge's shared empty list from being reused as a buffer.
+	if r.err == nil {
+		found, r.err = r.dicts[i].Contains(term)
+	}
+	if found {
+		r.list, r.err = r.dicts[i].PostingsList(term, nil, r.list)
+	}
+	return found && r.err == nil
+}
+
+// Postings calls visit for each document that holds term, with how often it does.
+func (r *Reader) Postings(term string, visit func(number int32, count int)) {
+	key := []byte(term)
+	for i, p := range r.view.parts {
+		if r.open(i, key) {
+			r.err = r.read(p, visit)
+		}
+	}
+}
+
+func (r *Reader) read(p part, visit func(int32, int)) (err error) {
+	if r.iter, err = r.list.Iterator(true, false, false, r.iter); err != nil {
+		return err
+	}
+	for {
+		posting, err := r.iter.Next()
+		if err != nil || posting == nil {
+			return err
+		}
+		if doc := int(posting.Number()); !p.isDeleted(doc) {
+			visit(p.numbers[doc], posting.Frequency())
+		}
+	}
+}
+
+// Terms calls visit for the terms that start with prefix, some more than once,
+// until it returns false.
+func (r *Reader) Terms(prefix string, visit func(term string) bool) {
+	for i := 0; i < len(r.dicts) && r.err == nil; i++ {
+		terms := r.dicts[i].Iterator(nil, []byte(prefix), []byte(prefix+"\xff"))
+		for {
+			var entry segment.DictionaryEntry
+			if entry, r.err = terms.Next(); r.err != nil || entry == nil {
+				break
+			}
+			if !visit(entry.Term()) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,70 @@
+package recall
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/somora/somora/recall/lang"
+	"github.com/somora/somora/recall/vector"
+)
+
+const (
+	// likePassages is how much of a note stands for it.
+	likePassages = 20
+	// likeTerms is how many of its most telling words are searched for.
+	likeTerms = 20
+)
+
+// imitate makes the query out of the note that Like names: the mean of its
+// vectors, and the words that are frequent in it and rare elsewhere.
+func (s *search) imitate() error {
+	source := s.Source
+	s.Source = "" // the note itself may be of another source
+	f, err := s.find(s.Like)
+	if s.Source = source; err != nil {
+		return err
+	}
+	s.exceptFile = f.Path
+	if s.model = s.Index.model; s.model != nil && s.Mode != ModeKeywords && s.vector == nil {
+		s.vector = make([]float32, s.model.info.Dims)
+	}
+	words := lang.Words(nil, f.title())
+	for _, number := range f.passages[:min(len(f.passages), likePassages)] {
+		if s.PublicOnly && s.isPrivate(&s.passages.items[number]) {
+			continue
+		}
+		c, err := s.content(number)
+		if err != nil {
+			return err
+		}
+		words = lang.Words(words, c.heading()+"\n"+c.text)
+		if row := s.rows[number]; s.vector != nil && row != vector.None {
+			s.model.store.AddTo(s.vector, row, 1)
+		}
+	}
+	s.vector = vector.Normalize(s.vector)
+	telling, err := s.telling(words, f.Lang)
+	s.terms = s.termsOf(append(lang.Words(nil, s.parsed.Text), telling...), func(w lang.Word) lang.Set {
+		return s.languages() &^ lang.StopIn(w.Text)
+	})
+	return err
+}
+
+func (s *search) telling(words []lang.Word, l lang.Lang) ([]lang.Word, error) {
+	worth := map[string]float32{}
+	words = slices.DeleteFunc(words, func(w lang.Word) bool {
+		worth[s.stem(l, w)]++
+		return worth[s.stem(l, w)] > 1 || lang.StopIn(w.Text).Has(l)
+	})
+	text := s.view.Field(fieldText)
+	for _, w := range words {
+		stem := s.stem(l, w)
+		holders := text.Count(stem)
+		worth[stem] = saturate(worth[stem], 1, P.K1, 0) * idf(min(holders, s.passages.live()), s.passages.live())
+		if holders < 2 { // found nowhere else
+			worth[stem] = 0
+		}
+	}
+	slices.SortStableFunc(words, func(a, b lang.Word) int { return cmp.Compare(worth[s.stem(l, b)], worth[s.stem(l, a)]) })
+	return words[:min(len(words), likeTerms)], text.Err()
+}

@@ -1,0 +1,42 @@
+package recall
+
+import (
+	"context"
+
+	"github.com/somora/somora/recall/embed"
+	"github.com/somora/somora/recall/vector"
+)
+
+// A scale says what a model's cosines mean. One model gives unrelated texts 0.0
+// and another 0.7, so each is measured when it is loaded.
+type scale struct {
+	floor float32 // the cosine of unrelated texts
+}
+
+var unrelated = []string{
+	"The invoice for the roof is due at the end of the month.",
+	"Which mushrooms are safe to eat?",
+	"The test fails when two threads write to the cache.",
+	"She trained all winter for the mountain race.",
+	"How did the empire lose its northern provinces?",
+	"A quartet in D minor, played too slowly.",
+}
+
+func measure(ctx context.Context, embedder embed.Embedder) (s scale, err error) {
+	var vectors [][]float32
+	pairs := float32(len(unrelated) * (len(unrelated) - 1) / 2)
+	for _, text := range unrelated {
+		v, err := embedder.Query(ctx, text)
+		if err != nil {
+			return s, err
+		}
+		for _, other := range vectors {
+			s.floor += vector.Dot(v, other) / pairs
+		}
+		vectors = append(vectors, v)
+	}
+	return s, nil
+}
+
+// likeness puts a cosine on a scale where unrelated is 0 and the same is 1.
+func (s scale) likeness(cosine float32) float32 { return (cosine - s.floor) / max(1-s.floor, 0.01) }

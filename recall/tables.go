@@ -1,0 +1,180 @@
+package recall
+
+import (
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"github.com/somora/somora/recall/lang"
+	"github.com/somora/somora/recall/vector"
+)
+
+// tables hold in memory what ranking needs of each file and passage. Their text
+// stays on disk. In the keyword index a passage is the document with its number,
+// and a file the one with the complement of its number.
+type tables struct {
+	files    slots[*file]
+	passages slots[passage]
+	rows     []int32 // each passage's row among the vectors, or vector.None
+	embedded int     // how many have one
+	byPath   map[string]*file
+	skipped  map[string]string // path to reason
+	terms    [lang.Count]int   // how many there are in each language
+	graph    *lazyGraph
+}
+
+func newTables() tables {
+	return tables{byPath: map[string]*file{}, skipped: map[string]string{}, graph: new(lazyGraph)}
+}
+
+type file struct {
+	record
+	number   int32
+	private  bool
+	length   int32   // in terms
+	passages []int32 // in order
+}
+
+// slots is a table whose numbers are used again once they are released.
+type slots[T any] struct {
+	items []T
+	free  []int32
+}
+
+func (s *slots[T]) live() int { return len(s.items) - len(s.free) }
+
+// next returns the number that the nth of the coming calls of put should use.
+func (s *slots[T]) next(n int) int32 {
+	if n < len(s.free) {
+		return s.free[len(s.free)-1-n]
+	}
+	return int32(len(s.items) + n - len(s.free))
+}
+
+// put stores item under number, which is the next one, one in use, or one
+// beyond the end.
+func (s *slots[T]) put(number int32, item T) {
+	if last := len(s.free) - 1; last >= 0 && s.free[last] == number {
+		s.free = s.free[:last]
+	}
+	if missing := int(number) + 1 - len(s.items); missing > 0 {
+		s.items = append(s.items, make([]T, missing)...)
+	}
+	s.items[number] = item
+}
+
+func (s *slots[T]) release(number int32) {
+	var zero T
+	s.items[number] = zero
+	s.free = append(s.free, number)
+}
+
+// putFile adds a file, or replaces its record.
+func (x *Index) putFile(number int32, r record) *file {
+	f := x.byPath[r.Path]
+	if f == nil {
+		f = &file{number: number}
+		x.byPath[r.Path] = f
+		x.files.put(number, f)
+	}
+	if f.Path == "" || !slices.Equal(f.Links, r.Links) {
+		x.graph = new(lazyGraph)
+	}
+	f.record, f.private = r, r.Local || x.LocalOnly.covers(r.Path, r.Tags)
+	if delete(x.skipped, r.Path); r.Skipped != "" {
+		x.skipped[r.Path] = r.Skipped
+	}
+	return f
+}
+
+// enter counts a stored passage as the last one of its file.
+func (x *Index) enter(number int32) {
+	p := &x.passages.items[number]
+	f := x.files.items[p.file]
+	f.passages = append(f.passages, number)
+	f.length += p.length
+	x.terms[p.lang] += int(p.length)
+	for len(x.rows) < len(x.passages.items) {
+		x.rows = append(x.rows, vector.None)
+	}
+	x.needVector(number)
+}
+
+func (x *Index) dropPassages(f *file, numbers []int32) {
+	for _, number := range numbers {
+		p := &x.passages.items[number]
+		f.length -= p.length
+		x.terms[p.lang] -= int(p.length)
+		x.setRow(number, vector.None)
+		x.passages.release(number)
+	}
+}
+
+func (x *Index) dropFile(f *file) {
+	x.dropPassages(f, f.passages)
+	x.files.release(f.number)
+	delete(x.byPath, f.Path)
+	delete(x.skipped, f.Path)
+	x.graph = new(lazyGraph)
+}
+
+func (t *tables) setRow(number, row int32) {
+	if t.rows[number] != vector.None {
+		t.embedded--
+	}
+	if t.rows[number] = row; row != vector.None {
+		t.embedded++
+	}
+}
+
+// languages returns those that some passage is written in.
+func (t *tables) languages() (set lang.Set) {
+	for l, terms := range t.terms {
+		if terms > 0 {
+			set |= lang.Lang(l).Set()
+		}
+	}
+	return set
+}
+
+// load fills the tables from the keyword index.
+func (x *Index) load() (err error) {
+	var found []int32
+	x.view, err = x.keywords.View(func(number int32, stored []byte) error {
+		if number >= 0 {
+			found = append(found, number)
+			x.passages.put(number, decodePassage(stored))
+			return nil
+		}
+		var r record
+		if err := json.Unmarshal(stored, &r); err != nil {
+			return err
+		}
+		r.restorePath()
+		x.putFile(^number, r)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	all := x.passages.items
+	slices.SortFunc(found, func(a, b int32) int { return int(all[a].place - all[b].place) })
+	for _, number := range found {
+		p := all[number]
+		if int(p.file) >= len(x.files.items) || x.files.items[p.file] == nil || int(p.place) != len(x.files.items[p.file].passages) {
+			return errors.New("a passage is out of place")
+		}
+		x.enter(number)
+	}
+	for number, f := range x.files.items {
+		if f == nil {
+			x.files.release(int32(number))
+		}
+	}
+	for number := range all {
+		if all[number].flags&inUse == 0 {
+			x.passages.release(int32(number))
+		}
+	}
+	return nil
+}
