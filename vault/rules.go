@@ -57,18 +57,14 @@ func (s *settings) covers(p string) (excluded, template bool) {
 	return excluded, template
 }
 
-// SettingsPaths returns the vault paths of the Obsidian settings that
-// [Vault.Classify] depends on, whether or not the files exist.
+// SettingsPaths returns the vault paths where [Vault.Classify] may find Obsidian
+// settings, whether or not the files exist. Each device can give its config
+// folder another dot-name, so every dot-folder counts.
 func (v *Vault) SettingsPaths() []string {
-	names, _ := readNames(v.root)
-	slices.Sort(names)
+	entries, _ := os.ReadDir(v.root)
 	var paths []string
-	for _, dir := range names {
-		if !strings.HasPrefix(dir, ".") || dir == ".trash" {
-			continue
-		}
-		// Each device may name its own config folder; all of them count.
-		if _, err := os.Stat(filepath.Join(v.root, dir, "app.json")); err == nil || strings.HasPrefix(dir, ".obsidian") {
+	for _, entry := range entries {
+		if dir := entry.Name(); hidden(dir) && dir != ".trash" && !entry.Type().IsRegular() {
 			for _, file := range settingsFiles {
 				paths = append(paths, dir+"/"+file)
 			}

@@ -1,0 +1,194 @@
+package watch
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/fsnotify/fsnotify"
+	"golang.org/x/sys/unix"
+
+	"github.com/somora/somora/vault"
+)
+
+// inotify is a source with one watch for each folder.
+type inotify struct {
+	vault     *vault.Vault
+	hints     *hints
+	watcher   *fsnotify.Watcher
+	add       func(abs string) error
+	root      fs.FileInfo
+	stopMount func()
+	done      chan struct{}
+
+	mu       sync.Mutex
+	watched  vault.PathSet
+	settings vault.PathSet // Obsidian's settings files and the folders above them
+	err      error
+}
+
+func listen(v *vault.Vault, h *hints) (source, error) {
+	watcher, err := fsnotify.NewWatcher()
+	if err != nil {
+		return nil, fmt.Errorf("file events are not available (%w); raise fs.inotify.max_user_instances", err)
+	}
+	n := &inotify{vault: v, hints: h, watcher: watcher, add: watcher.Add, watched: vault.PathSet{}, done: make(chan struct{})}
+	n.root, _ = os.Stat(v.Root())
+	n.stopMount = onMountChange(n.checkMounts)
+	go n.receive()
+	return n, nil
+}
+
+func (n *inotify) close() {
+	n.stopMount()
+	_ = n.watcher.Close()
+	<-n.done
+}
+
+func (n *inotify) failure() error {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.err
+}
+
+func (n *inotify) receive() {
+	defer close(n.done)
+	for {
+		select {
+		case event, ok := <-n.watcher.Events:
+			if !ok {
+				return
+			}
+			n.hint(event)
+		case err := <-n.watcher.Errors:
+			// The others come from removing a watch that has already gone.
+			if errors.Is(err, fsnotify.ErrEventOverflow) {
+				n.hints.restart()
+			}
+		}
+	}
+}
+
+func (n *inotify) hint(event fsnotify.Event) {
+	p, ok := n.vault.Rel(event.Name)
+	if !ok {
+		return
+	}
+	left := event.Has(fsnotify.Rename) || event.Has(fsnotify.Remove)
+	if p == "" && left {
+		n.hints.restart()
+		return
+	}
+	if name, ok := strings.CutSuffix(path.Base(p), ".icloud"); ok && len(name) > 1 && name[0] == '.' {
+		p = path.Join(vault.Parent(p), name[1:])
+	}
+	if p != "" && n.vault.Classify(p).Zone == vault.Hidden && !n.isSettings(p) {
+		return
+	}
+	n.hints.add(func(b *batch) {
+		b.scopes[p], b.touched[p] = true, true
+		if left {
+			b.left[p] = true
+		}
+	})
+}
+
+// isSettings reports whether a hidden path holds settings, or is a new folder that may.
+func (n *inotify) isSettings(p string) bool {
+	if vault.Parent(p) == "" {
+		if info, err := os.Stat(n.vault.Abs(p)); err == nil && info.IsDir() {
+			return true
+		}
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.settings[p]
+}
+
+// prepare drops the watches of folders that have moved, which would go on
+// reporting under their old names, and watches the settings.
+func (n *inotify) prepare(b batch) {
+	var stale []string
+	n.mu.Lock()
+	if len(b.left) > 0 {
+		maps.DeleteFunc(n.watched, func(folder string, _ bool) bool {
+			if b.left.Covers(folder) {
+				stale = append(stale, folder)
+			}
+			return b.left.Covers(folder)
+		})
+	}
+	first := n.settings == nil
+	n.mu.Unlock()
+	for _, folder := range stale {
+		_ = n.watcher.Remove(n.vault.Abs(folder)) // the kernel may have dropped it first
+	}
+	if first {
+		n.enter("") // before it is searched for settings folders
+	}
+	for scope := range b.scopes {
+		first = first || strings.HasPrefix(scope, ".")
+	}
+	if first {
+		n.watchSettings()
+	}
+}
+
+func (n *inotify) watchSettings() {
+	settings := vault.PathSet{}
+	var folders []string
+	for _, file := range n.vault.SettingsPaths() {
+		settings[file] = true
+		for dir := vault.Parent(file); dir != "" && !settings[dir]; dir = vault.Parent(dir) {
+			settings[dir], folders = true, append(folders, dir)
+		}
+	}
+	n.mu.Lock()
+	n.settings = settings
+	n.mu.Unlock()
+	slices.Sort(folders) // parents first, so that a new subfolder is either found or announced
+	for _, folder := range folders {
+		n.enter(folder)
+	}
+}
+
+func (n *inotify) enter(folder string) {
+	if n.failure() != nil {
+		return
+	}
+	abs := n.vault.Abs(folder)
+	err := n.add(abs)
+	kind := silentFileSystem(abs)
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	switch {
+	case n.err != nil:
+	case kind != "":
+		n.err = fmt.Errorf("%s is on %s, where changes made elsewhere give no file events", abs, kind)
+	case err == nil:
+		n.watched[folder] = true
+	case errors.Is(err, unix.ENOSPC):
+		n.err = errors.New("the system has run out of file watches; raise fs.inotify.max_user_watches")
+	case !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) && !errors.Is(err, unix.ENOTDIR):
+		n.err = fmt.Errorf("cannot watch %s: %w", abs, err)
+	}
+}
+
+// checkMounts restarts if a mount or unmount has hit the vault, which takes
+// watches away with no event.
+func (n *inotify) checkMounts() {
+	root, err := os.Stat(n.vault.Root())
+	live := len(n.watcher.WatchList())
+	n.mu.Lock()
+	lost := live < len(n.watched)
+	n.mu.Unlock()
+	if err != nil || !os.SameFile(root, n.root) || lost {
+		n.hints.restart()
+	}
+}
