@@ -1,0 +1,159 @@
+package inbox
+
+import (
+	"errors"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/somora/somora/inbox/work"
+	"github.com/somora/somora/vault"
+	"github.com/somora/somora/vault/note"
+)
+
+const (
+	leftUndone = "its answer was undone: to ask again, change a word"
+	// writeTries is how many looks at a note may fail before its answers go to
+	// the outbox.
+	writeTries = 4
+)
+
+// deliver makes a note show the state of each of its jobs. id may be nil.
+func (d *noteDoor) deliver(id *identity, s *sighting) error {
+	if id == nil {
+		return d.tidy(s)
+	}
+	p := s.page.pair(d.work.Of(id.ID), d.timing.forget)
+	var missed, found []string
+	for i, job := range p.jobs {
+		switch holds := p.holds(job); {
+		case holds && job.Gone != 0:
+			found = append(found, job.ID)
+		case !holds && job.Gone == 0 && !job.Retired && (s.err == nil || job.State != work.Delivered):
+			missed, p.jobs[i].Gone = append(missed, job.ID), time.Now().UnixMilli()
+		}
+	}
+	errs := []error{
+		d.work.Update(func(j *work.Job) { j.Gone = time.Now().UnixMilli() }, missed...),
+		d.work.Update(func(j *work.Job) { j.Gone = 0 }, found...),
+	}
+	for _, job := range p.jobs {
+		if r := p.byJob[job.ID]; r != nil {
+			errs = append(errs, d.show(id, r, job))
+		} else if job.State == work.Ended {
+			// The request may be missing only while the note is saved or renamed.
+			if wait := d.timing.missing - since(job.Gone); wait > 0 {
+				d.due.after(wait, id.Path)
+			} else {
+				errs = append(errs, d.divert(id, job, ""))
+			}
+		}
+	}
+	return errors.Join(append(errs, d.tidy(s))...)
+}
+
+// show brings one request up to date with its job.
+func (d *noteDoor) show(id *identity, r *request, job work.Job) error {
+	due := r.marked() || job.Finished() && r.pending(job) || job.State == work.Ended && !r.shows(job)
+	if !due {
+		return d.work.Update(func(j *work.Job) {
+			if job.State == work.Ended {
+				j.State = work.Delivered
+			}
+			// Whoever takes the mark off an undone request may put it on again.
+			j.Retired = j.Left == leftUndone && r.callout == ""
+			j.Left = ""
+		}, job.ID)
+	}
+	if job.Left == leftUndone || d.vault.Undone(job.Run) {
+		d.notices.also(Notice{id.Path, r.Line, leftUndone})
+		if !job.Finished() {
+			return nil
+		}
+		return d.work.Update(func(j *work.Job) { j.State, j.Left = work.Delivered, leftUndone }, job.ID)
+	}
+	if wait := d.timing.slow - since(job.Asked); wait > 0 && !job.Finished() {
+		d.due.after(wait, id.Path)
+		return nil
+	}
+	if job.State == work.Delivered && job.Error != "" && r.marked() && r.tells(job) {
+		return nil // sent again, but not taken yet
+	}
+
+	shown := false
+	err := d.vault.Edit(runOf(job), id.Path, func(src []byte) ([]byte, error) {
+		p := parsePage(src, d.cfg.SendMark).pair(d.work.Of(id.ID), d.timing.forget)
+		r := p.byJob[job.ID]
+		if shown = r != nil; !shown {
+			return src, nil
+		}
+		return p.show(r, job, id.Path), nil
+	})
+	switch {
+	case errors.Is(err, fs.ErrNotExist), err == nil && !shown:
+		d.due.after(d.timing.retry, id.Path)
+		return nil
+	case err != nil && job.State == work.Ended && d.notices.failures(id.Path) >= writeTries:
+		return errors.Join(err, d.divert(id, job, err.Error()))
+	case err != nil || !job.Finished():
+		return err
+	}
+	return d.work.Update(func(j *work.Job) { j.State, j.Left, j.Shown = work.Delivered, "", time.Now().UnixMilli() }, job.ID)
+}
+
+// divert puts in the outbox an answer that cannot go under its request.
+func (d *noteDoor) divert(id *identity, job work.Job, left string) error {
+	why := "is no longer there"
+	if left != "" {
+		why = "could not be answered there"
+	}
+	quoted := "> " + strings.ReplaceAll(strings.TrimSpace(note.Inert(job.Text)), "\n", "\n> ")
+	about := "This request in " + link(id.Path) + " " + why + ":\n\n" + quoted
+	dir := path.Join(d.folder(job.Agent), "outbox")
+	if job.Outbox == "" {
+		if err := d.file(&job, dir, noteName(id.Path, "answer"), about, "To try again, ask again in a note."); err != nil {
+			return err
+		}
+	}
+	return d.work.Update(func(j *work.Job) { j.State, j.Left = work.Delivered, left }, job.ID)
+}
+
+// tidy replaces the working lines that no answer will: their request was
+// deleted or copied, or the record of their job went with the home.
+func (d *noteDoor) tidy(s *sighting) error {
+	if placeReason(s.place) != "" {
+		return nil
+	}
+	for _, stray := range s.page.placeholders() {
+		run, text := vault.NewRun("Close a lost request in "+stem(s.path)), lost
+		if job, ok := d.work.Job(stray.id); ok {
+			asker := d.jobOf(job).Path
+			if job.State != work.Delivered {
+				if asker != s.path {
+					d.due.after(d.timing.missing, s.path) // its end tells only the asker
+				}
+				continue
+			}
+			if d.vault.Undone(job.Run) {
+				continue
+			}
+			run, text = runOf(job), pointer(job, asker)
+		}
+		err := d.vault.Edit(run, s.path, func(src []byte) ([]byte, error) {
+			p := parsePage(src, d.cfg.SendMark).pair(s.page.jobs, d.timing.forget)
+			owner := p.byJob[stray.id]
+			for _, h := range p.placeholders() {
+				if h.id == stray.id && (owner == nil || !owner.Answer.Contains(h.span.Start)) {
+					return slices.Concat(src[:h.span.Start], []byte(text), src[h.span.End:]), nil
+				}
+			}
+			return src, nil
+		})
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,173 @@
+// Package inbox takes what the user asks through files, has the team answer
+// it, and puts the answer where the user asked.
+//
+// There are three doors for files: a request in a note, a file dropped in an
+// agent's inbox/, and a row appended to an agent's queue.jsonl. [Inbox.Ask] is
+// the door for the CLI and HTTP. Each turns what it finds into a job, which is
+// recorded in the home's work.jsonl and the agent's queue.jsonl, and run by the
+// one runner.
+//
+// Listings are only hints. A door reads the file and compares it with the
+// record, so a start, a lost event, a stale editor buffer and our own write all
+// take the same path. Each step is recorded before it is taken, and so:
+//
+//   - a job runs at most once, and a job that was accepted is never forgotten;
+//   - a turn that was cut off ends with an error, and its asker is told;
+//   - an answer that has lost its place goes to the agent's outbox/.
+//
+// No timer runs unless work is under way, and nothing is done while the vault
+// is unavailable. Only the process that owns the home may open its inbox.
+package inbox
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/somora/somora/inbox/work"
+	"github.com/somora/somora/vault"
+)
+
+// An Inbox is safe for concurrent use.
+type Inbox struct {
+	vault  *vault.Vault
+	cfg    Config
+	timing timing
+	team   Team
+	log    *slog.Logger
+
+	work    *work.Log
+	runner  *runner
+	files   *files
+	notices *notices
+	notes   *noteDoor
+	drops   *dropDoor
+	queues  *queueDoor
+
+	backlog    []work.Job // what the last process left open
+	repairOnce sync.Once
+
+	// stopping ends when no more turns may start, and turns when those that
+	// run must end too.
+	stopping, turns context.Context
+	stop, cutOff    context.CancelFunc
+}
+
+// Open reads the record of work. It starts nothing.
+func Open(v *vault.Vault, cfg Config, team Team, log *slog.Logger) (*Inbox, error) {
+	if err := cfg.Validate(); err != nil {
+		return nil, err
+	}
+	record, err := work.Open(filepath.Join(v.Home(), "work.jsonl"))
+	if err != nil {
+		return nil, err
+	}
+	b := &Inbox{
+		vault: v, cfg: cfg, timing: defaultTiming, team: team, log: log,
+		work:    record,
+		runner:  newRunner(cfg.Concurrency),
+		files:   newFiles(),
+		notices: newNotices(),
+		backlog: record.Jobs(func(j *work.Job) bool { return j.State != work.Delivered }),
+	}
+	b.stopping, b.stop = context.WithCancel(context.Background())
+	b.turns, b.cutOff = context.WithCancel(context.Background())
+	b.notes, b.drops, b.queues = newNoteDoor(b), newDropDoor(b), newQueueDoor(b)
+	return b, nil
+}
+
+// Run takes up the work that was left open, and reacts to what [Inbox.Sync]
+// reports until ctx is done. Running turns then get a few seconds to finish,
+// and waiting ones stay queued. It may be called once.
+func (b *Inbox) Run(ctx context.Context) error {
+	defer context.AfterFunc(ctx, b.stop)()
+	if !b.repair(ctx) {
+		return nil
+	}
+	for _, job := range b.backlog {
+		if job.State == work.Accepted {
+			b.submit(job)
+		}
+		b.tell(job)
+	}
+
+	open, closeDoors := context.WithCancel(context.WithoutCancel(ctx))
+	defer closeDoors()
+	var doors sync.WaitGroup
+	for _, d := range []door{b.notes, b.drops, b.queues} {
+		doors.Go(func() { b.keep(open, d) })
+	}
+
+	<-ctx.Done()
+	idle := b.runner.close()
+	for range 2 { // once for turns to finish, once for them to notice the cut
+		select {
+		case <-idle:
+		case <-time.After(b.timing.shutdown):
+		}
+		b.cutOff()
+	}
+	closeDoors()
+	doors.Wait()
+	return nil
+}
+
+// A door turns files into jobs, and delivers their answers.
+type door interface {
+	agenda() *agenda
+	// look compares the files with the record, and acts on the difference.
+	look(paths []string)
+}
+
+// keep has a door look at each path that falls due, until ctx is done.
+func (b *Inbox) keep(ctx context.Context, d door) {
+	select {
+	case <-b.files.listed:
+	case <-ctx.Done():
+		return
+	}
+	for paths := d.agenda().wait(ctx); paths != nil && b.available(ctx); paths = d.agenda().wait(ctx) {
+		d.look(paths)
+	}
+	// Deliver what the last turns left.
+	if paths, _ := d.agenda().take(); b.vault.Check() == nil {
+		d.look(paths)
+	}
+}
+
+// available waits for the vault, and reports false if ctx ends first.
+func (b *Inbox) available(ctx context.Context) bool {
+	for {
+		next := b.files.next()
+		if b.vault.Check() == nil {
+			return true
+		}
+		select {
+		case <-next:
+		case <-ctx.Done():
+			return false
+		}
+	}
+}
+
+// retries is how often a failed look is tried again, each time after twice
+// the wait. After that it takes a change to the file or a full listing.
+const retries = 6
+
+// looked takes the outcome of a door's look at a path.
+func (b *Inbox) looked(d door, path string, err error) {
+	if errors.Is(err, vault.ErrUnavailable) || err != nil && b.vault.Check() != nil {
+		d.agenda().after(b.timing.retry, path) // the door then waits for the vault
+		return
+	}
+	failures := b.notices.trouble(path, err)
+	if failures == 1 {
+		b.log.Warn("inbox: will try again", "path", path, "error", err)
+	}
+	if failures > 0 && failures <= retries {
+		d.agenda().after(b.timing.retry<<(failures-1), path)
+	}
+}

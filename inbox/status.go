@@ -1,0 +1,182 @@
+package inbox
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/somora/somora/inbox/work"
+)
+
+// Status is what the inbox is doing, and what it has left alone. The lists of
+// files are filled only while [Inbox.Run] runs.
+type Status struct {
+	Running []Work `json:"running,omitempty"`
+	// Waiting holds the first jobs that wait, and Queued counts them all.
+	Waiting []Work `json:"waiting,omitempty"`
+	Queued  int    `json:"queued"`
+	// Failed holds the latest failures of the past week, newest first.
+	Failed []Work `json:"failed,omitempty"`
+
+	// Ignored holds requests, drops and rows that do not run, or not yet.
+	Ignored []Notice `json:"ignored,omitempty"`
+	// Stray holds files that look meant for an inbox but are not in one.
+	Stray []Notice `json:"stray,omitempty"`
+	// Conflicts holds the conflict copies that sync services have made.
+	Conflicts []string `json:"conflicts,omitempty"`
+}
+
+// Work is a job as [Status] shows it.
+type Work struct {
+	ID      string    `json:"id"`
+	Agent   string    `json:"agent"`
+	Session string    `json:"session"`
+	Origin  string    `json:"origin"`
+	Path    string    `json:"path,omitempty"`
+	Title   string    `json:"title"`
+	Since   time.Time `json:"since"`
+	Error   string    `json:"error,omitempty"`
+}
+
+// A Notice says why a file, or a line of it, was left alone.
+type Notice struct {
+	Path   string `json:"path"`
+	Line   int    `json:"line,omitempty"`
+	Reason string `json:"reason"`
+}
+
+const (
+	listedJobs = 20
+	failureAge = 7 * 24 * time.Hour
+)
+
+// Status reports the present state.
+func (b *Inbox) Status() Status {
+	s := b.notices.status()
+	for _, job := range b.work.Jobs(func(j *work.Job) bool { return !j.Finished() || j.Error != "" && !j.Retired }) {
+		w := Work{
+			ID: job.ID, Agent: job.Agent, Session: job.Session, Origin: job.Origin,
+			Path: job.Path, Title: job.Title, Since: time.UnixMilli(job.Asked), Error: job.Error,
+		}
+		if n, ok := b.work.Note(job.Note); ok {
+			w.Path = n.Path
+		}
+		switch {
+		case job.State == work.Started:
+			s.Running = append(s.Running, w)
+		case job.State == work.Accepted:
+			if s.Queued++; s.Queued <= listedJobs {
+				s.Waiting = append(s.Waiting, w)
+			}
+		case time.Since(w.Since) < failureAge:
+			s.Failed = append(s.Failed, w)
+		}
+	}
+	slices.Reverse(s.Failed)
+	s.Failed = s.Failed[:min(len(s.Failed), listedJobs)]
+	return s
+}
+
+// notices collects, path by path, what the doors have to say in [Status].
+type notices struct {
+	mu        sync.Mutex
+	ignored   map[string][]Notice
+	troubles  map[string]trouble
+	stray     map[string]string
+	conflicts map[string]struct{}
+}
+
+// A trouble is the latest of a run of failed looks at a path.
+type trouble struct {
+	reason   string
+	failures int
+}
+
+func newNotices() *notices {
+	return &notices{
+		ignored:   map[string][]Notice{},
+		troubles:  map[string]trouble{},
+		stray:     map[string]string{},
+		conflicts: map[string]struct{}{},
+	}
+}
+
+// ignore replaces the list of what is ignored in a file.
+func (n *notices) ignore(path string, list ...Notice) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if delete(n.ignored, path); len(list) > 0 {
+		n.ignored[path] = list
+	}
+}
+
+// also adds to the list of what is ignored in a file.
+func (n *notices) also(notice Notice) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.ignored[notice.Path] = append(n.ignored[notice.Path], notice)
+}
+
+// place notes whether a file is a conflict copy, or has strayed.
+func (n *notices) place(path string, exists, conflict bool, stray string) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if delete(n.conflicts, path); exists && conflict {
+		n.conflicts[path] = struct{}{}
+	}
+	if delete(n.stray, path); exists && stray != "" {
+		n.stray[path] = stray
+	}
+}
+
+// trouble notes the outcome of a look, and returns how many in a row failed.
+func (n *notices) trouble(path string, err error) int {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if err == nil {
+		delete(n.troubles, path)
+		return 0
+	}
+	n.troubles[path] = trouble{err.Error(), n.troubles[path].failures + 1}
+	return n.troubles[path].failures
+}
+
+func (n *notices) failures(path string) int {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.troubles[path].failures
+}
+
+func (n *notices) troubled() []string {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return slices.Collect(maps.Keys(n.troubles))
+}
+
+// paths returns the files in which something is ignored.
+func (n *notices) paths() []string {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return slices.Collect(maps.Keys(n.ignored))
+}
+
+func (n *notices) status() Status {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	s := Status{Conflicts: slices.Sorted(maps.Keys(n.conflicts))}
+	for _, list := range n.ignored {
+		s.Ignored = append(s.Ignored, list...)
+	}
+	for path, t := range n.troubles {
+		s.Ignored = append(s.Ignored, Notice{Path: path, Reason: t.reason})
+	}
+	for path, reason := range n.stray {
+		s.Stray = append(s.Stray, Notice{Path: path, Reason: reason})
+	}
+	byPlace := func(a, b Notice) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line)) }
+	slices.SortFunc(s.Ignored, byPlace)
+	slices.SortFunc(s.Stray, byPlace)
+	return s
+}

@@ -1,0 +1,77 @@
+package work
+
+// State says how far a job has come.
+type State string
+
+// The states of a job, in order.
+const (
+	Accepted  State = "accepted"  // waits for the runner
+	Started   State = "started"   // its turn may have acted
+	Ended     State = "ended"     // has an answer or an error
+	Delivered State = "delivered" // its asker has been told
+)
+
+// A Job is the record of one piece of work. Times are Unix milliseconds.
+type Job struct {
+	ID    string `json:"id"`
+	State State  `json:"state"`
+	Asked int64  `json:"asked"`
+	TS    int64  `json:"ts"` // the last change
+
+	Agent     string `json:"agent"`
+	Session   string `json:"session"`
+	Text      string `json:"text"`
+	Origin    string `json:"origin"`
+	Parent    string `json:"parent,omitempty"`
+	Path      string `json:"path,omitempty"`
+	Untrusted bool   `json:"untrusted,omitempty"`
+	Run       string `json:"run"`
+	Title     string `json:"title"`
+
+	Answer string `json:"answer,omitempty"`
+	Error  string `json:"error,omitempty"`
+	CutOff bool   `json:"cutOff,omitempty"` // by a crash or a shutdown
+
+	// Outbox is the note in outbox/ or failed/ that holds the answer or error.
+	Outbox string `json:"outbox,omitempty"`
+
+	// Row is the key of the row that another program queued.
+	Row string `json:"row,omitempty"`
+	// Sum is the digest of the note or drop as it was accepted.
+	Sum string `json:"sum,omitempty"`
+
+	// Note is the id of the note that holds the request, and Key the digest
+	// of the request's agent and words.
+	Note string `json:"note,omitempty"`
+	Key  string `json:"key,omitempty"`
+	// Twins counts the lines with the same words that belonged to no job.
+	Twins int `json:"twins,omitempty"`
+	// Shown is when the answer or error was last put in the note.
+	Shown int64 `json:"shown,omitempty"`
+	// Gone is when the request was first missed from its note.
+	Gone int64 `json:"gone,omitempty"`
+	// Retired jobs no longer stand for a request or a drop.
+	Retired bool `json:"retired,omitempty"`
+	// Left says why a finished request keeps its mark, or a finished drop
+	// stays in the inbox. The record is all that stops it from running again.
+	Left string `json:"left,omitempty"`
+}
+
+// Finished reports whether the job has its answer or error.
+func (j Job) Finished() bool { return j.State == Ended || j.State == Delivered }
+
+// A Note is the identity of a note, which outlasts its path.
+type Note struct {
+	ID   string `json:"id"`
+	Path string `json:"path"`
+	// Session is the name of its session with each agent.
+	Session string `json:"session,omitempty"`
+	// Keys are those of its latest requests. They identify it after a rename.
+	Keys []string `json:"keys,omitempty"`
+	// Source is set for a web clipping, and Arrived then holds the keys of the
+	// requests that it came with.
+	Source  string   `json:"source,omitempty"`
+	Arrived []string `json:"arrived,omitempty"`
+	// Gone is when the file was first missed.
+	Gone int64 `json:"gone,omitempty"`
+}
