@@ -48,10 +48,19 @@ func open(ctx context.Context, cfg Config, report fetch.Report) (*local, error) 
 		return nil, err
 	}
 	library, err := findRuntime(ctx, cfg.Runtime, report)
-	if err != nil {
+	switch {
+	case err == nil:
+		l.engine, err = openORT(library, graph)
+	case ctx.Err() != nil:
 		return nil, err
+	default:
+		// The backend spreads one run over the cores by itself.
+		l.info.Runtime, l.info.Workers = "hugot", 1
+		l.info.Note = fmt.Sprintf("ONNX Runtime is unavailable (%v), so embedding runs in pure Go, many times slower; "+
+			"mend that cause, or set memory.embedding.runtime to the library's path, and restart", err)
+		l.engine, err = openHugot(ctx, graph)
 	}
-	if l.engine, err = openORT(library, graph); err != nil {
+	if err != nil {
 		return nil, fmt.Errorf("load %s: %w; choose another model, or restore the file", graph, err)
 	}
 	probe, err := l.Query(ctx, "")

@@ -6,9 +6,14 @@ import (
 	"math"
 )
 
-// bert lays out the network. It spells out what ONNX Runtime fuses on loading
-// (quantised products, bias and GELU, skip and norm), so that the pure-Go
-// backend can run the same file. After an error it only goes through the motions.
+// maxWeight keeps products exact on x86 without VNNI, which adds two of them in
+// a saturating 16 bits: 2 × 255 × 64 fits. Unsigned weights would be safe at
+// full range, but run at half the speed.
+const maxWeight = 64
+
+// bert lays out the network. It spells out the quantised products, which ONNX
+// Runtime fuses on loading, so that the pure-Go backend can run the same file.
+// After an error it only goes through the motions.
 type bert struct {
 	Config
 	graph
@@ -30,7 +35,7 @@ func (b *bert) embeddings(words io.Writer) string {
 	var scales []float32
 	quantised := make([]byte, b.Hidden)
 	b.eachRow("embeddings.word_embeddings.weight", []int{b.Words, b.Hidden}, func(row []float32) error {
-		scales = append(scales, quantise(row, func(i int, q int8) { quantised[i] = byte(q) }))
+		scales = append(scales, quantise(row, math.MaxInt8, func(i int, q int8) { quantised[i] = byte(q) }))
 		_, err := words.Write(quantised)
 		return err
 	})
@@ -69,18 +74,15 @@ func (b *bert) quantised(x string) activations {
 	return a
 }
 
-// linear stores weights unsigned, around 128: without VNNI, x86 multiplies
-// signed ones with an instruction that saturates.
 func (b *bert) linear(name string, x activations, in, out int) string {
-	const zero = 128
 	transposed := make([]byte, in*out)
 	var scales []float32
 	b.eachRow(name+".weight", []int{out, in}, func(row []float32) error {
 		column := len(scales)
-		scales = append(scales, quantise(row, func(i int, q int8) { transposed[i*out+column] = byte(int(q) + zero) }))
+		scales = append(scales, quantise(row, maxWeight, func(i int, q int8) { transposed[i*out+column] = byte(q) }))
 		return nil
 	})
-	product := b.op("MatMulInteger", x.values, b.constant(typeUint8, transposed, in, out), x.zero, b.constant(typeUint8, []byte{zero}))
+	product := b.op("MatMulInteger", x.values, b.constant(typeInt8, transposed, in, out), x.zero, b.constant(typeInt8, []byte{0}))
 	scaled := b.op("Mul", b.toFloat(product), b.op("Mul", x.scale, b.floats(scales, out)))
 	return b.op("Add", scaled, b.vector(name+".bias", out))
 }
@@ -110,13 +112,13 @@ func (b *bert) eachRow(name string, shape []int, use func(row []float32) error) 
 	}
 }
 
-// quantise rounds row to multiples of the scale that it returns.
-func quantise(row []float32, put func(i int, q int8)) (scale float32) {
+// quantise rounds row to multiples of the scale that it returns, up to limit.
+func quantise(row []float32, limit float32, put func(i int, q int8)) (scale float32) {
 	peak := float32(1e-20) // a row of zeros needs a scale too
 	for _, v := range row {
 		peak = max(peak, v, -v)
 	}
-	scale = peak / math.MaxInt8
+	scale = peak / limit
 	for i, v := range row {
 		put(i, int8(math.RoundToEven(float64(v/scale))))
 	}

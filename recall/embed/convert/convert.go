@@ -1,8 +1,8 @@
 // Package convert writes an ONNX graph for a BERT checkpoint in safetensors.
 //
 // The graph takes input_ids and position_ids, without padding, and gives
-// last_hidden_state. Its matrices have 8 bits a weight, with a scale for each
-// output channel. The word table, most of a multilingual model, has 8 bits too
+// last_hidden_state. Its matrices have a byte a weight, with a scale for each
+// output channel. The word table, most of a multilingual model, is in bytes too
 // and a file of its own, which ONNX Runtime maps instead of reading: only the
 // words in use take memory. The same checkpoint always gives the same bytes.
 package convert
@@ -18,7 +18,7 @@ import (
 )
 
 // Version changes whenever the output would.
-const Version = "1"
+const Version = "2"
 
 // The files that Write makes.
 const (

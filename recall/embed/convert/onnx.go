@@ -12,7 +12,6 @@ import (
 // Element types, as ONNX numbers them.
 const (
 	typeFloat = 1
-	typeUint8 = 2
 	typeInt8  = 3
 	typeInt64 = 7
 )

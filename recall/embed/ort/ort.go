@@ -49,11 +49,12 @@ const (
 	releaseValue                   function = 96
 	releaseTensorTypeAndShapeInfo  function = 99
 	releaseSessionOptions          function = 100
+	addSessionConfigEntry          function = 130
 )
 
 // Library is a loaded copy of ONNX Runtime.
 type Library struct {
-	api                    *[releaseSessionOptions + 1]uintptr
+	api                    *[addSessionConfigEntry + 1]uintptr
 	env, memory, allocator uintptr
 }
 
@@ -83,7 +84,7 @@ func Load(path string) (*Library, error) {
 	if _, err := fmt.Sscanf(version, "%d.%d", &major, &minor); err != nil || major == 1 && minor < apiVersion {
 		return nil, fmt.Errorf("%s is version %s, and 1.%d or later is needed", path, version, apiVersion)
 	}
-	l := &Library{api: pointer[[releaseSessionOptions + 1]uintptr](call(base.getAPI, apiVersion))}
+	l := &Library{api: pointer[[addSessionConfigEntry + 1]uintptr](call(base.getAPI, apiVersion))}
 	if l.api == nil {
 		return nil, fmt.Errorf("%s (version %s) lacks version %d of the C API", path, version, apiVersion)
 	}

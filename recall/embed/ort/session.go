@@ -29,8 +29,14 @@ func (l *Library) Open(path string) (*Session, error) {
 		return nil, err
 	}
 	defer l.release(releaseSessionOptions, options)
-	// Memory patterns are cached for each input length, and texts have hundreds.
-	if err := errors.Join(l.try(setIntraOpNumThreads, options, 1), l.try(disableMemPattern, options)); err != nil {
+	if err := errors.Join(
+		l.try(setIntraOpNumThreads, options, 1),
+		// Memory patterns are cached for each input length, and texts have hundreds.
+		l.try(disableMemPattern, options),
+		// On a CPU, this fused operator takes several times as long as its parts.
+		l.try(addSessionConfigEntry, options,
+			uintptr(unsafe.Pointer(cString("optimization.disable_specified_optimizers"))), uintptr(unsafe.Pointer(cString("SkipLayerNormFusion")))),
+	); err != nil {
 		return nil, err
 	}
 	s := &Session{lib: l}
