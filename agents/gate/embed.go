@@ -1,0 +1,49 @@
+package gate
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/somora/somora/agents/engine"
+)
+
+// An Embedder is a provider's embedding model, behind the gate.
+type Embedder struct {
+	// Model.Local says whether it may be given private notes. Embed cannot
+	// tell them from others, so the caller must hold them back.
+	Model Model
+
+	gate *Gate
+}
+
+// Embedder returns the model that memory.embedding.model names as
+// provider/model. It reports false if the part before the slash is not a
+// configured provider, as in the name of a Hugging Face model.
+func (g *Gate) Embedder(ref string) (*Embedder, bool) {
+	model, ok := g.config.unlisted(ref)
+	if !ok {
+		return nil, false
+	}
+	return &Embedder{Model: model, gate: g}, true
+}
+
+// Embed returns a vector for each text, as the provider gave it: not always of
+// unit length.
+func (e *Embedder) Embed(ctx context.Context, texts []string) (vectors [][]float32, err error) {
+	if len(texts) == 0 {
+		return nil, nil
+	}
+	embedder, ok := e.gate.engines[e.Model.Provider].(engine.Embedder)
+	if !ok {
+		return nil, fmt.Errorf("provider %q cannot embed; name another in memory.embedding.model", e.Model.Provider)
+	}
+	in := 0
+	for _, text := range texts {
+		in += engine.Tokens(text)
+	}
+	_, err = e.gate.pass(Call{Model: e.Model}, "embed", in, func(engine.Engine) (usage engine.Usage, out int, err error) {
+		vectors, usage, err = embedder.Embed(ctx, e.Model.ID, texts)
+		return usage, 0, err
+	})
+	return vectors, err
+}

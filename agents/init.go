@@ -1,0 +1,127 @@
+package agents
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"time"
+
+	"github.com/somora/somora/templates"
+	"github.com/somora/somora/vault"
+)
+
+const startHere = "Start here.md"
+
+// A setupRow of <home>/setup.jsonl says that an agents folder has had its
+// starter team.
+type setupRow struct {
+	TS     int64  `json:"ts"`
+	Agents string `json:"agents"`
+}
+
+// Init is for every start. It gives each agent its folders and, on the first
+// run only, writes the starter team and "Start here", so that an agent which
+// the user deleted stays deleted. It never overwrites, and returns the files
+// that it created.
+func Init(v *vault.Vault, language string) (created []string, err error) {
+	return setUp(v, language, false)
+}
+
+// Restore is Init for a user who asked: it also brings back what is missing of
+// the starter team.
+func Restore(v *vault.Vault, language string) (created []string, err error) {
+	return setUp(v, language, true)
+}
+
+func setUp(v *vault.Vault, language string, restore bool) (created []string, err error) {
+	if err := v.Check(); err != nil {
+		return nil, err
+	}
+	record, dir := filepath.Join(v.Home(), "setup.jsonl"), v.Abs(v.AgentsDir())
+	recorded, err := wasSetUp(record, dir)
+	if err != nil {
+		return nil, err
+	}
+	// The greeting is written last, so it also tells a second machine, with a
+	// new home, that the vault has been set up.
+	_, greeting := os.Stat(filepath.Join(dir, startHere))
+	if restore || !recorded && greeting != nil {
+		if created, err = writeStarters(v, language); err != nil {
+			return created, err
+		}
+	}
+	if _, err := v.Scan(v.AgentsDir()); err != nil {
+		return created, err
+	}
+	for _, agent := range v.Agents() {
+		for _, folder := range []string{"inbox", "outbox", "memory", "sessions"} {
+			if err := v.MkdirAll(path.Join(v.AgentsDir(), agent, folder)); err != nil {
+				return created, err
+			}
+		}
+	}
+	if recorded {
+		return created, nil
+	}
+	return created, vault.AppendRecord(record, setupRow{TS: time.Now().UnixMilli(), Agents: dir})
+}
+
+func wasSetUp(record, dir string) (bool, error) {
+	file, err := os.Open(record)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	defer func() { _ = file.Close() }()
+	for _, row := range vault.Rows[setupRow](file) {
+		if row.Agents == dir {
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+func writeStarters(v *vault.Vault, language string) (created []string, err error) {
+	run := vault.NewRun("Set up the starter team")
+	create := func(name string, data []byte) error {
+		name = path.Join(v.AgentsDir(), name)
+		err := v.Create(run, name, data)
+		if err == nil {
+			created = append(created, name)
+		}
+		if errors.Is(err, fs.ErrExist) {
+			return nil
+		}
+		return err
+	}
+	if _, err := v.Scan(v.AgentsDir()); err != nil {
+		return nil, err
+	}
+	team := templates.Team()
+	err = fs.WalkDir(team, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		if entry.IsDir() {
+			// An agent of this name is the user's: even a file added to it
+			// would change its character.
+			if _, exists := findAgent(v, name); exists {
+				return fs.SkipDir
+			}
+			return nil
+		}
+		data, err := fs.ReadFile(team, name)
+		if err != nil {
+			return err
+		}
+		return create(name, data)
+	})
+	if err == nil {
+		err = create(startHere, templates.StartHere(language))
+	}
+	return created, err
+}
