@@ -1,0 +1,41 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
+TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+PYTHON_FILES = $(shell git ls-files '*.py')
+SHELL_FILES = .ci/run $(shell git ls-files '*.sh')
+
+# The recipe reads the vault from the environment, so that neither make nor
+# the shell takes a space, a quote or a $ in its path for syntax.
+unexport VAULT
+run: export SOMORA_RUN_VAULT := $(value VAULT)
+
+.PHONY: build run test lint cross
+
+build:
+	CGO_ENABLED=0 go build -ldflags '-X main.version=$(VERSION)' -o bin/somora ./cmd/somora
+
+# Without VAULT, a copy of the sample is served from a home of its own.
+run: build
+	@if [ -n "$$SOMORA_RUN_VAULT" ]; then exec bin/somora serve --vault "$$SOMORA_RUN_VAULT"; fi; \
+	if [ ! -d .cache/sample/vault ]; then mkdir -p .cache/sample && cp -R templates/sample .cache/sample/vault || exit; fi; \
+	if [ ! -d .cache/sample/home ]; then mkdir .cache/sample/home && echo 'server: {port: 0}' > .cache/sample/home/config.yaml || exit; fi; \
+	SOMORA_HOME="$$PWD/.cache/sample/home" exec bin/somora serve --vault .cache/sample/vault
+
+test:
+	go test $(TESTFLAGS) ./...
+
+# Needs golangci-lint, shellcheck and the packages of .ci/requirements.txt.
+lint:
+	CGO_ENABLED=0 golangci-lint run ./...
+	ruff check --no-cache $(PYTHON_FILES)
+	ruff format --no-cache --check $(PYTHON_FILES)
+	mypy --strict --cache-dir .cache/mypy $(PYTHON_FILES)
+	shellcheck $(SHELL_FILES)
+
+# Only checks that the code compiles, so it skips optimising and linking.
+cross:
+	@for target in $(TARGETS); do \
+		echo "compiling for $$target"; \
+		CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} go build -gcflags='all=-N -l -dwarf=false' ./... || exit; \
+	done
+
+-include cmd/somora-bench/bench.mk

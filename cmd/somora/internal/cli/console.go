@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"strings"
+	"sync"
+	"unicode"
+
+	"golang.org/x/term"
+)
+
+// A console is standard output or standard error. Notes, file names and models
+// supply most of what is printed, so all that goes through Write is made
+// harmless; only styled, which callers feed cleaned text, can send an escape.
+type console struct {
+	out      io.Writer
+	terminal bool // it understands escapes
+	colour   bool
+
+	mu  sync.Mutex
+	bar string // the last line, which is redrawn under whatever is written
+}
+
+const (
+	bold      = "1"
+	dim       = "2"
+	highlight = "1;33"
+	clearLine = "\r\x1b[K"
+)
+
+func newConsole(f *os.File) *console {
+	// The old Windows console shows escapes as text; Windows Terminal names itself.
+	terminal := term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" &&
+		(runtime.GOOS != "windows" || os.Getenv("WT_SESSION") != "")
+	return &console{out: f, terminal: terminal, colour: terminal && os.Getenv("NO_COLOR") == ""}
+}
+
+func (c *console) Write(p []byte) (int, error) {
+	return len(p), c.styled(clean(string(p)))
+}
+
+func (c *console) printf(format string, args ...any) { fmt.Fprintf(c, format, args...) }
+
+func (c *console) styled(text string) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.bar != "" {
+		text = clearLine + text + c.bar
+	}
+	_, err := io.WriteString(c.out, text)
+	return err
+}
+
+// paint cleans text and gives it a style.
+func (c *console) paint(style, text string) string {
+	if !c.colour || text == "" {
+		return clean(text)
+	}
+	return "\x1b[" + style + "m" + clean(text) + "\x1b[0m"
+}
+
+// setBar shows one line that later calls replace; "" removes it.
+func (c *console) setBar(text string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if text = oneLine(text); text != "" {
+		text = "\x1b[?7l" + text + "\x1b[?7h" // a line that wraps could not be cleared
+	}
+	if text != c.bar {
+		c.bar = text
+		fmt.Fprint(c.out, clearLine+text)
+	}
+}
+
+// json prints v with its text intact, but with every control character escaped.
+func (c *console) json(v any) error {
+	var encoded, out strings.Builder
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(v); err != nil {
+		return err
+	}
+	for _, r := range encoded.String() {
+		if isControl(r) {
+			fmt.Fprintf(&out, `\u%04x`, r)
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return c.styled(out.String())
+}
+
+// isControl tells whether r could move the cursor, start an escape sequence or
+// reverse the text that follows it.
+func isControl(r rune) bool {
+	return unicode.IsControl(r) && r != '\n' && r != '\t' || '\u202a' <= r && r <= '\u202e' || '\u2066' <= r && r <= '\u2069'
+}
+
+// clean drops control characters. Bytes that are not UTF-8 become U+FFFD.
+func clean(text string) string {
+	return strings.Map(func(r rune) rune {
+		if isControl(r) {
+			return -1
+		}
+		return r
+	}, text)
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(clean(text)), " ") }
+
+// count writes "1 file" or "3 files".
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}

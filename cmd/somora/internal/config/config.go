@@ -1,0 +1,184 @@
+// Package config reads and fills in a home's config.yaml.
+//
+// Config is put together from each package's own settings and defaults. Every
+// error names the file, the line and the remedy. A ${VARIABLE} becomes part of
+// a value and is never read as YAML. The file is the user's: a change made
+// here touches one value and keeps every other byte.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+
+	"github.com/goccy/go-yaml/ast"
+
+	"github.com/somora/somora/agents"
+	"github.com/somora/somora/inbox"
+	"github.com/somora/somora/recall"
+	"github.com/somora/somora/watch"
+)
+
+// Config is the whole of config.yaml.
+type Config struct {
+	Obsidian struct {
+		Vault string `yaml:"vault"`
+	} `yaml:"obsidian"`
+	Server struct {
+		Port int `yaml:"port"`
+	} `yaml:"server"`
+	Wiki struct {
+		Language       string        `yaml:"language"`
+		VaultSubfolder string        `yaml:"vaultSubfolder"`
+		Search         recall.Boosts `yaml:"search"`
+	} `yaml:"wiki"`
+	Agents struct {
+		Dir string `yaml:"dir"`
+	} `yaml:"agents"`
+	Privacy struct {
+		LocalOnly recall.LocalOnly `yaml:"localOnly"`
+	} `yaml:"privacy"`
+	Team   agents.Config `yaml:",inline"`
+	Inbox  inbox.Config  `yaml:"inbox"`
+	Memory recall.Config `yaml:"memory"`
+	Watch  watch.Config  `yaml:"watch"`
+
+	// Problems are faults in the file that do not stop somora.
+	Problems []string `yaml:"-"`
+	source   []byte
+}
+
+// Error is a fault in the user's settings, as opposed to one of the machine.
+type Error struct{ error }
+
+// Errorf makes an Error.
+func Errorf(format string, args ...any) error { return Error{fmt.Errorf(format, args...)} }
+
+// maxSize is about a hundred times the largest file that anyone writes.
+const maxSize = 1 << 20
+
+func defaults() *Config {
+	c := &Config{Inbox: inbox.DefaultConfig(), Memory: recall.DefaultConfig(), Watch: watch.DefaultConfig()}
+	c.Server.Port = 18737
+	c.Wiki.VaultSubfolder = "somora"
+	c.Wiki.Search = c.Memory.Boosts
+	c.Agents.Dir = "agents"
+	return c
+}
+
+// Load reads the home's config.yaml. A missing file gives the defaults.
+func Load(home Home) (*Config, error) {
+	src, err := read(home)
+	if err != nil {
+		return nil, err
+	}
+	return fromSource(home, src)
+}
+
+// Stale tells whether the file has changed since c was read from it.
+func (c *Config) Stale(home Home) bool {
+	src, err := read(home)
+	return err == nil && string(src) != string(c.source)
+}
+
+func read(home Home) ([]byte, error) {
+	if info, err := os.Stat(home.File()); err == nil && info.Size() > maxSize {
+		return nil, Errorf("%s is over 1 MB, so it is not somora's settings; move it away", home.File())
+	}
+	src, err := os.ReadFile(home.File())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, Error{err}
+	}
+	return src, nil
+}
+
+func fromSource(home Home, src []byte) (*Config, error) {
+	top, err := parse(home.File(), src)
+	if err != nil {
+		return nil, Error{err}
+	}
+	c := defaults()
+	d := &decoder{file: home.File(), anchors: map[string]ast.Node{}, lines: map[string]int{}}
+	if top != nil {
+		for _, n := range ast.Filter(ast.AnchorType, top) {
+			anchor := n.(*ast.AnchorNode)
+			d.anchors[anchor.Name.GetToken().Value] = anchor.Value
+		}
+	}
+	if err := d.decode(top, reflect.ValueOf(c).Elem(), ""); err != nil {
+		return nil, Error{err}
+	}
+	if err := c.settle(home, d); err != nil {
+		return nil, Error{err}
+	}
+	c.Problems, c.source = d.problems, src
+	return c, nil
+}
+
+// settle checks the values and puts paths and names in their one form.
+func (c *Config) settle(home Home, d *decoder) error {
+	bad := func(key, remedy string) error { return d.errorf(d.lines[key], "%s %s", key, remedy) }
+	if c.Server.Port > 65535 {
+		return bad("server.port", "must be at most 65535; 0 picks a free port")
+	}
+	if c.Wiki.Language != "" {
+		language, ok := ParseLanguage(c.Wiki.Language)
+		if !ok {
+			return bad("wiki.language", "must be de or en; notes and questions may be in any language")
+		}
+		c.Wiki.Language = language
+	}
+	if !filepath.IsLocal(c.Wiki.VaultSubfolder) || filepath.Clean(c.Wiki.VaultSubfolder) == "." {
+		return bad("wiki.vaultSubfolder", "must name a folder inside the vault, such as somora")
+	}
+	for _, path := range []*string{&c.Obsidian.Vault, &c.Agents.Dir, &c.Memory.Embedding.Model, &c.Memory.Embedding.Runtime} {
+		*path = expandTilde(*path)
+	}
+	// Relative to the file, because commands run from any folder.
+	for _, path := range []*string{&c.Obsidian.Vault, &c.Memory.Embedding.Runtime} {
+		if *path != "" && !filepath.IsAbs(*path) {
+			*path = home.Path(*path)
+		}
+	}
+	if model := &c.Memory.Embedding.Model; strings.HasPrefix(*model, ".") {
+		*model = home.Path(*model)
+	}
+	if rel, err := filepath.Rel(c.Obsidian.Vault, string(home)); err == nil && filepath.IsLocal(rel) &&
+		(rel == "." || !strings.Contains("/"+filepath.ToSlash(rel), "/.")) {
+		return bad("obsidian.vault", "holds somora's home, whose keys must stay out of the vault; set SOMORA_HOME to a folder elsewhere")
+	}
+	c.Memory.Boosts = c.Wiki.Search
+	for _, err := range []error{c.Team.Validate(), c.Inbox.Validate()} {
+		if err != nil {
+			return d.place(err)
+		}
+	}
+	return nil
+}
+
+// place gives a line to a package's complaint, which starts with its key.
+func (d *decoder) place(err error) error {
+	key, _, _ := strings.Cut(err.Error(), " ")
+	for key = strings.TrimSuffix(key, ":"); key != ""; key = key[:max(0, strings.LastIndex(key, "."))] {
+		if line, ok := d.lines[key]; ok {
+			return d.errorf(line, "%v", err)
+		}
+	}
+	return fmt.Errorf("%s: %w", d.file, err)
+}
+
+func expandTilde(path string) string {
+	rest, ok := strings.CutPrefix(path, "~")
+	if !ok || rest != "" && !os.IsPathSeparator(rest[0]) {
+		return path
+	}
+	user, err := os.UserHomeDir()
+	if err != nil {
+		return path
+	}
+	return filepath.Join(user, rest)
+}

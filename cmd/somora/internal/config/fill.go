@@ -1,0 +1,133 @@
+package config
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/somora/somora/vault"
+	"github.com/somora/somora/vault/note"
+)
+
+const header = `# somora's settings; docs/configuration.md lists them all. To let a model
+# write the answers, name a provider and restart somora:
+#
+# defaultModel: local
+# providers:
+#   ollama:
+#     engine: openai-compatible
+#     baseUrl: http://127.0.0.1:11434/v1
+#     local: true
+#     models: [{id: qwen3, alias: local, contextWindow: 32768}]
+
+`
+
+// ErrNoVault says that the home has not been set up.
+var ErrNoVault = Errorf("no vault is set yet; run `somora serve --vault DIR` or `somora init --vault DIR`")
+
+// Fill returns c with the vault and language that the user gave, if any, and
+// with a language where it had none. Nothing is written until Save.
+func (c *Config) Fill(home Home, vaultDir, language string) (*Config, error) {
+	var err error
+	if vaultDir != "" {
+		if vaultDir, err = findVault(vaultDir); err != nil {
+			return nil, err
+		}
+	} else if vaultDir = c.Obsidian.Vault; vaultDir == "" {
+		return nil, ErrNoVault
+	}
+	src := c.source
+	if len(src) == 0 {
+		src = []byte(header)
+	}
+	if !SameFolder(vaultDir, c.Obsidian.Vault) {
+		if src, err = set(home.File(), src, "obsidian", "vault", vaultDir); err != nil {
+			return nil, Error{err}
+		}
+	}
+	language = cmp.Or(language, c.Wiki.Language, detectLanguage(filepath.Join(vaultDir, c.Wiki.VaultSubfolder)))
+	if language != c.Wiki.Language {
+		if src, err = set(home.File(), src, "wiki", "language", language); err != nil {
+			return nil, Error{err}
+		}
+	}
+	return fromSource(home, src)
+}
+
+// Complete makes c ready for use, for a command that does not edit the file.
+func (c *Config) Complete() error {
+	if c.Obsidian.Vault == "" {
+		return ErrNoVault
+	}
+	if c.Wiki.Language == "" {
+		c.Wiki.Language = detectLanguage(filepath.Join(c.Obsidian.Vault, c.Wiki.VaultSubfolder))
+	}
+	return nil
+}
+
+// Save writes the file if it differs.
+func (c *Config) Save(home Home) error {
+	if !c.Stale(home) {
+		return nil
+	}
+	path := home.File()
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target // a link into the user's dotfiles stays a link
+	}
+	return vault.WriteRecord(path, c.source, 0o600)
+}
+
+// findVault makes the user's dir absolute, or says why it cannot be a vault.
+func findVault(dir string) (string, error) {
+	dir, err := filepath.Abs(expandTilde(dir))
+	if err != nil {
+		return "", err
+	}
+	info, err := os.Stat(dir)
+	switch {
+	case os.IsNotExist(err):
+		return "", Errorf("the vault %s does not exist; check the path, connect its drive, or create the folder", dir)
+	case err != nil:
+		return "", Errorf("open the vault: %w", err)
+	case !info.IsDir():
+		return "", Errorf("the vault %s is a file; name the folder that holds your notes", dir)
+	}
+	return dir, nil
+}
+
+// SameFolder tells whether two paths lead to one folder.
+func SameFolder(a, b string) bool {
+	x, errA := os.Stat(a)
+	y, errB := os.Stat(b)
+	return a == b || errA == nil && errB == nil && os.SameFile(x, y)
+}
+
+// ParseLanguage reads a wiki language, however it is spelled: de, DE, de_AT.UTF-8, German.
+func ParseLanguage(s string) (string, bool) {
+	s = strings.ToLower(strings.TrimSpace(s))
+	if end := strings.IndexAny(s, "_-."); end >= 0 {
+		s = s[:end]
+	}
+	switch s {
+	case "de", "deutsch", "german":
+		return "de", true
+	case "en", "english":
+		return "en", true
+	}
+	return "", false
+}
+
+// detectLanguage gives the language of the wiki in dir, or else the locale's.
+func detectLanguage(dir string) string {
+	for _, structure := range []struct{ name, language string }{{"_structure.md", "en"}, {"_struktur.md", "de"}} {
+		src, err := os.ReadFile(filepath.Join(dir, structure.name))
+		if err != nil {
+			continue
+		}
+		stated, _ := ParseLanguage(cmp.Or(note.Parse(src).Strings("language")...))
+		return cmp.Or(stated, structure.language)
+	}
+	locale, _ := ParseLanguage(cmp.Or(os.Getenv("LC_ALL"), os.Getenv("LC_MESSAGES"), os.Getenv("LANG")))
+	return cmp.Or(locale, "en")
+}

@@ -1,0 +1,94 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/somora/somora/cmd/somora/internal/client"
+	"github.com/somora/somora/cmd/somora/internal/config"
+)
+
+// Serve takes the home over and starts the service with cfg, which it saves.
+// waiting is called once if the holder has work to finish first.
+func Serve(ctx context.Context, opts Options, cfg *config.Config, waiting func()) (*Service, error) {
+	if err := opts.Home.Create(); err != nil {
+		return nil, err
+	}
+	waiting = sync.OnceFunc(waiting)
+	for {
+		s, err := takeOver(ctx, opts, cfg)
+		if s != nil || err != nil {
+			return s, err
+		}
+		waiting()
+		if err := pause(ctx, busyRetry); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// takeOver returns nothing if the holder is busy.
+func takeOver(ctx context.Context, opts Options, cfg *config.Config) (*Service, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, errStuck(opts.Home))
+	defer cancel()
+	turnstile, err := enterTurnstile(ctx, opts.Home)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = turnstile.Unlock() }() // closing the file lets go in any case
+	for {
+		lock, holder, err := tryOwn(opts.Home)
+		if err != nil {
+			return nil, err
+		}
+		if lock != nil {
+			if err := cfg.Save(opts.Home); err != nil {
+				return nil, errors.Join(fmt.Errorf("save the settings: %w", err), lock.Unlock())
+			}
+			return start(opts, cfg, lock, true)
+		}
+		// A holder that does not answer is on its way out.
+		if released, err := client.Release(ctx, holder); err == nil && !released {
+			return nil, nil
+		}
+		if err := pause(ctx, lockRetry); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// Configure saves cfg for `init`. It refuses to change the vault under a running
+// `serve`; any other owner gives way by itself when the settings change.
+func Configure(ctx context.Context, home config.Home, cfg *config.Config, newVault bool) error {
+	if err := home.Create(); err != nil {
+		return err
+	}
+	if newVault {
+		if vault := servedVault(ctx, home); vault != "" {
+			return config.Errorf("somora is serving %s from this home; stop it first, or set SOMORA_HOME to give the new vault a home of its own", vault)
+		}
+	}
+	return cfg.Save(home)
+}
+
+// servedVault returns the vault that a `serve` watches from home, if one does.
+func servedVault(ctx context.Context, home config.Home) string {
+	health, err := client.New(func(ctx context.Context) (client.Endpoint, error) {
+		turnstile, err := enterTurnstile(ctx, home)
+		if err != nil {
+			return client.Endpoint{}, err
+		}
+		defer func() { _ = turnstile.Unlock() }() // closing the file lets go in any case
+		lock, holder, err := tryOwn(home)
+		if lock != nil {
+			return holder, errors.Join(errors.New("the home has no owner"), lock.Unlock())
+		}
+		return holder, err
+	}).Health(ctx)
+	if err != nil || !health.Serving {
+		return ""
+	}
+	return health.Vault
+}
