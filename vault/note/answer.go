@@ -12,11 +12,14 @@ import (
 // through Inert.
 //
 // If text follows directly, a blank line is put after the callout, which would
-// otherwise take that text in. Every other byte stays.
+// otherwise take that text in. Likewise one is put before a request that was
+// typed directly under a quote, an earlier answer or HTML, which would take the
+// callout in. Every other byte stays.
 func Answer(src []byte, req Request, title, body string) []byte {
 	from := lineEnd(src, req.Span.End)
 	to := from
 	if !req.Answer.Empty() {
+		from = len(bytes.TrimSuffix(bytes.TrimSuffix(src[:req.Answer.Start], []byte("\n")), []byte("\r")))
 		to = lineEnd(src, req.Answer.End)
 	}
 	eol := lineEnding(src, from)
@@ -25,7 +28,7 @@ func Answer(src []byte, req Request, title, body string) []byte {
 	callout.WriteString(strings.TrimRight(lead+"[!"+answerType+"] "+strings.Join(strings.Fields(title), " "), " "))
 	for line := range strings.Lines(strings.TrimRight(strings.TrimLeft(lineFeeds(body), "\n"), " \t\n")) {
 		line = strings.TrimSuffix(line, "\n")
-		if text := strings.TrimLeft(line, " \t"); strings.HasPrefix(text, "[!") {
+		if text := strings.TrimLeft(line, " \t"); opensCallout([]byte(text)) {
 			line = line[:len(line)-len(text)] + `\` + text // it would end the answer
 		}
 		if line == "" {
@@ -42,7 +45,11 @@ func Answer(src []byte, req Request, title, body string) []byte {
 	if mark.Empty() {
 		mark = Span{from, from}
 	}
-	return slices.Concat(src[:mark.Start], src[mark.End:from], []byte(callout.String()), src[to:])
+	start, gap := bytes.LastIndexAny(src[:req.Span.Start], "\r\n")+1, ""
+	if req.captive {
+		gap = lineEnding(src[:start], start)
+	}
+	return slices.Concat(src[:start], []byte(gap), src[start:mark.Start], src[mark.End:from], []byte(callout.String()), src[to:])
 }
 
 // joinsCallout reports whether line could be read as more of a callout above

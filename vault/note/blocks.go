@@ -21,14 +21,13 @@ const (
 	maxRestarts = 8
 )
 
-// A role is the part that a line plays in its block.
-type role uint8
-
-const (
-	otherLine role = iota
-	firstLine      // of a paragraph
-	laterLine
-)
+// A place says where a line stands in its paragraph.
+type place struct {
+	first int32 // the paragraph's first line; 0 if it is in none
+	// captive says that the line only continues a quote or an HTML block above
+	// it, which a callout beneath it would continue too.
+	captive bool
+}
 
 // blockParser knows no HTML blocks: their text is read like any paragraph's.
 var blockParser = sync.OnceValue(func() parser.Parser {
@@ -150,7 +149,9 @@ func (r *reader) walk(parent ast.Node) bool {
 		case *ast.Paragraph, *ast.TextBlock, *ast.HTMLBlock:
 			r.readParagraph(node)
 		case *ast.Heading:
-			r.readText(r.spans(node), Heading, node.Level)
+			lines := r.spans(node)
+			r.place(node, lines) // a paragraph may be a heading only for the rule beneath it
+			r.readText(lines, Heading, node.Level)
 		case *ast.CodeBlock:
 			if lines := r.spans(node); len(lines) > 0 {
 				r.readCode(Span{lines[0].Start, lines[len(lines)-1].End}, lines)
@@ -165,13 +166,6 @@ func (r *reader) walk(parent ast.Node) bool {
 				lines = nil
 			}
 			r.readCode(extent, lines)
-		case *ast.Blockquote:
-			if extent := r.extent(node); extent.Start >= r.hiddenTo && !within(r.quotes, extent.Start) {
-				r.quotes = append(r.quotes, extent)
-			}
-			if !r.walk(node) {
-				return false
-			}
 		default:
 			if !r.walk(node) {
 				return false
@@ -199,7 +193,7 @@ func (r *reader) readCode(extent Span, lines []Span) {
 	if extent.End <= r.hiddenTo {
 		return
 	}
-	r.Code = append(r.Code, Span{max(extent.Start, r.hiddenTo), extent.End})
+	r.addCode(Span{max(extent.Start, r.hiddenTo), extent.End})
 	for _, line := range lines {
 		if line.Start = max(line.Start, r.hiddenTo); line.Empty() {
 			continue
@@ -210,40 +204,58 @@ func (r *reader) readCode(extent Span, lines []Span) {
 	}
 }
 
-func (r *reader) readParagraph(node ast.Node) {
-	lines := r.spans(node)
+// addCode keeps Code in order, though a <pre> may hold further code.
+func (r *reader) addCode(code Span) {
+	if last := len(r.Code) - 1; last >= 0 && code.Start < r.Code[last].End {
+		r.Code[last].End = max(r.Code[last].End, code.End)
+	} else {
+		r.Code = append(r.Code, code)
+	}
+}
+
+func (r *reader) place(node ast.Node, lines []Span) {
 	if len(lines) == 0 {
 		return
 	}
+	captive := false
+	for outer := node.Parent(); outer != nil; outer = outer.Parent() {
+		captive = captive || outer.Kind() == ast.KindBlockquote
+	}
 	first := r.LineAt(lines[0].Start)
+	for i, line := range lines {
+		r.places[first+i] = place{int32(first), captive}
+		captive = captive || opensHTMLBlock(r.bytes(line))
+	}
+}
+
+func (r *reader) readParagraph(node ast.Node) {
+	lines := r.spans(node)
+	r.place(node, lines)
 	table := len(lines)
 	for i := range lines {
-		r.roles[first+i] = laterLine
-		if i > 0 && table == len(lines) && isTableRule(r.bytes(lines[i])) {
+		line := &lines[i]
+		if i > 0 && table == len(lines) && isTableRule(r.bytes(*line)) {
 			table = i - 1
 		}
-		if lines[i].Start < r.hiddenTo {
+		if line.Start < r.hiddenTo {
 			continue
 		}
 		leads := i == 0 && node.PreviousSibling() == nil
-		switch parent := node.Parent(); {
-		case leads && parent.Kind() == ast.KindBlockquote:
-			lines[i].Start += r.readCallout(lines[i], r.extent(parent))
-		case leads && parent.Kind() == ast.KindListItem:
-			lines[i].Start += r.readTask(lines[i])
-		default:
+		switch parent := node.Parent(); parent.Kind() {
+		case ast.KindBlockquote:
+			line.Start += r.readCallout(*line, r.extent(parent), leads)
+		case ast.KindListItem:
 			// Obsidian shows an item that is indented too far as an item still.
-			if width := bulletWidth(r.bytes(lines[i])); width > 0 && parent.Kind() == ast.KindListItem {
-				lines[i].Start += width
-				lines[i].Start += r.readTask(lines[i])
+			if width := bulletWidth(r.bytes(*line)); leads || width > 0 {
+				line.Start += width
+				line.Start += r.readTask(*line)
 			}
 		}
 	}
-	r.roles[first] = firstLine
 	r.readText(lines[:table], Prose, 0)
 	if table < len(lines) {
 		r.block++
-		r.roles[first+table] = firstLine
+		r.place(node, lines[table:])
 		r.readText(lines[table:], Table, 0)
 	}
 }
@@ -254,13 +266,19 @@ func isTableRule(line []byte) bool {
 
 // readCallout records the callout that line opens, if any, and returns the
 // width of its mark.
-func (r *reader) readCallout(line, quote Span) int {
+func (r *reader) readCallout(line, quote Span, leads bool) int {
 	rest, ok := bytes.CutPrefix(r.bytes(line), []byte("[!"))
 	if !ok {
 		return 0
 	}
 	name, title, ok := bytes.Cut(rest, []byte("]"))
 	if !ok || bytes.IndexByte(name, '[') >= 0 {
+		return 0
+	}
+	no := r.LineAt(line.Start)
+	if end := r.answerEnd(no); end > 0 {
+		quote = Span{r.lineStart(no) + blankWidth(r.bytes(r.line(no))), r.line(end).End}
+	} else if !leads {
 		return 0
 	}
 	if len(title) > 0 && (title[0] == '+' || title[0] == '-') {
@@ -270,7 +288,7 @@ func (r *reader) readCallout(line, quote Span) int {
 	r.Callouts = append(r.Callouts, Callout{
 		Type:    strings.ToLower(string(bytes.TrimSpace(name))),
 		Title:   string(bytes.TrimSpace(title)),
-		Line:    r.LineAt(line.Start),
+		Line:    no,
 		EndLine: r.LineAt(quote.End - 1),
 		Span:    quote,
 	})

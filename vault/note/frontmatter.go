@@ -25,18 +25,31 @@ const maxFrontmatter = 256 << 10
 // It finds the fences itself: goldmark-meta misses them after a BOM, ends at an
 // empty list item, and takes a whole note for YAML if the second is missing.
 func (n *Note) readFrontmatter(r *reader) int {
-	if !n.isFence(1) {
+	first := 1
+	for first < len(n.starts) && n.line(first).Empty() {
+		first++
+	}
+	if string(n.bytes(n.line(first))) != "---" {
 		return n.starts[0]
 	}
-	last := 2
-	for last <= len(n.starts) && !n.isFence(last) {
+	last := first + 1
+	for last <= len(n.starts) && !n.endsYAML(last) {
 		last++
 	}
-	inner := Span{n.lineStart(2), n.lineStart(last)}
-	if last > len(n.starts) {
-		head, _, _ := bytes.Cut(n.bytes(inner), []byte("\n\n"))
-		if n.salvage(head); len(n.Props) > 0 {
-			n.PropsErr = errors.New("the properties are never closed: add a line of --- after them")
+	inner := Span{n.lineStart(first + 1), n.lineStart(last)}
+	if closed := last <= len(n.starts) && len(n.bytes(n.line(last))) == len("---"); first > 1 || !closed {
+		for no := first + 1; no < last && !closed; no++ {
+			if n.line(no).Empty() {
+				inner.End = min(inner.End, n.lineStart(no))
+			}
+		}
+		if n.salvage(n.bytes(inner)); len(n.Props) == 0 {
+			return n.starts[0]
+		}
+		if n.PropsErr = errors.New("the properties are never closed: add a line of --- after them"); closed {
+			n.PropsErr = errors.New("the properties do not start on the first line: remove the blank lines above them")
+			r.readBlocks(inner)
+			return n.lineStart(last + 1)
 		}
 		return inner.Start
 	}
@@ -47,6 +60,8 @@ func (n *Note) readFrontmatter(r *reader) int {
 		n.PropsErr = fmt.Errorf("the properties are not valid: %w", err)
 		n.salvage(n.bytes(inner))
 		r.readBlocks(inner)
+	} else if len(props) == 0 {
+		r.readBlocks(inner) // a heading between two rules is a comment to YAML
 	} else {
 		n.setProps(props, source)
 		r.readPropertyLinks(2, last)
@@ -54,7 +69,11 @@ func (n *Note) readFrontmatter(r *reader) int {
 	return n.Frontmatter.End
 }
 
-func (n *Note) isFence(no int) bool { return string(n.bytes(n.line(no))) == "---" }
+// endsYAML reports whether a YAML parser would read no further than this line.
+func (n *Note) endsYAML(no int) bool {
+	line := n.bytes(n.line(no))
+	return (bytes.HasPrefix(line, []byte("---")) || bytes.HasPrefix(line, []byte("..."))) && (len(line) == 3 || isSpace(line[3]))
+}
 
 func decodeProps(source []byte) (map[string]any, error) {
 	if len(source) > maxFrontmatter {

@@ -38,9 +38,12 @@ func (r *reader) readAngle(i int) int {
 	if end == 0 {
 		return 0
 	}
-	if (name == "script" || name == "style") && from == i+1 {
+	if (name == "script" || name == "style" || name == "pre" || name == "textarea") && from == i+1 {
 		if closing := min(r.next("</"+name+">", end), r.next("</"+strings.ToUpper(name)+">", end)); closing < r.limit {
-			end = closing + len("</>") + len(name)
+			code := Span{i, closing + len("</>") + len(name)}
+			if r.addCode(code); name == "script" || name == "style" {
+				end = code.End
+			}
 		}
 	}
 	if !inline {
@@ -51,6 +54,11 @@ func (r *reader) readAngle(i int) int {
 	}
 	r.hiddenTo = end
 	return end
+}
+
+// opensHTMLBlock reports whether a line may make raw HTML of those that follow.
+func opensHTMLBlock(line []byte) bool {
+	return len(line) > 1 && line[0] == '<' && (isLetter(line[1]) || line[1] == '/')
 }
 
 // attributes reads a tag from after its name. The end is 0 if it is no tag, as

@@ -2,6 +2,7 @@ package note
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -98,6 +99,10 @@ func (r *reader) readText(lines []Span, kind LineKind, level int) {
 func (r *reader) unseenWidth(line []byte) int {
 	if r.kind == Table && isTableRule(line) || r.drawing && isDrawingFrame(line) {
 		return len(line)
+	}
+	const fileID = 40 // a hash, before each embedded file
+	if r.drawing && bytes.IndexAny(line, " :") == fileID && line[fileID] == ':' {
+		return fileID + 1
 	}
 	return definitionWidth(line)
 }
@@ -209,7 +214,7 @@ func (r *reader) readCodeSpan(i int) int {
 			end := r.runEnd(j)
 			if end-j == width {
 				r.out = append(r.out, r.src[start:j]...)
-				r.Code = append(r.Code, Span{i, end})
+				r.addCode(Span{i, end})
 				return end
 			}
 			j = end
@@ -233,6 +238,9 @@ func (r *reader) readComment(i int, opening, closing string) int {
 		return 0
 	}
 	end := r.next(closing, i+2) + len(closing)
+	if end > r.blockEnd && isAlnum(r.at(i-1)) { // "100%% sure"
+		return 0
+	}
 	if end > r.limit {
 		if i > r.row.Start {
 			return 0
@@ -242,6 +250,32 @@ func (r *reader) readComment(i int, opening, closing string) int {
 	r.Comments = append(r.Comments, Span{i, end})
 	r.hiddenTo = end
 	return end
+}
+
+// readComments adds the links and tags in %% comments. People put them there to
+// hide them from the page and have them count nonetheless.
+func (n *Note) readComments() {
+	inside := &Note{src: n.src, starts: n.starts}
+	r := newReader(inside)
+	for _, comment := range n.Comments {
+		if n.src[comment.Start] != '%' || !bytes.ContainsAny(n.bytes(comment), "#[") {
+			continue
+		}
+		text := bytes.TrimSuffix(n.bytes(comment)[2:], []byte("%%"))
+		at, fenced := comment.Start+2, false
+		r.limit = at + len(text)
+		for line := range bytes.Lines(text) {
+			if fenced = fenced != opensFence(line); !fenced {
+				row := n.trimEnd(Span{at, at + len(line)})
+				r.startBlock(row.End, Prose)
+				r.readLine(row)
+			}
+			at += len(line)
+		}
+	}
+	n.Tags = append(n.Tags, inside.Tags...)
+	n.Links = append(n.Links, inside.Links...)
+	slices.SortStableFunc(n.Links, func(a, b Link) int { return a.Span.Start - b.Span.Start })
 }
 
 func (r *reader) readTag(i int) int {

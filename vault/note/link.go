@@ -56,7 +56,7 @@ func (r *reader) readWikilink(start, open int) int {
 	if labelled {
 		dest = bytes.TrimSuffix(dest, []byte(`\`))
 	}
-	if len(bytes.TrimSpace(dest)) == 0 {
+	if len(bytes.TrimSpace(dest)) == 0 || bytes.Contains(dest, []byte("],")) { // [[1, 2], [3, 4]]
 		return 0
 	}
 	target, anchor, _ := bytes.Cut(dest, []byte("#"))

@@ -42,17 +42,17 @@ type Note struct {
 	Aliases []string
 
 	Lines    []Line
-	Links    []Link
+	Links    []Link // in order; as in Obsidian, also those in properties and %% comments
 	Callouts []Callout
 	Tasks    []Task
 	Comments []Span // %% and HTML comments with their marks, in order
 	Code     []Span // code blocks with their fences, and code spans, in order
 
-	src     []byte // see withLineFeeds
-	starts  []int  // where each line begins
-	roles   []role // what each line is
-	quotes  []Span // outermost block quotes
-	written func() map[string]written
+	original []byte
+	src      []byte  // see withLineFeeds
+	starts   []int   // where each line begins
+	places   []place // by line number
+	written  func() map[string]written
 }
 
 // LineKind says what sort of block a line belongs to.
@@ -89,7 +89,9 @@ type Link struct {
 	TargetSpan Span
 }
 
-// A Callout is a quote that opens with "[!type] Title".
+// A Callout is a quote that opens with "[!type] Title". One of the type
+// "somora" holds only lines with a '>' of their own, never what the user typed
+// directly beneath it.
 type Callout struct {
 	Type          string // lower case
 	Title         string // as written
@@ -109,12 +111,13 @@ const bom = "\ufeff"
 
 // Parse reads a note. The caller must not change src afterwards.
 func Parse(src []byte) *Note {
-	n := &Note{src: withLineFeeds(src)}
+	n := &Note{original: src, src: withLineFeeds(src)}
 	n.findLines()
 	r := newReader(n)
 	body := n.readFrontmatter(r)
 	r.drawing = len(n.Strings("excalidraw-plugin")) > 0
 	r.readBlocks(Span{body, len(src)})
+	n.readComments()
 	n.Tags = unique(append(n.propertyTags(), n.Tags...))
 	n.Aliases = unique(append(n.Strings("aliases"), n.Strings("alias")...))
 	return n
@@ -148,7 +151,7 @@ func (n *Note) findLines() {
 		at += i + 1
 		n.starts = append(n.starts, at)
 	}
-	n.roles = make([]role, len(n.starts)+2)
+	n.places = make([]place, len(n.starts)+2)
 }
 
 // LineAt returns the number of the line that holds the byte at offset.

@@ -20,6 +20,9 @@ func plain(raw []byte, kind LineKind) string {
 			text = append(text, ' ')
 		}
 	}
+	if len(bytes.TrimLeft(text, " .,:;|-*_()[]>")) == 0 { // what is left around a dropped address
+		return ""
+	}
 	if kind == Table {
 		return validText(bytes.Trim(text, "| "))
 	}
@@ -79,5 +82,5 @@ func isBlob(run []byte) bool {
 			changes++
 		}
 	}
-	return changes*5 > len(run)*2
+	return changes*5 > len(run)*2 || len(run) >= 2*minBlob && changes*4 > len(run)
 }

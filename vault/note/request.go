@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/yuin/goldmark/util"
 )
 
 // answerType is the type of the callouts that hold answers.
@@ -20,12 +22,15 @@ type Request struct {
 	// Mark is the send mark with the blanks before it, and with the line break
 	// before it if it has a line to itself. It is empty if there is none.
 	Mark Span
-	// Answer is the [!somora] callout directly beneath, from the start of its
-	// first line to the end of its last. It is empty if there is none.
+	// Answer is the [!somora] callout beneath, from the start of its first line
+	// to the end of its last. It is empty if there is none. If the request has
+	// no mark, a blank line may lie between, as formatters put one there.
 	Answer        Span
 	AnswerEndLine int
 	Indent        string // what a line needs to stay inside the request's list item
 	Ignored       string // why it must not run: "code", "quote", "comment" or "frontmatter"
+
+	captive bool // see place
 }
 
 // Requests returns the note's requests in order: those with a send mark (">>",
@@ -101,8 +106,9 @@ func mention(s []byte) (name string, width int) {
 	if len(s) == 0 || s[0] != '@' {
 		return "", 0
 	}
+	latin := len(s) > 1 && isLetter(s[1])
 	width = 1 + bytes.IndexFunc(s[1:], func(c rune) bool {
-		return !isWordRune(c) && !unicode.IsMark(c) && c != '-' && c != '_'
+		return !isWordRune(c) && !unicode.IsMark(c) && c != '-' && c != '_' || latin && unspaced(c)
 	})
 	if width == 0 {
 		return string(s[1:]), len(s)
@@ -112,14 +118,20 @@ func mention(s []byte) (name string, width int) {
 	if strings.ContainsRune(":,：，", after) {
 		return name, width + size
 	}
-	if unicode.IsSpace(after) {
+	if unicode.IsSpace(after) || unspaced(after) {
 		return name, width
 	}
 	return "", 0
 }
 
+// unspaced reports whether c is of a script that puts no blank between words.
+func unspaced(c rune) bool {
+	return c >= '\u2e80' && unicode.In(c, unicode.Han, unicode.Hiragana, unicode.Katakana)
+}
+
 func (n *Note) request(no int, h head, marks []string) Request {
 	req := Request{Agent: h.agent, Line: no, EndLine: no, Indent: n.indent(no, h), Ignored: n.ignored(h)}
+	req.captive = n.places[no].captive
 	lines := []Span{{h.text, n.line(no).End}}
 	for last := no; ; last++ {
 		line := &lines[len(lines)-1]
@@ -130,10 +142,10 @@ func (n *Note) request(no int, h head, marks []string) Request {
 		next := n.line(last + 1)
 		next.Start += blankWidth(n.bytes(next))
 		if mark := n.mark(next, marks); !mark.Empty() && mark.Start == next.Start && !n.hidden(next.Start, req) {
-			req.EndLine, req.Mark = last+1, Span{line.End, mark.End}
+			req.EndLine, req.Mark = last+1, Span{lineEnd(n.original, line.End), mark.End}
 			break
 		}
-		if n.answerEnd(last+1) > 0 {
+		if n.answerEnd(n.skipBlank(last+1)) > 0 {
 			req.EndLine = last
 			break
 		}
@@ -153,10 +165,21 @@ func (n *Note) request(no int, h head, marks []string) Request {
 	}
 	req.Text = strings.TrimSpace(strings.Join(texts, "\n"))
 	req.Span = Span{h.at, n.line(req.EndLine).End}
-	if end := n.answerEnd(req.EndLine + 1); end > 0 && req.Ignored == "" {
-		req.Answer, req.AnswerEndLine = Span{n.lineStart(req.EndLine + 1), n.line(end).End}, end
+	beneath := req.EndLine + 1
+	if req.Mark.Empty() {
+		beneath = n.skipBlank(beneath)
+	}
+	if end := n.answerEnd(beneath); end > 0 && req.Ignored == "" {
+		req.Answer, req.AnswerEndLine = Span{n.lineStart(beneath), n.line(end).End}, end
 	}
 	return req
+}
+
+func (n *Note) skipBlank(no int) int {
+	if n.line(no).Empty() {
+		return no + 1
+	}
+	return no
 }
 
 // hidden reports whether code or a comment holds offset but not the request.
@@ -172,7 +195,7 @@ func (n *Note) continues(no int, h, first head, req Request) bool {
 	if req.Ignored != "" {
 		return n.ignored(h) == req.Ignored
 	}
-	return n.roles[no] == laterLine
+	return n.places[no].first != 0 && n.places[no].first == n.places[no-1].first
 }
 
 func (n *Note) hiddenBy(offset int) string {
@@ -198,30 +221,38 @@ func (n *Note) ignored(h head) string {
 	return reason
 }
 
-// mark finds the send mark at the end of text, with the blanks before it.
+// mark finds the send mark at the end of text, with the blanks before it. A
+// repeated mark counts as one, or removing it would leave a new request.
 func (n *Note) mark(text Span, marks []string) Span {
 	s := bytes.TrimRightFunc(n.bytes(text), unicode.IsSpace)
-	var found Span
-	for _, mark := range marks {
-		before, ok := bytes.CutSuffix(s, []byte(mark))
-		if !ok || closesSomething(before, mark) {
-			continue
+	end := len(s)
+	for {
+		longest := ""
+		for _, mark := range marks {
+			if before, ok := bytes.CutSuffix(s, []byte(mark)); ok && len(mark) > len(longest) && !closesSomething(before, mark) {
+				longest = mark
+			}
 		}
-		start := text.Start + len(bytes.TrimRightFunc(before, unicode.IsSpace))
-		if found.Empty() || start < found.Start {
-			found = Span{start, text.Start + len(s)}
+		if longest == "" {
+			break
 		}
+		s = bytes.TrimRightFunc(s[:len(s)-len(longest)], unicode.IsSpace)
 	}
-	return found
+	if len(s) == end {
+		return Span{}
+	}
+	return Span{text.Start + len(s), text.Start + end}
 }
 
 // closesSomething reports whether what looks like a mark ends a quotation, as
 // in « oui », a type such as Vec<Vec<u8>>, or a word.
 func closesSomething(before []byte, mark string) bool {
+	const lookBack = 400
+	before = before[max(0, len(before)-lookBack):]
 	last, _ := utf8.DecodeLastRune(before)
 	switch mark {
 	case "»":
-		// German „»so«“ opens with the mark, which leaves the counts level.
+		// German opens with it, »so«, and leaves the counts level.
 		return bytes.Count(before, []byte("«")) > bytes.Count(before, []byte("»"))
 	case ">>":
 		word := before[bytes.LastIndexFunc(before, unicode.IsSpace)+1:]
@@ -242,11 +273,16 @@ func (n *Note) answerEnd(no int) int {
 	for {
 		// Answers hold no callout of their own, so one is the user's.
 		text, ok := n.quoted(no + 1)
-		if !ok || blankWidth(n.bytes(n.line(no+1))) != indent || bytes.HasPrefix(text, []byte("[!")) {
+		if !ok || blankWidth(n.bytes(n.line(no+1))) != indent || opensCallout(text) {
 			return no
 		}
 		no++
 	}
+}
+
+// opensCallout tells "[!type]" from the "[![" of a linked image.
+func opensCallout(text []byte) bool {
+	return bytes.HasPrefix(text, []byte("[!")) && !bytes.HasPrefix(text, []byte("[!["))
 }
 
 // quoted returns what follows the '>' that starts a line.
@@ -256,6 +292,22 @@ func (n *Note) quoted(no int) ([]byte, bool) {
 }
 
 func (n *Note) indent(no int, h head) string {
+	own := n.leadAsBlanks(no, h)
+	// A later line of a paragraph may be indented further than a quote can be.
+	if first := int(n.places[no].first); !h.item && first != 0 && first != no {
+		if outer := n.leadAsBlanks(first, n.head(first)); columns(own) > columns(outer)+3 {
+			return outer
+		}
+	}
+	return own
+}
+
+func columns(blanks string) int {
+	width, _ := util.IndentWidth([]byte(blanks), 0)
+	return width
+}
+
+func (n *Note) leadAsBlanks(no int, h head) string {
 	indent := bytes.Clone(n.src[n.lineStart(no):h.content])
 	for i, c := range indent {
 		if c != '\t' {

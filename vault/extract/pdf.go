@@ -1,0 +1,198 @@
+package extract
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/ledongthuc/pdf"
+)
+
+// The limits of PDF.
+const (
+	MaxPDFSize    = 200 << 20
+	maxPDFPages   = 10_000
+	maxPDFContent = 64 << 20 // one page's drawing instructions, unpacked
+	maxPDFText    = 50 << 20
+	maxPDFTime    = time.Minute
+	maxPDFNesting = 32 // of the page tree, and of drawings inside drawings
+)
+
+// The reasons for which PDF gives no text.
+var (
+	ErrEncrypted = errors.New("the PDF is encrypted: save a copy without a password or restrictions")
+	ErrNoText    = errors.New("the PDF has no readable text, as with a scan: run it through OCR first")
+	ErrDamaged   = errors.New("the PDF is damaged or of an unsupported kind: print it to a new PDF")
+	ErrTooLarge  = errors.New("the PDF is too large: split it")
+)
+
+// PDF returns the text of each page in the order in which it is drawn, with a
+// line break between lines and a blank line between paragraphs. A page with no
+// text, or one that is damaged, gives what could be read of it, so that
+// pages[i] is always page i+1.
+func PDF(ctx context.Context, data []byte) (pages []string, err error) {
+	if len(data) > MaxPDFSize {
+		return nil, fmt.Errorf("%w (the limit is %d MB)", ErrTooLarge, MaxPDFSize>>20)
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, maxPDFTime, fmt.Errorf("%w (reading it took over %v)", ErrTooLarge, maxPDFTime))
+	defer cancel()
+	doc := document{ctx: ctx, fonts: map[string]*font{}}
+	err = catch(func() { doc.read(data) })
+	switch {
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case errors.Is(err, ErrTooLarge):
+		return nil, err
+	case err == nil && slices.ContainsFunc(doc.pages, func(page string) bool { return page != "" }):
+		return doc.pages, nil
+	case err == nil && doc.damage == nil:
+		return nil, ErrNoText
+	case bytes.Contains(data, []byte("/Encrypt")):
+		return nil, ErrEncrypted
+	}
+	return nil, fmt.Errorf("%w (%w)", ErrDamaged, errors.Join(err, doc.damage))
+}
+
+// catch turns a panic into an error. The PDF library reports every fault of a
+// file that way, and so does the code that is called among it.
+func catch(f func()) (err error) {
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case error:
+			err = cause
+		default:
+			err = fmt.Errorf("%.200v", cause)
+		}
+	}()
+	f()
+	return nil
+}
+
+type document struct {
+	ctx      context.Context
+	fonts    map[string]*font
+	pages    []string
+	textSize int
+	damage   error // of the last page that had some
+}
+
+func (d *document) read(data []byte) {
+	start, end := bytes.Index(data[:min(len(data), 1024)], []byte("%PDF-")), bytes.LastIndex(data, []byte("%%EOF"))
+	if start < 0 {
+		panic("it has no PDF header")
+	}
+	if end < start {
+		panic("it is cut off")
+	}
+	data = data[start : end+len("%%EOF")]
+	if hugeIndex().Match(data) {
+		panic(fmt.Errorf("%w (the limit is ten million objects)", ErrTooLarge))
+	}
+	reader, err := pdf.NewReader(pdfFile{d.ctx, bytes.NewReader(data)}, int64(len(data)))
+	if err != nil {
+		panic(err)
+	}
+	if nestsObjectStreams(reader) {
+		panic("its objects hold one another")
+	}
+	d.walk(reader.Trailer().Key("Root").Key("Pages"), pdf.Value{}, 0)
+	if len(d.pages) == 0 {
+		panic("it has no pages")
+	}
+}
+
+// hugeIndex finds an object count for which the library would ask for more
+// memory than there is. That ends the process, and no recover can catch it.
+var hugeIndex = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`/Size\s+[1-9]\d{7}`) })
+
+// nestsObjectStreams finds an object stream that is listed as lying in another.
+// The format forbids it, and the library follows it until the stack overflows,
+// which is just as fatal. Only its unexported table shows this.
+func nestsObjectStreams(reader *pdf.Reader) bool {
+	table := reflect.ValueOf(reader).Elem().FieldByName("xref")
+	packed := func(i int) bool { return i < table.Len() && table.Index(i).FieldByName("inStream").Bool() }
+	for i := range table.Len() {
+		if packed(i) && packed(int(table.Index(i).FieldByName("stream").FieldByName("id").Uint())) {
+			return true
+		}
+	}
+	return false
+}
+
+// walk reads the page tree. The library's Page searches it anew for each page,
+// and never returns from a tree that holds itself.
+func (d *document) walk(node, resources pdf.Value, depth int) {
+	if depth > maxPDFNesting || d.ctx.Err() != nil {
+		panic("its pages hold one another")
+	}
+	if own := node.Key("Resources"); !own.IsNull() {
+		resources = own
+	}
+	if kids := node.Key("Kids"); !kids.IsNull() || node.IsNull() {
+		for i := range kids.Len() {
+			d.walk(kids.Index(i), resources, depth+1)
+		}
+		return
+	}
+	p := page{document: d, state: state{ctm: identity, scale: 1}}
+	if err := catch(func() { p.draw(node.Key("Contents"), resources, 0) }); errors.Is(err, ErrTooLarge) {
+		panic(err)
+	} else if err != nil {
+		d.damage = err
+	}
+	d.pages, d.textSize = append(d.pages, strings.TrimSpace(string(p.text))), d.textSize+len(p.text)
+	if len(d.pages) > maxPDFPages {
+		panic(fmt.Errorf("%w (the limit is %d pages)", ErrTooLarge, maxPDFPages))
+	}
+}
+
+// unpack returns the bytes of a stream, or of an array of streams.
+func unpack(v pdf.Value) []byte {
+	var data bytes.Buffer
+	for i := range max(1, v.Len()) {
+		stream := v
+		if v.Kind() == pdf.Array {
+			stream = v.Index(i)
+		}
+		if stream.Kind() != pdf.Stream {
+			continue
+		}
+		// What precedes a bad checksum is still good.
+		if n, err := data.ReadFrom(io.LimitReader(stream.Reader(), int64(maxPDFContent+1-data.Len()))); n == 0 && err != nil {
+			panic(err)
+		}
+		if data.WriteByte('\n'); data.Len() > maxPDFContent {
+			panic(fmt.Errorf("%w (a page unpacks to over %d MB)", ErrTooLarge, maxPDFContent>>20))
+		}
+	}
+	return data.Bytes()
+}
+
+// pdfFile is the one place where the library can be stopped when it follows
+// references in a circle.
+type pdfFile struct {
+	ctx  context.Context
+	data io.ReaderAt
+}
+
+func (f pdfFile) ReadAt(p []byte, offset int64) (int, error) {
+	const maxFrames = 1000
+	if f.ctx.Err() != nil || runtime.Callers(maxFrames, make([]uintptr, 1)) > 0 {
+		panic("its objects refer to one another")
+	}
+	n, err := f.data.ReadAt(p, offset)
+	if offset == 0 {
+		copy(p[:n], "%PDF-1.7\n") // the library refuses 2.0, whose text is stored the same way
+	}
+	return n, err
+}
