@@ -179,10 +179,11 @@ func (l *loader) persona(file string) string {
 	if name := path.Join(l.dir, l.spell(file)); l.team.localOnly.Covers(name, note.Parse([]byte(text))) {
 		l.def.private = name
 	}
-	id, body := l.identity(file, text)
 	if file == userFile {
-		return body // its properties describe the user
+		return l.properties(file, text, &struct{}{}) // they describe the user
 	}
+	var id identity
+	body := l.properties(file, text, &id)
 	if id.Name != "" && !strings.EqualFold(id.Name, l.def.Name) {
 		l.report(file, 0, false, fmt.Sprintf("its name is %q, but an agent answers to the name of its folder, %q; change one of them", id.Name, l.def.Name))
 	}

@@ -3,8 +3,8 @@
 // An agent is a folder of notes in the vault, read afresh for every turn. A
 // turn takes a job from the inbox, recalls what the vault knows about it, and
 // answers either through a model or, when there is none that may be used, by
-// quoting the best passages. It is recorded in the agent's session however it
-// ends.
+// quoting the best passages. Once begun, it is recorded in the agent's session
+// however it ends.
 //
 // Models are reached only through package gate. What a turn owes the gate is
 // to know whether it holds private text; privacy.go decides that.

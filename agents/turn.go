@@ -118,6 +118,8 @@ func (u *turn) question(hits []recall.Hit) vault.SessionRow {
 	row := vault.SessionRow{
 		Kind: vault.RowUser, Text: u.job.Text,
 		Origin: &vault.Origin{Kind: "human", Door: u.job.Origin, Path: u.job.Path, Parent: u.job.Parent},
+		// The words that come with a drop are the inbox's, and always the same.
+		NoRecall: u.job.Origin == inbox.OriginDrop,
 	}
 	if u.job.Path != "" {
 		row.Sources = append(row.Sources, u.job.Path)

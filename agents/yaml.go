@@ -21,20 +21,37 @@ type identity struct {
 	Role        string `yaml:"role"`
 }
 
-func (l *loader) identity(file, text string) (id identity, body string) {
+// properties decodes the frontmatter of text into v, and returns the body.
+func (l *loader) properties(file, text string, v any) string {
 	trimmed := strings.TrimLeft(text, " \t\n")
 	fenceLine := 1 + strings.Count(text[:len(text)-len(trimmed)], "\n")
 	first, _, _ := strings.Cut(trimmed, "\n")
 	if strings.TrimSpace(first) != "---" {
-		return id, strings.TrimSpace(text)
+		return strings.TrimSpace(text)
 	}
-	rest, err := frontmatter.MustParse(strings.NewReader(trimmed), &id, frontmatter.NewFormat("---", "---", yaml.Unmarshal))
+	rest, err := frontmatter.MustParse(strings.NewReader(trimmed), v, frontmatter.NewFormat("---", "---", unmarshalAnyCase))
 	if errors.Is(err, frontmatter.ErrNotFound) {
 		l.report(file, fenceLine, true, "the properties are never closed; add a line of --- after them")
 	} else if err != nil {
 		l.reportYAML(file, fenceLine, err)
 	}
-	return id, strings.TrimSpace(string(rest))
+	return strings.TrimSpace(string(rest))
+}
+
+// unmarshalAnyCase ignores the letter case of keys, as Obsidian does.
+func unmarshalAnyCase(data []byte, v any) error {
+	file, err := parser.ParseBytes(data, 0)
+	if err != nil || len(file.Docs) == 0 || file.Docs[0].Body == nil {
+		return err
+	}
+	if mapping, ok := file.Docs[0].Body.(*ast.MappingNode); ok {
+		for _, pair := range mapping.Values {
+			if key, ok := pair.Key.(*ast.StringNode); ok {
+				key.Value = strings.ToLower(key.Value)
+			}
+		}
+	}
+	return yaml.NodeToValue(file.Docs[0].Body, v)
 }
 
 // settings reads agent.yaml.
@@ -80,7 +97,7 @@ func (l *loader) reportYAML(file string, line int, err error) {
 			line += token.Position.Line
 		}
 	}
-	if mistyped, ok := errors.AsType[*yaml.TypeError](err); ok && mistyped.DstType != nil {
+	if _, ok := errors.AsType[*yaml.TypeError](err); ok {
 		cause = "a list or map stands where text belongs, or the reverse"
 	}
 	l.report(file, line, true, fmt.Sprintf(`invalid YAML (%s); write each as "key: value", once, indent with spaces, and quote a value that holds a colon or starts with a bracket`, cause))

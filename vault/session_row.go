@@ -33,7 +33,7 @@ type SessionRow struct {
 
 	Private   bool `json:"private,omitempty"`   // the session has seen private text
 	Untrusted bool `json:"untrusted,omitempty"` // the turn saw clipped or dropped text
-	NoRecall  bool `json:"norecall,omitempty"`  // never a source: the turn only quoted recall
+	NoRecall  bool `json:"norecall,omitempty"`  // never a source, as when a turn only quoted recall
 
 	// Of a tool call or its result.
 	CallID string          `json:"callId,omitempty"`

@@ -63,7 +63,7 @@ type Model struct {
 func (m Model) String() string { return m.Provider + "/" + m.ID }
 
 // ErrNoModel means that the user has chosen no model.
-var ErrNoModel = errors.New("no model is configured")
+var ErrNoModel = errors.New("no model is configured; add a provider and defaultModel to config.yaml")
 
 // Resolve finds the model for an alias, an id or provider/id; "" is the
 // default model. A reference may come from the vault, so it can only pick
