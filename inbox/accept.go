@@ -12,7 +12,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
-	"unicode"
 
 	"github.com/somora/somora/inbox/queue"
 	"github.com/somora/somora/inbox/work"
@@ -42,7 +41,7 @@ func (b *Inbox) Ask(ctx context.Context, job Job) (string, error) {
 		return "", fmt.Errorf("%w: %s", ErrRefused, b.noAgent(name))
 	}
 	record := newJob(job, "@"+job.Agent+" "+job.Text)
-	if err := check(record); err != nil {
+	if err := check(job.Text); err != nil {
 		return "", fmt.Errorf("%w: %w", ErrRefused, err)
 	}
 	if !b.repair(ctx) {
@@ -56,7 +55,10 @@ func (b *Inbox) Ask(ctx context.Context, job Job) (string, error) {
 	b.runner.submit(lane(record), task{urgent: true, run: func() { done <- b.turn(ctx, record, job.Attached) }})
 	select {
 	case out := <-done:
-		return out.answer, out.err
+		if !errors.Is(out.err, errWithdrawn) {
+			return out.answer, out.err
+		}
+		done <- out
 	case <-b.stopping.Done():
 	case <-ctx.Done():
 	}
@@ -95,16 +97,13 @@ func newJob(job Job, title string) work.Job {
 
 func runOf(job work.Job) vault.Run { return vault.Run{ID: job.Run, Title: job.Title} }
 
-// check refuses a job that no turn can be made of.
-func check(job work.Job) error {
-	badRune := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' && r != '_' }
+// check refuses words that no turn can be made of.
+func check(text string) error {
 	switch {
-	case strings.TrimSpace(job.Text) == "":
+	case strings.TrimSpace(text) == "":
 		return errors.New("the request is empty: say what you want")
-	case len(job.Text) > MaxText:
+	case len(text) > MaxText:
 		return fmt.Errorf("the request is longer than %d MiB: drop a long text as a file", MaxText>>20)
-	case len(job.Session) > 100 || strings.ContainsFunc(job.Session, badRune):
-		return fmt.Errorf("%q cannot name a session: use up to 100 letters, digits, \"-\" and \"_\"", shorten(job.Session, 100))
 	}
 	return nil
 }

@@ -22,8 +22,8 @@ type arrival struct {
 // partial holds the endings that browsers, sync services and editors give to
 // files that they will rename or remove.
 var partial = []string{
-	".part", ".partial", ".crdownload", ".download", ".opdownload", ".filepart",
-	".tmp", ".temp", ".swp", ".!sync", ".!ut", ".!qb", ".aria2", "~",
+	".part", ".partial", ".download", ".opdownload", ".filepart",
+	".tmp", ".temp", ".swp", ".!sync", ".!ut", ".!qb", ".aria2",
 }
 
 func isPartial(p string) bool {

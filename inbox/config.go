@@ -47,21 +47,12 @@ func (c Config) allMarks() []string {
 	return []string{">>", "»", c.SendMark}
 }
 
-// timing holds the waits that are not the user's to choose.
-type timing struct {
-	slow     time.Duration // until a request shows that it is being worked on
-	missing  time.Duration // until a request or note that vanished counts as deleted
-	forget   time.Duration // until the words of a deleted request ask again
-	stale    time.Duration // for how long an editor may save a buffer older than our write
-	retry    time.Duration // until a failed read or write is first tried again
-	shutdown time.Duration // for running turns to finish
-}
-
-var defaultTiming = timing{
-	slow:     time.Second,
-	missing:  5 * time.Second,
-	forget:   time.Minute,
-	stale:    10 * time.Second,
-	retry:    250 * time.Millisecond,
-	shutdown: 3 * time.Second,
-}
+// The waits that are not the user's to choose.
+const (
+	slowAfter     = time.Second            // a request shows that it is being worked on
+	missingAfter  = 5 * time.Second        // a request or note that vanished counts as deleted
+	forgetAfter   = time.Minute            // the words of a deleted request ask again
+	staleFor      = 10 * time.Second       // an editor may still save a buffer older than our write
+	retryAfter    = 250 * time.Millisecond // a failed read or write is first tried again
+	shutdownGrace = 3 * time.Second        // running turns may finish
+)

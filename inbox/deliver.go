@@ -25,13 +25,13 @@ func (d *noteDoor) deliver(id *identity, s *sighting) error {
 	if id == nil {
 		return d.tidy(s)
 	}
-	p := s.page.pair(d.work.Of(id.ID), d.timing.forget)
+	p := s.page.pair(d.work.Of(id.ID))
 	var missed, found []string
 	for i, job := range p.jobs {
 		switch holds := p.holds(job); {
 		case holds && job.Gone != 0:
 			found = append(found, job.ID)
-		case !holds && job.Gone == 0 && !job.Retired && (s.err == nil || job.State != work.Delivered):
+		case !holds && job.Gone == 0 && !job.Retired && (!s.unread || job.State != work.Delivered):
 			missed, p.jobs[i].Gone = append(missed, job.ID), time.Now().UnixMilli()
 		}
 	}
@@ -44,7 +44,7 @@ func (d *noteDoor) deliver(id *identity, s *sighting) error {
 			errs = append(errs, d.show(id, r, job))
 		} else if job.State == work.Ended {
 			// The request may be missing only while the note is saved or renamed.
-			if wait := d.timing.missing - since(job.Gone); wait > 0 {
+			if wait := missingAfter - since(job.Gone); wait > 0 {
 				d.due.after(wait, id.Path)
 			} else {
 				errs = append(errs, d.divert(id, job, ""))
@@ -74,7 +74,7 @@ func (d *noteDoor) show(id *identity, r *request, job work.Job) error {
 		}
 		return d.work.Update(func(j *work.Job) { j.State, j.Left = work.Delivered, leftUndone }, job.ID)
 	}
-	if wait := d.timing.slow - since(job.Asked); wait > 0 && !job.Finished() {
+	if wait := slowAfter - since(job.Asked); wait > 0 && !job.Finished() {
 		d.due.after(wait, id.Path)
 		return nil
 	}
@@ -84,7 +84,7 @@ func (d *noteDoor) show(id *identity, r *request, job work.Job) error {
 
 	shown := false
 	err := d.vault.Edit(runOf(job), id.Path, func(src []byte) ([]byte, error) {
-		p := parsePage(src, d.cfg.SendMark).pair(d.work.Of(id.ID), d.timing.forget)
+		p := parsePage(src, d.cfg.SendMark).pair(d.work.Of(id.ID))
 		r := p.byJob[job.ID]
 		if shown = r != nil; !shown {
 			return src, nil
@@ -93,7 +93,7 @@ func (d *noteDoor) show(id *identity, r *request, job work.Job) error {
 	})
 	switch {
 	case errors.Is(err, fs.ErrNotExist), err == nil && !shown:
-		d.due.after(d.timing.retry, id.Path)
+		d.due.after(retryAfter, id.Path)
 		return nil
 	case err != nil && job.State == work.Ended && d.notices.failures(id.Path) >= writeTries:
 		return errors.Join(err, d.divert(id, job, err.Error()))
@@ -132,7 +132,7 @@ func (d *noteDoor) tidy(s *sighting) error {
 			asker := d.jobOf(job).Path
 			if job.State != work.Delivered {
 				if asker != s.path {
-					d.due.after(d.timing.missing, s.path) // its end tells only the asker
+					d.due.after(missingAfter, s.path) // its end tells only the asker
 				}
 				continue
 			}
@@ -142,7 +142,7 @@ func (d *noteDoor) tidy(s *sighting) error {
 			run, text = runOf(job), pointer(job, asker)
 		}
 		err := d.vault.Edit(run, s.path, func(src []byte) ([]byte, error) {
-			p := parsePage(src, d.cfg.SendMark).pair(s.page.jobs, d.timing.forget)
+			p := parsePage(src, d.cfg.SendMark).pair(s.page.jobs)
 			owner := p.byJob[stray.id]
 			for _, h := range p.placeholders() {
 				if h.id == stray.id && (owner == nil || !owner.Answer.Contains(h.span.Start)) {

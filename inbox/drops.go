@@ -70,12 +70,16 @@ func (d *dropDoor) take(p string, jobs []work.Job) error {
 			}
 		}
 	}
-	_, listed := d.files.get(p)
+	entry, listed := d.files.get(p)
 	if !listed {
 		delete(d.arrivals, p)
 		return d.work.Update(func(j *work.Job) { j.Retired = j.Left != "" }, ids(jobs)...)
 	}
 	if strings.EqualFold(path.Base(p), "README.md") {
+		return nil
+	}
+	if entry.Linked {
+		d.notices.ignore(p, Notice{Path: p, Reason: "it is a link, which may lead out of the vault: drop a copy of the file"})
 		return nil
 	}
 	if whole, err := d.whole(p); !whole || d.stopping.Err() != nil {
@@ -93,6 +97,10 @@ func (d *dropDoor) take(p string, jobs []work.Job) error {
 			d.notices.ignore(p, Notice{Path: p, Reason: reason})
 			return d.work.Update(func(j *work.Job) { j.Left = reason }, job.ID)
 		}
+	}
+	// The new job takes the place of those before it, and of their failures.
+	if err := d.work.Update(func(j *work.Job) { j.Retired = j.Error != "" || j.Left != "" }, ids(jobs)...); err != nil {
+		return err
 	}
 	return d.ask(p, file)
 }
@@ -147,7 +155,7 @@ func (d *dropDoor) read(p string) (dropped, error) {
 	case len(data) > MaxDrop:
 		file.refused = fmt.Errorf("the file is larger than %d MiB: split it into smaller ones", MaxDrop>>20)
 	case err != nil:
-		file.refused = fmt.Errorf("only text and markdown files can be dropped (%w): save this one as .txt or .md", err)
+		file.refused = err
 	}
 	return file, nil
 }

@@ -1,9 +1,7 @@
 package inbox
 
 import (
-	"maps"
 	"path"
-	"slices"
 	"strings"
 	"sync"
 
@@ -16,7 +14,7 @@ type files struct {
 
 	mu     sync.Mutex
 	byPath map[string]vault.File
-	agents []string
+	rules  uint64
 	synced chan struct{} // closed and replaced by each listing
 }
 
@@ -73,11 +71,11 @@ func (b *Inbox) Sync(l *vault.Listing) {
 	if l.Full() {
 		changed = append(changed, b.notices.troubled()...)
 	}
-	if agents := b.vault.Agents(); !slices.Equal(agents, f.agents) {
+	if l.Rules != f.rules {
 		// A new agent gives meaning to its name and to the files in its folder.
-		f.agents = agents
+		f.rules = l.Rules
 		changed = append(changed, b.notices.paths()...)
-		for known := range maps.Keys(f.byPath) {
+		for known := range f.byPath {
 			if strings.HasPrefix(known, b.vault.AgentsDir()+"/") {
 				changed = append(changed, known)
 			}
@@ -117,15 +115,16 @@ func (b *Inbox) route(paths []string) {
 
 // strayReason says why a file that looks meant as a drop is not one.
 func (b *Inbox) strayReason(p string, place vault.Place) string {
-	rest, ok := strings.CutPrefix(p, b.vault.AgentsDir()+"/")
-	parts := strings.Split(rest, "/")
-	if !ok || len(parts) < 2 || place.Conflict || !slices.Contains(b.files.agents, parts[0]) {
+	if place.Agent == "" || place.Conflict {
 		return ""
 	}
-	inbox := path.Join(b.vault.AgentsDir(), parts[0], "inbox")
+	parts := strings.Split(strings.TrimPrefix(p, b.vault.AgentsDir()+"/"), "/")
+	inbox := path.Join(b.vault.AgentsDir(), place.Agent, "inbox")
 	switch {
 	case len(parts) == 2 && place.Zone == vault.UserNote:
 		return "it lies beside the inbox: to have it answered, move it into " + inbox
+	case len(parts) == 3 && parts[1] != "inbox" && strings.EqualFold(parts[1], "inbox"):
+		return "the folder's name must be in lower case: rename it to " + inbox
 	case len(parts) > 3 && strings.EqualFold(parts[1], "inbox") &&
 		!strings.EqualFold(parts[2], doneDir) && !strings.EqualFold(parts[2], failedDir):
 		return "folders in an inbox are not read: move the file directly into " + inbox

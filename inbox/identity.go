@@ -2,6 +2,7 @@ package inbox
 
 import (
 	"bytes"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -19,8 +20,8 @@ type identity struct {
 }
 
 // deleted reports whether the note has been gone for longer than a save takes.
-func (d *noteDoor) deleted(id *identity) bool {
-	return id.Gone != 0 && since(id.Gone) >= d.timing.missing
+func (id *identity) deleted() bool {
+	return id.Gone != 0 && since(id.Gone) >= missingAfter
 }
 
 // identify brings the identities up to date with a batch of notes: it follows
@@ -39,7 +40,7 @@ func (d *noteDoor) identify(batch []*sighting) error {
 		}
 	}
 	for _, s := range batch {
-		if id := d.byPath[s.path]; s.listed && (id == nil || d.deleted(id)) {
+		if id := d.byPath[s.path]; s.listed && (id == nil || id.deleted()) {
 			delete(d.byPath, s.path)
 			if id = d.formerly(s, gone[s.file.ModTime.UnixNano()]); id != nil {
 				if d.byPath[id.Path] == id {
@@ -57,7 +58,7 @@ func (d *noteDoor) identify(batch []*sighting) error {
 		if s.source != "" && (id == nil || id.Source != s.source) {
 			id = d.identity(s)
 			id.Source, id.Arrived, changed[id] = s.source, nil, true
-			for _, r := range s.page.pair(d.work.Of(id.ID), d.timing.forget).requests {
+			for _, r := range s.page.pair(d.work.Of(id.ID)).requests {
 				if r.marked() && r.job == nil {
 					id.Arrived = append(id.Arrived, r.key)
 				}
@@ -114,27 +115,34 @@ func (d *noteDoor) formerly(s *sighting, sameTime []*identity) *identity {
 	for _, r := range s.page.requests {
 		keys[r.key] = keys[r.key] || r.callout != ""
 	}
-	best := 0
+	best, pending := 0, len(s.page.placeholders()) > 0
 	for _, id := range d.byID {
 		shared, answered := false, false
 		for _, key := range id.Keys {
 			a, ok := keys[key]
 			shared, answered = shared || ok, answered || a
 		}
-		if !shared && id.Gone == 0 {
+		clipped := slices.ContainsFunc(id.Arrived, func(key string) bool { _, ok := keys[key]; return ok })
+		if !shared && !clipped && (!pending || id.Gone == 0) {
 			continue
 		}
-		jobs := d.work.Of(id.ID)
-		score := 0
-		switch written, waiting := s.page.pair(jobs, d.timing.forget).signs(); {
-		case written && (id.Gone != 0 || d.left(id, jobs)):
-			score = 3
-		case waiting && id.Gone != 0:
+		_, err := os.Lstat(d.vault.Abs(id.Path)) // the listing that shows it gone may be the next
+		jobs, gone := d.work.Of(id.ID), id.Gone != 0 || err != nil
+		var score int
+		switch written, waiting := s.page.pair(jobs).signs(); {
+		case written && (gone || d.left(id, jobs)):
+			score = 6
+		case waiting && gone:
+			score = 4
+		case (answered || clipped) && gone:
 			score = 2
-		case answered && id.Gone != 0:
-			score = 1
+		default:
+			continue
 		}
-		if score > best || score > 0 && score == best && id.Gone > found.Gone {
+		if path.Base(id.Path) == path.Base(s.path) {
+			score++
+		}
+		if score > best || score == best && id.Gone > found.Gone {
 			found, best = id, score
 		}
 	}
@@ -142,12 +150,12 @@ func (d *noteDoor) formerly(s *sighting, sameTime []*identity) *identity {
 }
 
 // signs reports whether the page holds a callout written for one of its jobs,
-// and whether it holds a request whose answer has yet to reach its note.
+// and whether it holds a request whose answer has yet to reach the user.
 func (p *page) signs() (written, waiting bool) {
 	for _, r := range p.requests {
 		if r.job != nil {
 			written = written || r.shows(*r.job) || r.pending(*r.job)
-			waiting = waiting || r.marked() && (r.job.State != work.Delivered || r.job.Outbox != "" || r.job.Left != "")
+			waiting = waiting || r.marked() && (r.job.State != work.Delivered || r.job.Outbox != "" || r.job.Left != "" || since(r.job.Shown) < staleFor)
 		}
 	}
 	return written, waiting
@@ -160,7 +168,7 @@ func (d *noteDoor) left(id *identity, jobs []work.Job) bool {
 	if err != nil {
 		return true
 	}
-	return !slices.ContainsFunc(parsePage(src, d.cfg.SendMark).pair(jobs, d.timing.forget).requests, func(r *request) bool {
+	return !slices.ContainsFunc(parsePage(src, d.cfg.SendMark).pair(jobs).requests, func(r *request) bool {
 		return r.job != nil && (!r.marked() || r.callout != "" || r.job.State != work.Delivered || r.job.Left != "")
 	})
 }

@@ -33,11 +33,10 @@ import (
 
 // An Inbox is safe for concurrent use.
 type Inbox struct {
-	vault  *vault.Vault
-	cfg    Config
-	timing timing
-	team   Team
-	log    *slog.Logger
+	vault *vault.Vault
+	cfg   Config
+	team  Team
+	log   *slog.Logger
 
 	work    *work.Log
 	runner  *runner
@@ -66,7 +65,7 @@ func Open(v *vault.Vault, cfg Config, team Team, log *slog.Logger) (*Inbox, erro
 		return nil, err
 	}
 	b := &Inbox{
-		vault: v, cfg: cfg, timing: defaultTiming, team: team, log: log,
+		vault: v, cfg: cfg, team: team, log: log,
 		work:    record,
 		runner:  newRunner(cfg.Concurrency),
 		files:   newFiles(),
@@ -106,7 +105,7 @@ func (b *Inbox) Run(ctx context.Context) error {
 	for range 2 { // once for turns to finish, once for them to notice the cut
 		select {
 		case <-idle:
-		case <-time.After(b.timing.shutdown):
+		case <-time.After(shutdownGrace):
 		}
 		b.cutOff()
 	}
@@ -160,7 +159,7 @@ const retries = 6
 // looked takes the outcome of a door's look at a path.
 func (b *Inbox) looked(d door, path string, err error) {
 	if errors.Is(err, vault.ErrUnavailable) || err != nil && b.vault.Check() != nil {
-		d.agenda().after(b.timing.retry, path) // the door then waits for the vault
+		d.agenda().after(retryAfter, path) // the door then waits for the vault
 		return
 	}
 	failures := b.notices.trouble(path, err)
@@ -168,6 +167,6 @@ func (b *Inbox) looked(d door, path string, err error) {
 		b.log.Warn("inbox: will try again", "path", path, "error", err)
 	}
 	if failures > 0 && failures <= retries {
-		d.agenda().after(b.timing.retry<<(failures-1), path)
+		d.agenda().after(retryAfter<<(failures-1), path)
 	}
 }

@@ -22,7 +22,7 @@ const MainSession = "main"
 type Job struct {
 	ID      string
 	Agent   string // as [Team.Resolve] spells it
-	Session string // safe as a file name
+	Session string // as the asker spelled it
 	Text    string // the user's words
 	Origin  string
 	Parent  string // the job that asked for this one, if any

@@ -64,6 +64,7 @@ type sighting struct {
 	place  vault.Place
 	file   vault.File
 	listed bool
+	unread bool   // it is listed, but what it holds is not known
 	page   *page  // without requests if the note is gone or cannot be read
 	source string // of a web clipping
 	err    error
@@ -99,7 +100,8 @@ func (d *noteDoor) nothing(p string) *sighting {
 // sight reads a note, and parses it only if it may have to do with a request.
 func (d *noteDoor) sight(p string) *sighting {
 	s := d.nothing(p)
-	if s.file, s.listed = d.files.get(p); !s.listed || s.file.Size > MaxNote {
+	s.file, s.listed = d.files.get(p)
+	if s.unread = s.listed; !s.listed || s.file.Size > MaxNote {
 		return s
 	}
 	src, err := d.vault.Read(p)
@@ -109,6 +111,7 @@ func (d *noteDoor) sight(p string) *sighting {
 		}
 		return s
 	}
+	s.unread = false
 	if placeReason(s.place) == "" {
 		s.source = clippingSource(p, src)
 	}
@@ -154,7 +157,7 @@ func (d *noteDoor) ask(s *sighting) error {
 	}
 	var ignored []Notice
 	var fresh []*request
-	for _, r := range s.page.pair(jobs, d.timing.forget).requests {
+	for _, r := range s.page.pair(jobs).requests {
 		if !r.marked() || r.job != nil && !d.sentAgain(r, s.page) {
 			continue
 		}
@@ -172,7 +175,7 @@ func (d *noteDoor) ask(s *sighting) error {
 			arrived = slices.Delete(arrived, i, i+1)
 			reason = "it came with a web clipping: to send it yourself, change a word"
 		default:
-			err := check(work.Job{Text: r.Text})
+			err := check(r.Text)
 			if err == nil {
 				fresh = append(fresh, r)
 				continue
@@ -211,7 +214,7 @@ func (d *noteDoor) sentAgain(r *request, p *page) bool {
 	case r.tells(job):
 		return true
 	}
-	typing := digest(p.src) != job.Sum && since(job.Shown) < d.timing.stale
+	typing := digest(p.src) != job.Sum && since(job.Shown) < staleFor
 	return !job.CutOff && !typing
 }
 
@@ -263,7 +266,7 @@ func (d *noteDoor) attach(job work.Job) (string, error) {
 	}
 	text, err := extract.Text(src)
 	if err != nil {
-		return "", fmt.Errorf("the note that asked cannot be read (%w): save it as UTF-8 text", err)
+		return "", fmt.Errorf("the note that asked cannot be read (%w)", err)
 	}
 	return text, nil
 }

@@ -3,7 +3,6 @@ package inbox
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -56,9 +55,7 @@ func parsePage(src []byte, sendMark string) *page {
 // pair gives each job at most one request, trying the surest signs first. A
 // marked request that is left without a job is new. Line numbers play no part,
 // since the user types above a request as well as below it.
-//
-// The words of a request that was deleted longer ago than forget are free again.
-func (p *page) pair(jobs []work.Job, forget time.Duration) *page {
+func (p *page) pair(jobs []work.Job) *page {
 	p.jobs, p.byJob = jobs, map[string]*request{}
 	byKey, byTag, byGist := map[string][]*work.Job{}, map[string][]*work.Job{}, map[string][]*work.Job{}
 	twins := map[string]int{}
@@ -72,19 +69,17 @@ func (p *page) pair(jobs []work.Job, forget time.Duration) *page {
 			g := gistOf(callout(*job))
 			byGist[g] = append(byGist[g], job)
 		}
-		if job.State != work.Delivered || job.Gone == 0 || since(job.Gone) < forget {
+		if job.State != work.Delivered || job.Gone == 0 || since(job.Gone) < forgetAfter {
 			byKey[job.Key] = append(byKey[job.Key], job)
 			twins[job.Key] = max(twins[job.Key], job.Twins)
 		}
-	}
-	for _, list := range byKey {
-		slices.Reverse(list) // equal requests take their jobs from the top down
 	}
 	for _, r := range p.requests {
 		r.job = nil
 	}
 	match := func(candidates func(*request) []*work.Job, fits func(*request, *work.Job) bool) {
-		for _, r := range p.requests {
+		// Of equal requests, the lowest takes the newest job.
+		for _, r := range slices.Backward(p.requests) {
 			if r.job != nil || r.Ignored != "" {
 				continue
 			}
@@ -113,9 +108,10 @@ func (p *page) pair(jobs []work.Job, forget time.Duration) *page {
 
 	// An answer that the user has edited or deleted. Lines that had no job when
 	// this one was asked are not it, or a stale buffer would look like a new line.
+	unsure := slices.DeleteFunc(slices.Clone(p.requests), func(r *request) bool { return r.job != nil })
 	unmarked := map[string]int{}
-	for _, r := range p.requests {
-		if r.job == nil && !r.marked() {
+	for _, r := range unsure {
+		if !r.marked() {
 			unmarked[r.key]++
 		}
 	}
@@ -128,10 +124,27 @@ func (p *page) pair(jobs []work.Job, forget time.Duration) *page {
 	})
 
 	// A mark that is still there or has come back, and one that the user removed.
-	match(sameWords, func(r *request, job *work.Job) bool { return r.marked() && job.State != work.Delivered })
 	match(sameWords, func(r *request, _ *work.Job) bool { return r.marked() })
 	match(sameWords, func(r *request, job *work.Job) bool { return job.State != work.Delivered && r.Answer.Empty() })
+	p.order(unsure)
 	return p
+}
+
+// order hands the delivered jobs of equal requests out again from the top down,
+// where nothing but their words says which is whose.
+func (p *page) order(requests []*request) {
+	byKey := map[string][]*request{}
+	requests = slices.DeleteFunc(requests, func(r *request) bool { return r.job == nil || r.job.State != work.Delivered })
+	for _, r := range requests {
+		byKey[r.key] = append(byKey[r.key], r)
+	}
+	for i := range p.jobs {
+		job := &p.jobs[i]
+		if slices.Contains(requests, p.byJob[job.ID]) {
+			r := byKey[job.Key][0]
+			r.job, p.byJob[job.ID], byKey[job.Key] = job, r, byKey[job.Key][1:]
+		}
+	}
 }
 
 // twins counts the lines with a request's words that have neither mark nor job.

@@ -100,7 +100,7 @@ func queued(agent, path string, p queue.Pending) work.Job {
 	job := newJob(Job{Agent: agent, Session: p.Session, Text: p.Text, Origin: OriginQueue, Untrusted: p.Untrusted}, "@"+agent+" "+p.Text)
 	err := p.Err
 	if err == nil {
-		err = check(job)
+		err = check(p.Text)
 	}
 	if err != nil {
 		job.State, job.Session, job.Text, job.Path = work.Delivered, "", "", path

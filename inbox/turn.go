@@ -22,8 +22,15 @@ type outcome struct {
 	err    error
 }
 
-// lane names the job's session. File systems may ignore case, so it does too.
-func lane(job work.Job) string { return strings.ToLower(job.Agent + "/" + job.Session) }
+// lane is the same for all spellings of a session: in any case, by its name, or
+// by that of its file, which puts a date and "_" before it.
+func lane(job work.Job) string {
+	name := strings.TrimSuffix(strings.ToLower(job.Session), ".jsonl")
+	if date, rest, ok := strings.Cut(name, "_"); ok && strings.Trim(date, "0123456789") == "-" {
+		name = rest
+	}
+	return job.Agent + "/" + name
+}
 
 func (b *Inbox) jobOf(job work.Job) Job {
 	if n, ok := b.work.Note(job.Note); ok {
@@ -133,7 +140,7 @@ func (b *Inbox) end(job work.Job, out outcome) outcome {
 // insist records a change, waiting out a full disk if need be. It gives up, and
 // reports false, only when the inbox stops.
 func (b *Inbox) insist(id string, change func(*work.Job)) bool {
-	for wait := b.timing.retry; ; wait = min(2*wait, time.Minute) {
+	for wait := retryAfter; ; wait = min(2*wait, time.Minute) {
 		err := b.work.Update(change, id)
 		if err == nil {
 			return true

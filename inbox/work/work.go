@@ -232,7 +232,7 @@ func (l *Log) forget() []*Job {
 	jobs := slices.SortedFunc(maps.Values(l.jobs), byAge)
 	requests, drops, others := keptRequests, keptDrops, keptOthers
 	for _, job := range slices.Backward(jobs) {
-		if job.State != Delivered || job.Left != "" && !job.Retired {
+		if job.State != Delivered || job.Left != "" && job.Gone == 0 && !job.Retired {
 			continue
 		}
 		left := &others

@@ -1,0 +1,183 @@
+package inbox_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+	"time"
+)
+
+// slowly starts a turn of 20 seconds in N.md, and waits for its callout.
+func slowly(r *rig) {
+	r.slow(20 * time.Second)
+	r.save("N.md", asked)
+	r.is("N.md", asked)
+	r.pass(time.Second)
+	r.has("N.md", "@ann when?\n> [!somora] ann\n> Working on it…")
+}
+
+func TestTypingAllThroughASlowTurn(t *testing.T) {
+	run(t, func(r *rig) {
+		slowly(r)
+		equal(r, "the running note", r.inbox.Status().Running[0].Path, "N.md")
+		waiting := r.read("N.md")
+		r.save("N.md", "stale\n\n"+asked)
+		r.is("N.md", "stale\n\n"+waiting)
+		r.pass(time.Minute)
+		r.is("N.md", "stale\n\n"+answered)
+		r.save("N.md", waiting+"\nmore")
+		r.is("N.md", answered+"\nmore")
+		r.ran(1)
+	})
+}
+
+func TestRequestEditedDuringItsTurn(t *testing.T) {
+	run(t, func(r *rig) {
+		slowly(r)
+		r.edit("N.md", "when?", "when exactly?")
+		r.pass(time.Minute)
+		r.is("N.md", strings.Replace(answered, "when?", "when exactly?", 1))
+		r.ran(1)
+	})
+}
+
+func TestRequestEditedAndSentDuringItsTurn(t *testing.T) {
+	run(t, func(r *rig) {
+		slowly(r)
+		r.edit("N.md", "when?", "why? >>")
+		r.ran(1) // one session, one turn at a time
+		r.pass(time.Minute)
+		r.is("N.md", "@ann why?\n> [!somora] ann\n> answer 2\n")
+		r.has("agents/ann/outbox/N (answer).md", "> when?", "answer 1")
+	})
+}
+
+func TestTextTypedIntoTheWorkingCalloutSurvives(t *testing.T) {
+	run(t, func(r *rig) {
+		slowly(r)
+		r.save("N.md", r.read("N.md")+"> my thought\n")
+		r.pass(time.Minute)
+		r.has("N.md", answered, "> my thought\n")
+		r.lacks("N.md", "Working")
+	})
+}
+
+func TestRequestDeletedDuringItsTurn(t *testing.T) {
+	run(t, func(r *rig) {
+		slowly(r)
+		r.edit("N.md", "@ann when?\n", "")
+		r.pass(time.Minute)
+		r.has("agents/ann/outbox/N (answer).md", "answer 1")
+		r.is("N.md", "> [!somora] ann\n> The outcome of this request is in [[agents/ann/outbox/N (answer)]].\n")
+	})
+}
+
+func TestNoteDeletedDuringItsTurn(t *testing.T) {
+	run(t, func(r *rig) {
+		slowly(r)
+		r.must(os.Remove(r.abs("N.md")))
+		r.pass(10 * time.Second)
+		r.save("N.md", "another note\n")
+		r.pass(time.Minute)
+		r.has("agents/ann/outbox/N (answer).md", "answer 1")
+		r.is("N.md", "another note\n")
+	})
+}
+
+func TestNoteCopiedDuringItsTurn(t *testing.T) {
+	run(t, func(r *rig) {
+		slowly(r)
+		r.save("Copy.md", r.read("N.md"))
+		r.pass(time.Minute)
+		r.is("N.md", answered)
+		r.has("Copy.md", "is in [[N]].")
+		r.ran(1)
+	})
+}
+
+func TestSessionFollowsARename(t *testing.T) {
+	for name, rename := range map[string]func(*rig){
+		"afterwards": func(r *rig) {
+			r.save("N.md", asked)
+			r.rename("N.md", "Dir/M.md")
+		},
+		"with a stale buffer": func(r *rig) {
+			r.save("N.md", asked)
+			r.rename("N.md", "Dir/M.md")
+			r.put("Dir/M.md", asked)
+		},
+		"while stopped": func(r *rig) {
+			r.save("N.md", asked)
+			r.stop()
+			r.rename("N.md", "Dir/M.md")
+			r.start()
+		},
+		"before the working callout": func(r *rig) {
+			r.slow(900 * time.Millisecond)
+			r.save("N.md", asked)
+			r.rename("N.md", "Dir/M.md")
+			r.put("Dir/M.md", asked)
+		},
+		"during the turn": func(r *rig) {
+			slowly(r)
+			r.rename("N.md", "Dir/M.md")
+		},
+		"seen only after the turn": func(r *rig) {
+			slowly(r)
+			r.rename("N.md", "Dir/M.md")
+			time.Sleep(time.Minute)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			run(t, func(r *rig) {
+				rename(r)
+				r.pass(time.Minute)
+				r.is("Dir/M.md", answered)
+				r.lists(".")
+				r.save("Dir/M.md", answered+"\n@ann why? >>\n")
+				jobs := r.ran(2)
+				equal(r, "the session", jobs[1].Session, jobs[0].Session)
+				equal(r, "the path", jobs[1].Path, "Dir/M.md")
+			})
+		})
+	}
+}
+
+func TestSessionFollowsARenameWithNoAnswerLeft(t *testing.T) {
+	run(t, func(r *rig) {
+		r.save("N.md", asked)
+		r.save("N.md", "cleared\n")
+		r.rename("N.md", "M.md")
+		r.pass(0)
+		r.save("M.md", "@ann why? >>\n")
+		jobs := r.ran(2)
+		equal(r, "the session", jobs[1].Session, jobs[0].Session)
+	})
+}
+
+func TestEachNoteFromATemplateAsksOnce(t *testing.T) {
+	run(t, func(r *rig) {
+		r.reply("the same answer", nil)
+		r.save("Monday.md", asked)
+		r.save("Untitled.md", asked)
+
+		// The name is used again: at once, while stopped, and after a deletion.
+		r.rename("Untitled.md", "Tuesday.md")
+		r.save("Untitled.md", asked)
+		r.stop()
+		r.rename("Untitled.md", "Wednesday.md")
+		r.put("Untitled.md", asked)
+		r.start()
+		r.pass(time.Minute)
+		r.must(os.Remove(r.abs("Untitled.md")))
+		r.pass(10 * time.Second)
+		r.save("Untitled.md", asked)
+
+		sessions := map[string]bool{}
+		for _, job := range r.ran(5) {
+			sessions[job.Session] = true
+		}
+		equal(r, "the number of sessions", len(sessions), 5)
+		r.has("Untitled.md", "the same answer")
+	})
+}
