@@ -22,7 +22,7 @@ func Wikilink(file, heading string) string {
 		return "[[" + name + strings.TrimSuffix("#"+anchor, "#") + "]]"
 	}
 	label := strings.Join(strings.FieldsFunc(path.Base(name), func(c rune) bool {
-		return unicode.IsSpace(c) || strings.ContainsRune("|[]\\`<%$!", c)
+		return unicode.IsSpace(c) || strings.ContainsRune("|^[]\\`<%$!", c)
 	}), " ")
 	return "[" + label + "](" + escape(file) + strings.TrimSuffix("#"+escape(anchor), "#") + ")"
 }

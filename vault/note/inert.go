@@ -173,6 +173,9 @@ func inertParagraph(lines []string) []string {
 	closing := -1 // the line that ends the open formula
 	for i, line := range lines {
 		lead, content := splitLead(line)
+		if lead == "- " && content != "" { // a new item, to every parser
+			p = prose{table: p.table}
+		}
 		if i > closing {
 			closing = i + formulaLength(lines[i:])
 			p.formula = closing > i
@@ -209,7 +212,7 @@ func inertHead(lead, content string) string {
 	if name, _ := mention([]byte(content)); name != "" {
 		return `\` + content
 	}
-	if boxWidth([]byte(content)) > 0 && strings.Trim(lead, "> \t") != "" {
+	if boxWidth([]byte(content)) > 0 && strings.ReplaceAll(lead, "> ", "") != "" { // the bullet may be a line above
 		switch content[1] {
 		case ' ':
 			return "☐" + content[3:]

@@ -207,8 +207,10 @@ func (p *prose) writeToken(s string) int {
 	case "$":
 		p.dollars++
 		p.closers['$'] = true
-	case "*", "_", "~", "=":
+	case "*", "_":
 		p.closers[s[0]] = true
+	case "~", "=":
+		p.closers[s[0]] = p.closers[s[0]] || p.last == c
 	}
 	p.write(c, c)
 	return 1
@@ -310,5 +312,5 @@ func safeDestination(dest string) bool {
 	end := strings.IndexFunc(dest, func(c rune) bool {
 		return c < 0x80 && !isAlnum(byte(c)) && !strings.ContainsRune("+-.", c)
 	})
-	return end >= 0 && (strings.Contains("#)_,'", dest[end:end+1]) || end > 0 && strings.Contains("/% (", dest[end:end+1]))
+	return end >= 0 && (strings.Contains("#)_,%'", dest[end:end+1]) || end > 0 && strings.Contains("/ (", dest[end:end+1]))
 }
