@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/somora/somora/recall/lang"
 	"github.com/somora/somora/recall/query"
 	"github.com/somora/somora/recall/vector"
 )
@@ -180,6 +181,12 @@ func (s *search) rank() ([]*candidate, error) {
 		for k, a := range acc {
 			prox += a * min(s.terms[k[0]].idf*s.terms[k[0]].weight, s.terms[k[1]].idf*s.terms[k[1]].weight)
 		}
+		var anchor float32
+		for _, t := range s.terms {
+			if n := Anchors[f.Path][f.Lang.Stem(t.word)]; n > 0 {
+				anchor += t.idf * t.weight * saturate(n, 1, 1, 0) / 2
+			}
+		}
 		var in, after float32
 		if t := time.Unix(cmp.Or(c.time, f.Date), 0); dated {
 			p := period.Around(t)
@@ -209,15 +216,21 @@ func (s *search) rank() ([]*candidate, error) {
 			return b(slices.Contains([]byte(t.text[max(0, len(t.text)-3):]), '?'))
 		}
 		v = append(v, prox, opening, in, after, fbs[0], fbs[1], b(c.flags&tellsTime != 0), float32(c.length), float32(c.place), float32(len(f.passages)),
-			float32(len(s.links().inbound[f])), b(c.flags&isMessage != 0), asks(c.number), asks(near(c, -1)), b(c.flags&isProperties != 0))
+			float32(len(s.links().inbound[f])), b(c.flags&isMessage != 0), asks(c.number), asks(near(c, -1)), b(c.flags&isProperties != 0), anchor)
 		paths, lines, feats = append(paths, f.Path), append(lines, c.line), append(feats, v)
 	}
-	var known float32
+	var known, filler float32
 	for _, t := range s.terms {
+		if isFiller(t.word) || lang.StopIn(t.word.Text).Has(lang.English) {
+			filler += 1 / float32(len(s.terms))
+		}
 		if t.idf < idf(0, s.stats.passages) {
 			known += t.weight * t.idf
 		}
 	}
-	Dump(paths, lines, feats, []float32{s.ideal, float32(len(s.terms)), float32(s.stats.passages), known})
+	Dump(paths, lines, feats, []float32{s.ideal, float32(len(s.terms)), float32(s.stats.passages), known, s.model.chattiness(s.vector), filler})
 	return cs, nil
 }
+
+// Anchors is for tuning.
+var Anchors map[string]map[string]float32

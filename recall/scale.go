@@ -2,6 +2,7 @@ package recall
 
 import (
 	"context"
+	"slices"
 
 	"github.com/somora/somora/recall/embed"
 	"github.com/somora/somora/recall/vector"
@@ -11,6 +12,7 @@ import (
 // and another 0.7, so each is measured when it is loaded.
 type scale struct {
 	floor float32 // the cosine of unrelated texts
+	smallTalk [][]float32
 }
 
 var unrelated = []string{
@@ -22,20 +24,27 @@ var unrelated = []string{
 	"A quartet in D minor, played too slowly.",
 }
 
-func measure(ctx context.Context, embedder embed.Embedder) (s scale, err error) {
-	var vectors [][]float32
+func measure(ctx context.Context, embedder embed.Embedder) (scale, error) {
+	vectors, err := embedder.Passages(ctx, slices.Concat(unrelated, smallTalk))
+	if err != nil {
+		return scale{}, err
+	}
+	s := scale{smallTalk: vectors[len(unrelated):]}
 	pairs := float32(len(unrelated) * (len(unrelated) - 1) / 2)
-	for _, text := range unrelated {
-		v, err := embedder.Query(ctx, text)
-		if err != nil {
-			return s, err
+	for i := range unrelated {
+		for _, other := range vectors[:i] {
+			s.floor += vector.Dot(vectors[i], other) / pairs
 		}
-		for _, other := range vectors {
-			s.floor += vector.Dot(v, other) / pairs
-		}
-		vectors = append(vectors, v)
 	}
 	return s, nil
+}
+
+// chattiness is the likeness of v to the nearest piece of small talk.
+func (s scale) chattiness(v []float32) (most float32) {
+	for _, talk := range s.smallTalk {
+		most = max(most, s.likeness(vector.Dot(v, talk)))
+	}
+	return most
 }
 
 // likeness puts a cosine on a scale where unrelated is 0 and the same is 1.

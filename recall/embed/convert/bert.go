@@ -24,7 +24,7 @@ type bert struct {
 
 func (b *bert) build(words io.Writer) ([]byte, error) {
 	x := b.embeddings(words)
-	for i := range b.Layers {
+	for i := 0; i < b.Layers && b.err == nil; i++ {
 		x = b.layer(fmt.Sprintf("encoder.layer.%d.", i), x)
 	}
 	return b.model(x, "last_hidden_state", b.Hidden), b.err
@@ -62,7 +62,17 @@ func (b *bert) layer(name, x string) string {
 	}, intAttribute("num_heads", b.Heads))
 	x = b.addAndNorm(name+"attention.output.LayerNorm", b.linear(name+"attention.output.dense", b.quantised(heads), b.Hidden, b.Hidden), x)
 	wide := b.apply(contrib, "Gelu", []string{b.linear(name+"intermediate.dense", b.quantised(x), b.Hidden, b.Intermediate)})
-	return b.addAndNorm(name+"output.LayerNorm", b.linear(name+"output.dense", b.quantised(wide), b.Intermediate, b.Hidden), x)
+	return b.addAndNorm(name+"output.LayerNorm", b.narrow(name+"output.dense", wide), x)
+}
+
+// narrow is the layer after GELU. A few tokens there are far larger than the
+// rest, so each is scaled to its own peak before all share 8 bits. That removes
+// most of the error of quantising.
+func (b *bert) narrow(name, wide string) string {
+	const geluFloor = 0.17 // GELU is never below minus this
+	peak := b.op("Max", b.apply("", "ReduceMax", []string{wide}, intsAttribute("axes", 2)), b.floats([]float32{geluFloor}))
+	level := b.quantised(b.op("Mul", wide, b.op("Reciprocal", peak)))
+	return b.op("Add", b.op("Mul", b.product(name, level, b.Intermediate, b.Hidden), peak), b.vector(name+".bias", b.Hidden))
 }
 
 // activations names a tensor in 8 bits.
@@ -75,6 +85,10 @@ func (b *bert) quantised(x string) activations {
 }
 
 func (b *bert) linear(name string, x activations, in, out int) string {
+	return b.op("Add", b.product(name, x, in, out), b.vector(name+".bias", out))
+}
+
+func (b *bert) product(name string, x activations, in, out int) string {
 	transposed := make([]byte, in*out)
 	var scales []float32
 	b.eachRow(name+".weight", []int{out, in}, func(row []float32) error {
@@ -83,8 +97,7 @@ func (b *bert) linear(name string, x activations, in, out int) string {
 		return nil
 	})
 	product := b.op("MatMulInteger", x.values, b.constant(typeInt8, transposed, in, out), x.zero, b.constant(typeInt8, []byte{0}))
-	scaled := b.op("Mul", b.toFloat(product), b.op("Mul", x.scale, b.floats(scales, out)))
-	return b.op("Add", scaled, b.vector(name+".bias", out))
+	return b.op("Mul", b.toFloat(product), b.op("Mul", x.scale, b.floats(scales, out)))
 }
 
 func (b *bert) addAndNorm(name, x, skip string) string {

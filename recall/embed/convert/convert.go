@@ -18,7 +18,7 @@ import (
 )
 
 // Version changes whenever the output would.
-const Version = "2"
+const Version = "3"
 
 // The files that Write makes.
 const (
@@ -47,7 +47,7 @@ func ParseConfig(data []byte) (Config, error) {
 	if err := json.Unmarshal(data, &c); err != nil {
 		return c, fmt.Errorf("config.json: %w", err)
 	}
-	const maxWidth, maxRows, maxLayers = 1 << 14, 1 << 22, 64
+	const maxWidth, maxRows, maxLayers = 1 << 13, 1 << 22, 64
 	switch {
 	case c.Type != "bert":
 		return c, fmt.Errorf("only BERT checkpoints can be converted, and this one is %q", c.Type)

@@ -34,6 +34,8 @@ func (m message) text(field protowire.Number, v string) message { return m.bytes
 
 func intAttribute(name string, v int) message { return message{}.text(1, name).int(3, v).int(20, 2) }
 
+func intsAttribute(name string, v int) message { return message{}.text(1, name).int(8, v).int(20, 7) }
+
 func floatAttribute(name string, v float32) message {
 	m := protowire.AppendTag(message{}.text(1, name), 2, protowire.Fixed32Type)
 	return message(protowire.AppendFixed32(m, math.Float32bits(v))).int(20, 1)
