@@ -3,7 +3,8 @@ package vault
 import "encoding/json"
 
 // The kinds of session row. A turn is a user message, a start, any number of
-// tool calls and results, an assistant message or an error, and an end.
+// tool calls, results and steering messages, an assistant message or an error,
+// and an end.
 // Readers skip kinds that they do not know.
 const (
 	RowUser       = "user_message"
@@ -11,6 +12,8 @@ const (
 	RowToolCall   = "tool_call"
 	RowToolResult = "tool_result"
 	RowAssistant  = "assistant_message"
+	RowThinking   = "thinking_message" // shown on request; never replayed or dreamed
+	RowFallback   = "model_fallback"
 	RowError      = "error"
 	RowTurnEnd    = "turn_end"
 )
@@ -22,17 +25,23 @@ type SessionRow struct {
 	TS     int64  `json:"ts"` // epoch milliseconds
 	Engine string `json:"engine,omitempty"`
 
-	// Text is what the user or the agent said, and nothing else.
+	// Text is what the user or the agent said, and nothing else. On a tool call
+	// it is what the agent said before calling.
 	Text string `json:"text,omitempty"`
 
 	// Of a user message.
 	Origin    *Origin  `json:"origin,omitempty"`
 	Ephemeral string   `json:"ephemeral,omitempty"` // what the model was shown before Text
 	Shown     []string `json:"shown,omitempty"`     // recall's keys of the passages in it
-	Sources   []string `json:"sources,omitempty"`   // the files that the turn drew on
+	Sources   []string `json:"sources,omitempty"`   // the files that the turn drew on; also of a tool result
+	Steer     bool     `json:"steer,omitempty"`     // it was handed into a running turn
+	SteerID   string   `json:"steer_id,omitempty"`
+	FromAgent string   `json:"from_agent,omitempty"`
+
+	Attachments []Attachment `json:"attachments,omitempty"`
 
 	Private   bool `json:"private,omitempty"`   // the session has seen private text
-	Untrusted bool `json:"untrusted,omitempty"` // the turn saw clipped or dropped text
+	Untrusted bool `json:"untrusted,omitempty"` // it is, or was written in sight of, fetched, clipped or dropped text
 	NoRecall  bool `json:"norecall,omitempty"`  // never a source, as when a turn only quoted recall
 
 	// Of a tool call or its result.
@@ -41,6 +50,12 @@ type SessionRow struct {
 	Input  json.RawMessage `json:"input,omitempty"`
 	Output json.RawMessage `json:"output,omitempty"`
 	Error  string          `json:"error,omitempty"`
+	Files  []string        `json:"files,omitempty"` // that the call wrote
+
+	// Of a fallback.
+	Requested string `json:"requested,omitempty"`
+	Actual    string `json:"actual,omitempty"`
+	Reason    string `json:"reason,omitempty"`
 
 	// Of an error.
 	Message       string `json:"message,omitempty"`
@@ -55,9 +70,18 @@ type SessionRow struct {
 	Interrupted bool       `json:"interrupted,omitempty"`
 }
 
+// An Attachment is a file that came with a user message. The home keeps its
+// bytes under their hash.
+type Attachment struct {
+	Hash string `json:"hash"`
+	Name string `json:"name"`
+	MIME string `json:"mime"`
+	Size int64  `json:"size"`
+}
+
 // An Origin says where a user message came from.
 type Origin struct {
-	Kind   string `json:"kind"`             // "human"
+	Kind   string `json:"kind"`             // "human" for the user's own words, otherwise "agent" or "wake"
 	Door   string `json:"door,omitempty"`   // "note", "drop", "queue", "cli" or "http"
 	Path   string `json:"path,omitempty"`   // of the note or drop
 	Parent string `json:"parent,omitempty"` // the turn that asked for this one

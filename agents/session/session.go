@@ -5,10 +5,14 @@
 // in memory: every read starts from its end, and costs what the turns asked
 // for cost, however long the file is. Malformed rows are skipped. Callers run
 // one turn at a time in a session.
+//
+// A transcript is never rewritten. Settings, the rolling summary and whatever
+// other packages keep about a session are in a second file; see [Meta].
 package session
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -35,44 +39,95 @@ const (
 type Session struct {
 	ID   string
 	Path string // in the vault
+	// Name is the shortest reference that opens it: its slug, unless a newer
+	// session has the same.
+	Name string
 
 	vault *vault.Vault
+	last  int64 // the newest time seen in the file
 }
+
+// Errors that are the caller's to correct.
+var (
+	ErrName   = errors.New("cannot name a session")
+	ErrExists = errors.New("exists already")
+)
 
 // Open finds the session that ref means: Main for "" or "main", else the one
 // with that id or file name, else the newest with that slug, else a new one,
 // YYYYMMDD-HHMMSS_slug. Letter case is ignored, as many file systems do.
 func Open(v *vault.Vault, agent, ref string) (*Session, error) {
 	ref = cmp.Or(strings.TrimSuffix(ref, extension), Main)
-	if len(ref) > maxName || ref[0] == '.' || strings.ContainsFunc(ref, unfit) {
-		return nil, fmt.Errorf("%.60q cannot name a session; use up to %d letters, digits, dashes and underscores", ref, maxName)
+	if len(ref) > maxName || ref[0] == '.' || strings.ContainsFunc(ref, unfit) || isMeta(ref) {
+		return nil, fmt.Errorf("%.60q %w; use up to %d letters, digits, dashes and underscores", ref, ErrName, maxName)
 	}
-	dir := path.Join(v.AgentsDir(), agent, "sessions")
-	id := Main
-	if !strings.EqualFold(ref, Main) {
-		entries, err := os.ReadDir(v.Abs(dir))
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
+	if strings.EqualFold(ref, Main) {
+		return at(v, folder(v, agent), Main, Main), nil
+	}
+	ids, err := list(v, agent)
+	if err != nil {
+		return nil, err
+	}
+	id := resolve(ids, ref)
+	return at(v, folder(v, agent), id, shortest(ids, id)), nil
+}
+
+func at(v *vault.Vault, dir, id, name string) *Session {
+	return &Session{ID: id, Name: name, Path: path.Join(dir, id+extension), vault: v}
+}
+
+func folder(v *vault.Vault, agent string) string { return path.Join(v.AgentsDir(), agent, "sessions") }
+
+// list returns the ids of an agent's sessions in name order, which for stamped
+// ones is oldest first.
+func list(v *vault.Vault, agent string) (ids []string, err error) {
+	entries, err := os.ReadDir(v.Abs(folder(v, agent)))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	for _, entry := range entries {
+		if id, ok := strings.CutSuffix(entry.Name(), extension); ok && id != "" && id[0] != '.' && !isMeta(id) {
+			ids = append(ids, id)
 		}
-		id = resolve(entries, ref)
 	}
-	return &Session{ID: id, Path: path.Join(dir, id+extension), vault: v}, nil
+	return ids, nil
+}
+
+func isMeta(id string) bool { return strings.EqualFold(path.Ext(id), ".meta") }
+
+// Slug returns the part of an id that a person chose.
+func Slug(id string) string {
+	if stamped(id) {
+		return id[len(stamp):]
+	}
+	return id
+}
+
+func shortest(ids []string, id string) string {
+	slug := Slug(id)
+	if slug != "" && !strings.EqualFold(slug, Main) && (!slices.Contains(ids, id) || resolve(ids, slug) == id) {
+		return slug
+	}
+	return id
+}
+
+// Exists reports whether the session has a file. Main exists without one.
+func (s *Session) Exists() bool {
+	_, err := os.Stat(s.vault.Abs(s.Path))
+	return err == nil || s.ID == Main
 }
 
 func unfit(r rune) bool {
 	return unicode.IsControl(r) || strings.ContainsRune(`/\:*?"<>|`, r)
 }
 
-// resolve takes entries in name order, which for ids is oldest first.
-func resolve(entries []fs.DirEntry, ref string) string {
+func resolve(ids []string, ref string) string {
 	newest := ""
-	for _, entry := range entries {
-		id, ok := strings.CutSuffix(entry.Name(), extension)
+	for _, id := range ids {
 		switch {
-		case !ok:
 		case strings.EqualFold(id, ref):
 			return id
-		case stamped(id) && strings.EqualFold(id[len(stamp):], ref):
+		case len(id) > len(stamp) && strings.EqualFold(id[len(stamp):], ref) && stamped(id):
 			newest = id
 		}
 	}
@@ -87,17 +142,21 @@ func stamped(id string) bool {
 	return err == nil
 }
 
-// Append adds rows, stamped with the time, in one synced write.
+// Append adds rows in one synced write. Each gets a time that is later than any
+// this Session has read or written, so that a time names a place in the file
+// even when the clock is set back.
 func (s *Session) Append(rows ...vault.SessionRow) error {
 	lines := make([]any, len(rows))
 	for i, row := range rows {
-		row.TS = time.Now().UnixMilli()
+		s.last = max(s.last+1, time.Now().UnixMilli())
+		row.TS = s.last
 		lines[i] = row
 	}
 	return s.vault.Append(s.Path, lines...)
 }
 
-// A Turn is a user message and the rows that follow it, up to the next.
+// A Turn is a user message and the rows that follow it, up to the next that
+// does not steer.
 type Turn []vault.SessionRow
 
 // Find returns the turn's last row of a kind.
@@ -115,6 +174,31 @@ func (t Turn) Private() bool {
 	return slices.ContainsFunc(t, func(row vault.SessionRow) bool { return row.Private })
 }
 
+// Untrusted reports whether the turn had untrusted text in sight.
+func (t Turn) Untrusted() bool {
+	return slices.ContainsFunc(t, func(row vault.SessionRow) bool { return row.Untrusted })
+}
+
+// Sources returns the files that the turn drew on.
+func (t Turn) Sources() (paths []string) {
+	for _, row := range t {
+		paths = append(paths, row.Sources...)
+	}
+	return paths
+}
+
+// Result returns what a tool_result row told the model.
+func Result(row vault.SessionRow) string {
+	if row.Error != "" {
+		return "Error: " + row.Error
+	}
+	var text string
+	if json.Unmarshal(row.Output, &text) != nil {
+		return string(row.Output)
+	}
+	return text
+}
+
 // Repair closes the last turn with an error if it started and never ended.
 func (s *Session) Repair() error {
 	turns, err := s.Tail(1)
@@ -126,9 +210,9 @@ func (s *Session) Repair() error {
 	if _, ended := last.Find(vault.RowTurnEnd); ended || !started {
 		return nil
 	}
-	private := last.Private()
+	private, untrusted := last.Private(), last.Untrusted()
 	return s.Append(
-		vault.SessionRow{Kind: vault.RowError, Engine: start.Engine, Private: private, Message: "somora stopped before this turn was finished"},
-		vault.SessionRow{Kind: vault.RowTurnEnd, Engine: start.Engine, Private: private, TurnID: start.TurnID, Interrupted: true},
+		vault.SessionRow{Kind: vault.RowError, Engine: start.Engine, Private: private, Untrusted: untrusted, Message: "somora stopped before this turn was finished"},
+		vault.SessionRow{Kind: vault.RowTurnEnd, Engine: start.Engine, Private: private, Untrusted: untrusted, TurnID: start.TurnID, Interrupted: true},
 	)
 }

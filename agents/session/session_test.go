@@ -80,7 +80,7 @@ func TestTailMatchesReadingItAll(t *testing.T) {
 		}
 		n := rapid.IntRange(1, 5).Draw(t, "n")
 		want = want[max(0, len(want)-n):]
-		got, err := tail(bytes.NewReader(file.Bytes()), int64(file.Len()), n)
+		got, err := tail(bytes.NewReader(file.Bytes()), int64(file.Len()), -1, n)
 		if err != nil || len(got) != len(want) || len(want) > 0 && !reflect.DeepEqual(got, want) {
 			t.Fatalf("got %d turns, want %d; %v", len(got), len(want), err)
 		}
@@ -105,7 +105,7 @@ func longSession(rows int) *bytes.Reader {
 func TestTailReadsOnlyTheEnd(t *testing.T) {
 	file := longSession(100_000)
 	m := &meter{ReaderAt: file}
-	if turns, err := tail(m, file.Size(), 40); err != nil || len(turns) != 40 || m.bytes > blockSize {
+	if turns, err := tail(m, file.Size(), 0, 40); err != nil || len(turns) != 40 || m.bytes > blockSize {
 		t.Fatalf("%d turns from %d bytes; %v", len(turns), m.bytes, err)
 	}
 }
@@ -115,7 +115,7 @@ func BenchmarkTail(b *testing.B) {
 		b.Run(fmt.Sprint(rows), func(b *testing.B) {
 			file := longSession(rows)
 			for b.Loop() {
-				if _, err := tail(file, file.Size(), 40); err != nil {
+				if _, err := tail(file, file.Size(), 0, 40); err != nil {
 					b.Fatal(err)
 				}
 			}

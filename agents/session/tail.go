@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"slices"
 
 	"github.com/somora/somora/vault"
@@ -20,33 +21,84 @@ const (
 
 // Tail returns the last n turns, oldest first. It returns fewer if they come
 // to more than 8 MB, but the last turn always whole.
-func (s *Session) Tail(n int) ([]Turn, error) {
+func (s *Session) Tail(n int) ([]Turn, error) { return s.Since(math.MinInt64, n) }
+
+// Since is Tail for the turns that began after a time.
+func (s *Session) Since(ts int64, n int) (turns []Turn, err error) {
+	err = s.read(func(file io.ReaderAt, size int64) (err error) {
+		turns, err = tail(file, size, ts, n)
+		return err
+	})
+	for _, turn := range turns {
+		s.last = max(s.last, turn[len(turn)-1].TS)
+	}
+	return turns, err
+}
+
+// History returns up to limit rows, oldest first: the last ones before a time,
+// or the last of all if that is zero.
+func (s *Session) History(limit int, before int64) (rows []vault.SessionRow, more bool, err error) {
+	err = s.read(func(file io.ReaderAt, size int64) error {
+		return backward(file, size, func(row vault.SessionRow, _ int64) bool {
+			if before != 0 && row.TS >= before {
+				return true
+			}
+			// Rows of one instant stay on one page, or the next page would miss them.
+			if more = len(rows) >= max(1, limit) && row.TS != rows[len(rows)-1].TS; !more {
+				rows = append(rows, row)
+			}
+			return !more
+		})
+	})
+	slices.Reverse(rows)
+	return rows, more, err
+}
+
+// read hands the file to use, unless there is none.
+func (s *Session) read(use func(file io.ReaderAt, size int64) error) error {
 	file, err := s.vault.Open(s.Path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+		return nil
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer func() { _ = file.Close() }()
 	info, err := file.Stat()
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = use(file, info.Size())
 	}
-	turns, err := tail(file, info.Size(), n)
 	if err != nil {
-		return nil, fmt.Errorf("read %s: %w", s.Path, err)
+		return fmt.Errorf("read %s: %w", s.Path, err)
 	}
-	return turns, nil
+	return nil
 }
 
-func tail(file io.ReaderAt, size int64, n int) ([]Turn, error) {
+func tail(file io.ReaderAt, size, after int64, n int) ([]Turn, error) {
 	var turns []Turn // newest first, as are the rows of turn
 	var turn Turn
-	for end := size; end > 0 && len(turns) < n && (len(turns) == 0 || size-end < enough); {
+	err := backward(file, size, func(row vault.SessionRow, read int64) bool {
+		if turn = append(turn, row); row.Kind != vault.RowUser || row.Steer {
+			return true
+		}
+		if row.TS <= after {
+			return false
+		}
+		slices.Reverse(turn)
+		turns, turn = append(turns, turn), nil
+		return len(turns) < n && read < enough
+	})
+	slices.Reverse(turns)
+	return turns, err
+}
+
+// backward visits rows from the last to the first, with the bytes read so far,
+// until visit returns false.
+func backward(file io.ReaderAt, size int64, visit func(row vault.SessionRow, read int64) bool) error {
+	for end := size; end > 0; {
 		lines, err := linesBefore(file, end)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		end -= int64(len(lines))
 		var rows []vault.SessionRow
@@ -54,16 +106,12 @@ func tail(file io.ReaderAt, size int64, n int) ([]Turn, error) {
 			rows = append(rows, row)
 		}
 		for _, row := range slices.Backward(rows) {
-			turn = append(turn, row)
-			if row.Kind == vault.RowUser {
-				slices.Reverse(turn)
-				turns, turn = append(turns, turn), nil
+			if !visit(row, size-end) {
+				return nil
 			}
 		}
 	}
-	turns = turns[:min(n, len(turns))]
-	slices.Reverse(turns)
-	return turns, nil
+	return nil
 }
 
 // linesBefore returns at least one whole line, and about a block of them, that
