@@ -1,7 +1,7 @@
 package inbox
 
 import (
-	"context"
+	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
@@ -21,60 +21,6 @@ import (
 // MaxText is the length in bytes of the longest request.
 const MaxText = 1 << 20
 
-// ErrRefused marks the errors of [Inbox.Ask] that are the caller's mistake.
-var ErrRefused = errors.New("refused")
-
-// Ask queues a job, waits for its turn and returns the answer as the agent
-// gave it. An empty Agent is the coordinator, and an empty Session is
-// [MainSession]; ID and Run are filled in. Ending ctx withdraws the job or
-// stops its turn. Without [Inbox.Run], only this job runs.
-func (b *Inbox) Ask(ctx context.Context, job Job) (string, error) {
-	if err := b.vault.Check(); err != nil {
-		return "", err
-	}
-	name := job.Agent
-	if name == "" {
-		name = coordinator
-	}
-	var ok bool
-	if job.Agent, ok = b.team.Resolve(name); !ok {
-		return "", fmt.Errorf("%w: %s", ErrRefused, b.noAgent(name))
-	}
-	record := newJob(job, "@"+job.Agent+" "+job.Text)
-	if err := check(job.Text); err != nil {
-		return "", fmt.Errorf("%w: %w", ErrRefused, err)
-	}
-	if !b.repair(ctx) {
-		return "", ctx.Err()
-	}
-	if err := b.accept(record); err != nil {
-		return "", err
-	}
-
-	done := make(chan outcome, 1)
-	b.runner.submit(lane(record), task{urgent: true, run: func() { done <- b.turn(ctx, record, job.Attached) }})
-	select {
-	case out := <-done:
-		if !errors.Is(out.err, errWithdrawn) {
-			return out.answer, out.err
-		}
-		done <- out
-	case <-b.stopping.Done():
-	case <-ctx.Done():
-	}
-	waiting := false
-	err := b.work.Update(func(j *work.Job) {
-		if waiting = j.State == work.Accepted; waiting {
-			j.State, j.Retired = work.Delivered, true
-		}
-	}, record.ID)
-	if waiting {
-		return "", errors.Join(ctx.Err(), errWithdrawn, err)
-	}
-	out := <-done
-	return out.answer, out.err
-}
-
 // coordinator is the name that every team resolves.
 const coordinator = "somora"
 
@@ -84,18 +30,12 @@ func (b *Inbox) noAgent(name string) string {
 
 // newJob makes the record of a job. The title names its run in the history.
 func newJob(job Job, title string) work.Job {
-	run := vault.NewRun(shorten(title, 100))
-	if job.Session == "" {
-		job.Session = MainSession
+	job.ID, job.Session = cmp.Or(job.ID, newID()), cmp.Or(job.Session, MainSession)
+	if job.Run.ID == "" {
+		job.Run = vault.NewRun(shorten(title, 100))
 	}
-	return work.Job{
-		ID: newID(), State: work.Accepted, Asked: time.Now().UnixMilli(),
-		Agent: job.Agent, Session: job.Session, Text: job.Text, Origin: job.Origin, Parent: job.Parent,
-		Path: job.Path, Untrusted: job.Untrusted, Run: run.ID, Title: run.Title,
-	}
+	return work.Job{Order: job, State: work.Accepted, Asked: time.Now().UnixMilli()}
 }
-
-func runOf(job work.Job) vault.Run { return vault.Run{ID: job.Run, Title: job.Title} }
 
 // check refuses words that no turn can be made of.
 func check(text string) error {
@@ -108,10 +48,29 @@ func check(text string) error {
 	return nil
 }
 
-// accept records a job, and then adds its row to the agent's queue.
-func (b *Inbox) accept(job work.Job) error {
-	if err := b.work.Add(job); err != nil {
-		return err
+// record puts new jobs on record, and queues those that have not failed already.
+func (b *Inbox) record(jobs ...work.Job) ([]*flight, error) {
+	flights := make([]*flight, len(jobs))
+	for i, job := range jobs {
+		flights[i] = b.launch(job.ID)
+	}
+	err := b.work.Add(jobs...)
+	for _, job := range jobs {
+		if err == nil && job.State == work.Accepted {
+			b.enqueue(job)
+		} else {
+			b.land(job.ID, outcome{err: cmp.Or(err, errors.New(job.Error))})
+		}
+	}
+	return flights, err
+}
+
+// accept records and queues a job, and adds its row to the agent's queue while
+// the turn begins.
+func (b *Inbox) accept(job work.Job) (*flight, error) {
+	flights, err := b.record(job)
+	if err != nil {
+		return nil, err
 	}
 	row := queue.Row{
 		ID: job.ID, TS: job.Asked, Origin: job.Origin, Parent: job.Parent,
@@ -125,7 +84,7 @@ func (b *Inbox) accept(job work.Job) error {
 	if err := b.vault.Append(path.Join(folder, queueFile), row); err != nil {
 		b.log.Warn("inbox: the job's row is missing from the queue", "job", job.ID, "error", err)
 	}
-	return nil
+	return flights[0], nil
 }
 
 // folder returns the folder that holds an agent's queue and outbox. @recall has

@@ -1,9 +1,10 @@
 package inbox
 
 import (
-	"bytes"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/somora/somora/inbox/work"
@@ -12,8 +13,11 @@ import (
 
 const (
 	calloutMark = "[!somora]"
-	// working starts the line that stands in for a slow answer.
-	working = "Working on it… "
+	// working and waiting start the line that stands in for a slow or a held
+	// answer. It ends in dots and the job's tag.
+	working = "Working on it"
+	waiting = "Waiting until "
+	dots    = "… "
 	// lost replaces that line when no record of its job is left.
 	lost = "This request was lost before it was answered. To send it again, put >> after it."
 )
@@ -25,12 +29,27 @@ func tag(id string) string { return "%%" + id + "%%" }
 // callout returns what the note shows for a job in its present state.
 func callout(job work.Job) (title, body string) {
 	switch {
+	case job.HeldUntil != 0:
+		return job.Agent, heldLine(job, job.LastHold())
 	case !job.Finished():
-		return job.Agent, working + tag(job.ID)
+		return job.Agent, workingLine(job)
 	case job.Error != "":
 		return job.Agent, note.Inert(sentence(job.Error)) + " To send the request again, put >> after it. " + tag(job.ID)
 	}
 	return job.Agent, job.Answer
+}
+
+func workingLine(job work.Job) string { return working + dots + tag(job.ID) }
+
+func heldLine(job work.Job, hold work.Hold) string {
+	reason := strings.TrimSuffix(strings.TrimSpace(note.Inert(hold.Reason)), ".")
+	return waiting + hold.Until + ": " + reason + ". It then goes on by itself" + dots + tag(job.ID)
+}
+
+// interim reports whether a request's callout is one that stood in for the job's answer.
+func (r *request) interim(job work.Job) bool {
+	return r.gist == gistOf(job.Agent, workingLine(job)) ||
+		slices.ContainsFunc(job.Holds, func(h work.Hold) bool { return r.gist == gistOf(job.Agent, heldLine(job, h)) })
 }
 
 // pointer replaces the working line of a finished job whose request is not above it.
@@ -57,7 +76,7 @@ func gistOf(title, body string) string { return gist(calloutMark + title + body)
 // holds the user's words, and is never replaced.
 func (p *page) ours(r *request, notePath string) bool {
 	return slices.ContainsFunc(p.jobs, func(job work.Job) bool {
-		return r.gist == gistOf(callout(job)) || r.gist == gistOf(job.Agent, working+tag(job.ID)) ||
+		return r.gist == gistOf(callout(job)) || r.interim(job) ||
 			job.Outbox != "" && r.gist == gistOf(job.Agent, pointer(job, notePath))
 	}) || strings.HasSuffix(r.gist, gist(lost)) && r.AnswerEndLine == r.EndLine+2
 }
@@ -80,19 +99,19 @@ type placeholder struct {
 
 // placeholders returns the working lines that start a line of a callout.
 func (p *page) placeholders() []placeholder {
-	const lead = working + "%%"
 	if p.note == nil {
 		return nil
 	}
 	var found []placeholder
 	for _, c := range p.note.Callouts {
-		text := p.src[c.Span.Start:c.Span.End]
-		before, rest, ok := bytes.Cut(text, []byte("> "+lead))
-		id, _, closed := bytes.Cut(rest, []byte("%%"))
-		if c.Type == "somora" && ok && closed && !bytes.ContainsFunc(id, unicode.IsSpace) {
-			start := c.Span.Start + len(before) + len("> ")
-			found = append(found, placeholder{string(id), note.Span{Start: start, End: start + len(lead) + len(id) + len("%%")}})
+		if m := placeholderLine().FindSubmatchIndex(p.src[c.Span.Start:c.Span.End]); c.Type == "somora" && m != nil {
+			at := c.Span.Start
+			found = append(found, placeholder{string(p.src[at+m[4] : at+m[5]]), note.Span{Start: at + m[2], End: at + m[3]}})
 		}
 	}
 	return found
 }
+
+var placeholderLine = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`> ((?:` + working + `|` + waiting + `.*?)` + dots + `%%(\w+)%%)`)
+})

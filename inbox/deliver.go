@@ -56,7 +56,8 @@ func (d *noteDoor) deliver(id *identity, s *sighting) error {
 
 // show brings one request up to date with its job.
 func (d *noteDoor) show(id *identity, r *request, job work.Job) error {
-	due := r.marked() || job.Finished() && r.pending(job) || job.State == work.Ended && !r.shows(job)
+	due := r.marked() || job.Finished() && r.pending(job) || job.State == work.Ended && !r.shows(job) ||
+		r.interim(job) && r.gist != gistOf(callout(job))
 	if !due {
 		return d.work.Update(func(j *work.Job) {
 			if job.State == work.Ended {
@@ -67,14 +68,18 @@ func (d *noteDoor) show(id *identity, r *request, job work.Job) error {
 			j.Left = ""
 		}, job.ID)
 	}
-	if job.Left == leftUndone || d.vault.Undone(job.Run) {
+	if job.Left == leftUndone || d.vault.Undone(job.Run.ID) {
 		d.notices.also(Notice{id.Path, r.Line, leftUndone})
 		if !job.Finished() {
 			return nil
 		}
 		return d.work.Update(func(j *work.Job) { j.State, j.Left = work.Delivered, leftUndone }, job.ID)
 	}
-	if wait := slowAfter - since(job.Asked); wait > 0 && !job.Finished() {
+	began := job.Asked
+	if len(job.Holds) > 0 {
+		began = job.TS // it may be held again at once, and the note then stays as it is
+	}
+	if wait := slowAfter - since(began); wait > 0 && !job.Finished() && job.HeldUntil == 0 {
 		d.due.after(wait, id.Path)
 		return nil
 	}
@@ -83,7 +88,7 @@ func (d *noteDoor) show(id *identity, r *request, job work.Job) error {
 	}
 
 	shown := false
-	err := d.vault.Edit(runOf(job), id.Path, func(src []byte) ([]byte, error) {
+	err := d.vault.Edit(job.Run, id.Path, func(src []byte) ([]byte, error) {
 		p := parsePage(src, d.cfg.SendMark).pair(d.work.Of(id.ID))
 		r := p.byJob[job.ID]
 		if shown = r != nil; !shown {
@@ -136,10 +141,10 @@ func (d *noteDoor) tidy(s *sighting) error {
 				}
 				continue
 			}
-			if d.vault.Undone(job.Run) {
+			if d.vault.Undone(job.Run.ID) {
 				continue
 			}
-			run, text = runOf(job), pointer(job, asker)
+			run, text = job.Run, pointer(job, asker)
 		}
 		err := d.vault.Edit(run, s.path, func(src []byte) ([]byte, error) {
 			p := parsePage(src, d.cfg.SendMark).pair(s.page.jobs)

@@ -92,7 +92,7 @@ func (d *dropDoor) take(p string, jobs []work.Job) error {
 		return err
 	}
 	for _, job := range jobs {
-		if job.Sum == file.sum && (job.Left != "" || d.vault.Undone(job.Run)) {
+		if job.Sum == file.sum && (job.Left != "" || d.vault.Undone(job.Run.ID)) {
 			const reason = "its answer was undone: to ask again, change the file, or move it out of the inbox and back"
 			d.notices.ignore(p, Notice{Path: p, Reason: reason})
 			return d.work.Update(func(j *work.Job) { j.Left = reason }, job.ID)
@@ -120,14 +120,13 @@ func (d *dropDoor) ask(p string, file dropped) error {
 	if file.refused != nil {
 		job.State, job.Error = work.Ended, file.refused.Error()
 	}
-	if err := d.accept(job); err != nil {
+	if _, err := d.accept(job); err != nil {
 		return err
 	}
 	delete(d.arrivals, p)
 	if job.State == work.Ended {
 		return d.deliver(job)
 	}
-	d.submit(job)
 	return nil
 }
 
@@ -197,7 +196,7 @@ func (d *dropDoor) deliver(job work.Job) error {
 		if err := d.vault.MkdirAll(shelf); err != nil {
 			return err
 		}
-		if err := d.vault.Move(runOf(job), job.Path, rest); err != nil {
+		if err := d.vault.Move(job.Run, job.Path, rest); err != nil {
 			return err
 		}
 	} else if err == nil {

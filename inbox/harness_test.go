@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -266,9 +267,9 @@ func (r *rig) undo(job inbox.Job) {
 	}
 }
 
-func equal[T comparable](r *rig, what string, got, want T) {
+func equal[T any](r *rig, what string, got, want T) {
 	r.Helper()
-	if got != want {
+	if !reflect.DeepEqual(got, want) {
 		r.Fatalf("%s is %v, want %v", what, got, want)
 	}
 }

@@ -2,10 +2,10 @@
 // it, and puts the answer where the user asked.
 //
 // There are three doors for files: a request in a note, a file dropped in an
-// agent's inbox/, and a row appended to an agent's queue.jsonl. [Inbox.Ask] is
-// the door for the CLI and HTTP. Each turns what it finds into a job, which is
-// recorded in the home's work.jsonl and the agent's queue.jsonl, and run by the
-// one runner.
+// agent's inbox/, and a row appended to an agent's queue.jsonl. [Inbox.Submit]
+// is the door for the CLI, HTTP and other agents. Each turns what it finds into
+// a job, which is recorded in the home's work.jsonl and the agent's queue.jsonl,
+// and run by the one runner.
 //
 // Listings are only hints. A door reads the file and compares it with the
 // record, so a start, a lost event, a stale editor buffer and our own write all
@@ -13,6 +13,7 @@
 //
 //   - a job runs at most once, and a job that was accepted is never forgotten;
 //   - a turn that was cut off ends with an error, and its asker is told;
+//   - a job that meets a spend cap or a usage limit waits, and goes on by itself;
 //   - an answer that has lost its place goes to the agent's outbox/.
 //
 // No timer runs unless work is under way, and nothing is done while the vault
@@ -46,6 +47,11 @@ type Inbox struct {
 	drops   *dropDoor
 	queues  *queueDoor
 
+	flights     sync.Map // of each open job, by its id
+	subscribers sync.Map
+	holds       holds
+	naming      sync.Mutex // held while a job with the asker's own id is admitted
+
 	backlog    []work.Job // what the last process left open
 	repairOnce sync.Once
 
@@ -53,6 +59,8 @@ type Inbox struct {
 	// run must end too.
 	stopping, turns context.Context
 	stop, cutOff    context.CancelFunc
+	closed          chan struct{}
+	closeOnce       sync.Once
 }
 
 // Open reads the record of work. It starts nothing.
@@ -70,11 +78,18 @@ func Open(v *vault.Vault, cfg Config, team Team, log *slog.Logger) (*Inbox, erro
 		runner:  newRunner(cfg.Concurrency),
 		files:   newFiles(),
 		notices: newNotices(),
+		holds:   holds{until: map[string]time.Time{}},
+		closed:  make(chan struct{}),
 		backlog: record.Jobs(func(j *work.Job) bool { return j.State != work.Delivered }),
 	}
 	b.stopping, b.stop = context.WithCancel(context.Background())
 	b.turns, b.cutOff = context.WithCancel(context.Background())
 	b.notes, b.drops, b.queues = newNoteDoor(b), newDropDoor(b), newQueueDoor(b)
+	for _, job := range b.backlog {
+		if !job.Finished() {
+			b.launch(job.ID)
+		}
+	}
 	return b, nil
 }
 
@@ -83,12 +98,15 @@ func Open(v *vault.Vault, cfg Config, team Team, log *slog.Logger) (*Inbox, erro
 // and waiting ones stay queued. It may be called once.
 func (b *Inbox) Run(ctx context.Context) error {
 	defer context.AfterFunc(ctx, b.stop)()
-	if !b.repair(ctx) {
+	defer b.Close()
+	if !b.available(ctx) {
 		return nil
 	}
+	b.repair()
 	for _, job := range b.backlog {
+		// Held jobs are tried too, since the settings may have changed.
 		if job.State == work.Accepted {
-			b.submit(job)
+			b.enqueue(job)
 		}
 		b.tell(job)
 	}
@@ -101,17 +119,28 @@ func (b *Inbox) Run(ctx context.Context) error {
 	}
 
 	<-ctx.Done()
-	idle := b.runner.close()
-	for range 2 { // once for turns to finish, once for them to notice the cut
-		select {
-		case <-idle:
-		case <-time.After(shutdownGrace):
-		}
-		b.cutOff()
-	}
+	b.Close()
 	closeDoors()
 	doors.Wait()
 	return nil
+}
+
+// Close starts no more turns, and gives those that run a few seconds to finish.
+// [Inbox.Run] calls it as it ends.
+func (b *Inbox) Close() {
+	b.closeOnce.Do(func() {
+		b.stop()
+		idle := b.runner.close()
+		for range 2 { // once for turns to finish, once for them to notice the cut
+			select {
+			case <-idle:
+			case <-time.After(shutdownGrace):
+			}
+			b.cutOff()
+		}
+		b.release(false) // which stops its timer
+		close(b.closed)
+	})
 }
 
 // A door turns files into jobs, and delivers their answers.

@@ -3,37 +3,29 @@ package inbox
 import (
 	"context"
 
-	"github.com/somora/somora/vault"
+	"github.com/somora/somora/inbox/work"
 )
 
-// The doors through which work arrives: the values of [Job.Origin].
+// The doors through which work arrives: the values of a [Job]'s Origin.
 const (
 	OriginNote  = "note"
 	OriginDrop  = "drop"
 	OriginQueue = "queue"
 	OriginCLI   = "cli"
 	OriginHTTP  = "http"
+	OriginAgent = "agent" // another agent's turn
+	OriginWake  = "wake"  // something that the agent started has ended
 )
 
 // MainSession takes the jobs that name no session.
 const MainSession = "main"
 
-// A Job is one turn for one agent.
-type Job struct {
-	ID      string
-	Agent   string // as [Team.Resolve] spells it
-	Session string // as the asker spelled it
-	Text    string // the user's words
-	Origin  string
-	Parent  string // the job that asked for this one, if any
-
-	Path      string // the note or drop
-	Attached  string // its text: context, not the user's words
-	Untrusted bool   // Attached was clipped or dropped
-
-	// Run groups everything that the job writes, for history and undo.
-	Run vault.Run
-}
+type (
+	// A Job is one turn for one agent.
+	Job = work.Order
+	// An Attachment is a file that goes with a job.
+	Attachment = work.Attachment
+)
 
 // A Team answers jobs. Its methods are called concurrently, but Answer never
 // twice at once for one session.
@@ -42,7 +34,12 @@ type Team interface {
 	// coordinator, and "recall" resolves to itself.
 	Resolve(name string) (agent string, ok bool)
 	// Answer runs one turn, and closes it in the session however it ends.
-	// The inbox makes the text inert and delivers it.
+	// The inbox makes the text inert and delivers it. When the user stops the
+	// turn, ctx ends with the cause [ErrStopped].
+	//
+	// An error with a method HeldUntil() time.Time puts the job back in the
+	// queue until then, and Answer is called again with the same job. It must
+	// be returned only while nothing has acted.
 	Answer(ctx context.Context, job Job) (string, error)
 	// Interrupted closes the turn of a job that a crash cut off. The turn
 	// may not have begun, or may be closed already.

@@ -209,13 +209,13 @@ func (d *noteDoor) ask(s *sighting) error {
 func (d *noteDoor) sentAgain(r *request, p *page) bool {
 	job := *r.job
 	switch {
-	case job.Error == "" || job.State != work.Delivered || r.pending(job) || job.Left != "" || d.vault.Undone(job.Run):
+	case job.Error == "" || job.State != work.Delivered || r.pending(job) || job.Left != "" || d.vault.Undone(job.Run.ID):
 		return false
 	case r.tells(job):
 		return true
 	}
 	typing := digest(p.src) != job.Sum && since(job.Shown) < staleFor
-	return !job.CutOff && !typing
+	return !job.CutOff && !job.Stopped && !typing
 }
 
 func (d *noteDoor) take(s *sighting, r *request) error {
@@ -230,7 +230,7 @@ func (d *noteDoor) take(s *sighting, r *request) error {
 	}
 	agent, _ := d.team.Resolve(r.Agent)
 	job := newJob(
-		Job{Agent: agent, Session: id.Session, Text: r.Text, Origin: OriginNote, Path: s.path, Untrusted: id.Source != ""},
+		Job{Agent: agent, Session: id.Session, Text: r.Text, Origin: OriginNote, Path: s.path, Untrusted: id.Source != "", UserWords: true},
 		fmt.Sprintf("@%s in %s: %s", agent, stem(s.path), r.Text),
 	)
 	job.Note, job.Key, job.Sum, job.Twins = id.ID, r.key, digest(s.page.src), s.page.twins(r.key)
@@ -239,12 +239,12 @@ func (d *noteDoor) take(s *sighting, r *request) error {
 			return err
 		}
 	}
-	if err := d.accept(job); err != nil {
-		return err
-	}
 	d.asked.Store(job.ID, s.page.src)
-	d.submit(job)
-	return nil
+	_, err := d.accept(job)
+	if err != nil {
+		d.asked.Delete(job.ID)
+	}
+	return err
 }
 
 // attach returns the text of a job's note. It runs on the turn's goroutine.
@@ -253,10 +253,10 @@ func (d *noteDoor) attach(job work.Job) (string, error) {
 	select {
 	case <-d.caughtUp:
 	case <-d.stopping.Done():
-		return "", errWithdrawn
+		return "", ErrClosed
 	}
 	p := d.jobOf(job).Path
-	asked, remembered := d.asked.LoadAndDelete(job.ID)
+	asked, remembered := d.asked.Load(job.ID)
 	src, err := d.vault.Read(p)
 	if remembered && (err != nil || !parsePage(src, d.cfg.SendMark).mentions(job)) {
 		src, err = asked.([]byte), nil // it is being saved, or has moved

@@ -22,7 +22,7 @@ func TestRequestIsAnsweredWithOneWrite(t *testing.T) {
 		r.pass(time.Hour)
 		job := r.ran(1)[0]
 		equal(r, "the job", job, inbox.Job{
-			ID: job.ID, Agent: "ann", Session: job.Session, Text: "when?", Origin: "note",
+			ID: job.ID, Agent: "ann", Session: job.Session, Text: "when?", Origin: "note", UserWords: true,
 			Path: "House/N.md", Attached: "# Boiler\n\n" + asked, Run: job.Run,
 		})
 		r.has("agents/ann/queue.jsonl", job.ID, `"origin":"note"`, `"text":"when?"`)

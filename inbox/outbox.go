@@ -22,13 +22,13 @@ func (b *Inbox) file(job *work.Job, dir, name, about, remedy string) error {
 	if job.Error != "" {
 		body = note.Inert(sentence(job.Error)) + "\n\n" + remedy
 	}
-	data := fmt.Appendf(nil, "---\nagent: %q\nrun: %q\n---\n%s\n\n%s\n", job.Agent, job.Run, about, strings.TrimSpace(body))
+	data := fmt.Appendf(nil, "---\nagent: %q\nrun: %q\n---\n%s\n\n%s\n", job.Agent, job.Run.ID, about, strings.TrimSpace(body))
 	if err := b.vault.MkdirAll(dir); err != nil {
 		return err
 	}
 	for n := 1; ; n++ {
 		p := numbered(dir, name, ".md", n)
-		err := b.vault.Create(runOf(*job), p, data)
+		err := b.vault.Create(job.Run, p, data)
 		if errors.Is(err, fs.ErrExist) {
 			if old, _ := b.vault.Read(p); !bytes.Equal(old, data) {
 				continue

@@ -40,7 +40,7 @@ func (r *request) tells(job work.Job) bool {
 }
 
 // pending reports whether the request's callout says that it is being worked on.
-func (r *request) pending(job work.Job) bool { return strings.Contains(r.callout, working+tag(job.ID)) }
+func (r *request) pending(job work.Job) bool { return strings.Contains(r.callout, dots+tag(job.ID)) }
 
 func parsePage(src []byte, sendMark string) *page {
 	p := &page{src: src, note: note.Parse(src)}

@@ -81,23 +81,15 @@ func (d *queueDoor) take(path string) error {
 		// file that was here before.
 		receipts = append(receipts, queue.Row{ID: newID(), TS: time.Now().UnixMilli()})
 	}
-	if err := d.work.Add(jobs...); err != nil {
+	if _, err := d.record(jobs...); err != nil || len(receipts) == 0 {
 		return err
 	}
-	if len(receipts) > 0 {
-		err = d.vault.Append(path, receipts...)
-	}
-	for _, job := range jobs {
-		if job.State == work.Accepted {
-			d.submit(job)
-		}
-	}
-	return err
+	return d.vault.Append(path, receipts...)
 }
 
 // queued makes the job for a row: one that has already failed, if the row is bad.
 func queued(agent, path string, p queue.Pending) work.Job {
-	job := newJob(Job{Agent: agent, Session: p.Session, Text: p.Text, Origin: OriginQueue, Untrusted: p.Untrusted}, "@"+agent+" "+p.Text)
+	job := newJob(Job{Agent: agent, Session: p.Session, Text: p.Text, Origin: OriginQueue, Untrusted: p.Untrusted, UserWords: !p.Untrusted}, "@"+agent+" "+p.Text)
 	err := p.Err
 	if err == nil {
 		err = check(p.Text)

@@ -1,85 +1,125 @@
 package inbox
 
-import "sync"
+import (
+	"context"
+	"sync"
+)
 
-// The runner starts tasks: in order within a session, and for a bounded number
-// of sessions at once. Tasks that someone is waiting for go first, and one
-// place is kept for them alone, so that a flood of others never holds them up.
+// The runner starts tasks: in order within a lane, and for a bounded number of
+// lanes at once. Tasks that someone is waiting for go first, and one place is
+// kept for them alone, so that a flood of others never holds them up.
 type runner struct {
 	limit int
 
-	mu       sync.Mutex
-	sessions map[string][]task // the first of each is running or ready
-	urgent   []string          // sessions whose first task is ready
-	patient  []string
-	running  int
-	slow     int // the running tasks that are not urgent
-	closed   bool
-	tasks    sync.WaitGroup
+	mu      sync.Mutex
+	lanes   map[string][]*task // the first of each is running or ready
+	urgent  []*task            // ready
+	patient []*task
+	running int
+	slow    int // the running tasks that are not urgent
+	closed  bool
+	tasks   sync.WaitGroup
 }
 
 type task struct {
+	lane   string
 	urgent bool
-	run    func()
+	run    func(*task)
+
+	runner *runner
+	away   int // how many of its waits have given its place back
+	ended  bool
 }
 
 func newRunner(limit int) *runner {
-	return &runner{limit: limit, sessions: map[string][]task{}}
+	return &runner{limit: limit, lanes: map[string][]*task{}}
 }
 
-func (r *runner) submit(session string, t task) {
+func (r *runner) submit(t *task) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.sessions[session] = append(r.sessions[session], t)
-	if len(r.sessions[session]) == 1 {
-		r.ready(session)
+	t.runner = r
+	r.lanes[t.lane] = append(r.lanes[t.lane], t)
+	if len(r.lanes[t.lane]) == 1 {
+		r.ready(t)
 	}
 	r.dispatch()
 }
 
-func (r *runner) ready(session string) {
-	if r.sessions[session][0].urgent {
-		r.urgent = append(r.urgent, session)
+func (r *runner) ready(t *task) {
+	if t.urgent {
+		r.urgent = append(r.urgent, t)
 	} else {
-		r.patient = append(r.patient, session)
+		r.patient = append(r.patient, t)
+	}
+}
+
+// count takes (1) or frees (-1) the place of a task.
+func (r *runner) count(t *task, n int) {
+	if r.running += n; !t.urgent {
+		r.slow += n
 	}
 }
 
 func (r *runner) dispatch() {
 	for !r.closed && r.running < r.limit {
-		var session string
+		var t *task
 		switch {
 		case len(r.urgent) > 0:
-			session, r.urgent = r.urgent[0], r.urgent[1:]
+			t, r.urgent = r.urgent[0], r.urgent[1:]
 		case len(r.patient) > 0 && r.slow < r.limit-1:
-			session, r.patient = r.patient[0], r.patient[1:]
-			r.slow++
+			t, r.patient = r.patient[0], r.patient[1:]
 		default:
 			return
 		}
-		r.running++
-		t := r.sessions[session][0]
+		r.count(t, 1)
 		r.tasks.Go(func() {
-			t.run()
-			r.finish(session)
+			defer r.finish(t)
+			t.run(t)
 		})
 	}
 }
 
-func (r *runner) finish(session string) {
+func (r *runner) finish(t *task) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	tasks := r.sessions[session]
-	r.running--
-	if !tasks[0].urgent {
-		r.slow--
+	if t.ended = true; t.away == 0 {
+		r.count(t, -1)
 	}
-	if r.sessions[session] = tasks[1:]; len(tasks) == 1 {
-		delete(r.sessions, session)
+	if rest := r.lanes[t.lane][1:]; len(rest) == 0 {
+		delete(r.lanes, t.lane)
 	} else {
-		r.ready(session)
+		r.lanes[t.lane] = rest
+		r.ready(rest[0])
 	}
 	r.dispatch()
+}
+
+// step begins (1) or ends (-1) one of the task's waits.
+func (t *task) step(n int) {
+	r := t.runner
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	was := t.away
+	if t.away += n; !t.ended && (was == 0 || t.away == 0) {
+		r.count(t, -n)
+		r.dispatch()
+	}
+}
+
+type taskKey struct{}
+
+// Yield gives the runner's place back while the turn that ctx belongs to waits
+// for a colleague or a tick. The turn keeps its session. resume never waits, so
+// turns that wait for each other cannot run out of places. Waits may overlap,
+// and outside a turn Yield does nothing.
+func Yield(ctx context.Context) (resume func()) {
+	t, ok := ctx.Value(taskKey{}).(*task)
+	if !ok {
+		return func() {}
+	}
+	t.step(1)
+	return sync.OnceFunc(func() { t.step(-1) })
 }
 
 // close starts no more tasks. Its channel closes when the running ones end.

@@ -28,18 +28,6 @@ type Status struct {
 	Conflicts []string `json:"conflicts,omitempty"`
 }
 
-// Work is a job as [Status] shows it.
-type Work struct {
-	ID      string    `json:"id"`
-	Agent   string    `json:"agent"`
-	Session string    `json:"session"`
-	Origin  string    `json:"origin"`
-	Path    string    `json:"path,omitempty"`
-	Title   string    `json:"title"`
-	Since   time.Time `json:"since"`
-	Error   string    `json:"error,omitempty"`
-}
-
 // A Notice says why a file, or a line of it, was left alone.
 type Notice struct {
 	Path   string `json:"path"`
@@ -55,18 +43,11 @@ const (
 // Status reports the present state.
 func (b *Inbox) Status() Status {
 	s := b.notices.status()
-	for _, job := range b.work.Jobs(func(j *work.Job) bool { return !j.Finished() || j.Error != "" && !j.Retired }) {
-		w := Work{
-			ID: job.ID, Agent: job.Agent, Session: job.Session, Origin: job.Origin,
-			Path: job.Path, Title: job.Title, Since: time.UnixMilli(job.Asked), Error: job.Error,
-		}
-		if n, ok := b.work.Note(job.Note); ok {
-			w.Path = n.Path
-		}
+	for _, w := range b.list(func(j *work.Job) bool { return !j.Finished() || j.Error != "" && !j.Retired && !j.Stopped }) {
 		switch {
-		case job.State == work.Started:
+		case w.State == StateRunning:
 			s.Running = append(s.Running, w)
-		case job.State == work.Accepted:
+		case w.State != StateFailed:
 			if s.Queued++; s.Queued <= listedJobs {
 				s.Waiting = append(s.Waiting, w)
 			}

@@ -14,58 +14,27 @@ import (
 
 var (
 	errCutOff    = errors.New("somora stopped before the answer was finished")
-	errWithdrawn = errors.New("the request was withdrawn before its turn began")
+	errWithdrawn = errors.New("the file was changed or taken out before its turn began")
 )
 
-type outcome struct {
-	answer string
-	err    error
-}
+func stopped(ctx context.Context) bool { return errors.Is(context.Cause(ctx), ErrStopped) }
 
-// lane is the same for all spellings of a session: in any case, by its name, or
-// by that of its file, which puts a date and "_" before it.
-func lane(job work.Job) string {
-	name := strings.TrimSuffix(strings.ToLower(job.Session), ".jsonl")
-	if date, rest, ok := strings.Cut(name, "_"); ok && strings.Trim(date, "0123456789") == "-" {
-		name = rest
+// jobOf returns what was asked, with the path that its note has now.
+func (b *Inbox) jobOf(record work.Job) Job {
+	if n, ok := b.work.Note(record.Note); ok {
+		record.Path = n.Path
 	}
-	return job.Agent + "/" + name
-}
-
-func (b *Inbox) jobOf(job work.Job) Job {
-	if n, ok := b.work.Note(job.Note); ok {
-		job.Path = n.Path
-	}
-	return Job{
-		ID: job.ID, Agent: job.Agent, Session: job.Session, Text: job.Text, Origin: job.Origin,
-		Parent: job.Parent, Path: job.Path, Untrusted: job.Untrusted, Run: runOf(job),
-	}
-}
-
-// submit hands the runner a job that no caller waits for.
-func (b *Inbox) submit(job work.Job) {
-	b.runner.submit(lane(job), task{urgent: job.Origin == OriginNote, run: func() {
-		b.turn(b.turns, job, "")
-		b.tell(job)
-	}})
-}
-
-// tell has the door that a job came through look at it again.
-func (b *Inbox) tell(job work.Job) {
-	switch {
-	case job.Note != "":
-		b.notes.due.now(b.jobOf(job).Path)
-	case job.Sum != "":
-		b.drops.due.now(job.Path)
-	}
+	return record.Order
 }
 
 // turn runs an accepted job. It leaves the job queued if the inbox stops first.
-func (b *Inbox) turn(ctx context.Context, record work.Job, attached string) outcome {
-	if !b.available(b.stopping) {
-		return outcome{err: errWithdrawn}
+func (b *Inbox) turn(t *task, id string) {
+	f := b.flying(id)
+	if f == nil || !b.available(b.stopping) {
+		return
 	}
-	var err error
+	record, _ := b.work.Job(id)
+	attached, err := record.Attached, error(nil)
 	switch {
 	case record.Note != "":
 		attached, err = b.notes.attach(record)
@@ -73,68 +42,82 @@ func (b *Inbox) turn(ctx context.Context, record work.Job, attached string) outc
 		attached, err = b.drops.attach(record)
 	}
 	if b.stopping.Err() != nil {
-		return outcome{err: errWithdrawn}
-	}
-	if errors.Is(err, errWithdrawn) {
-		b.insist(record.ID, func(j *work.Job) { j.State, j.Retired = work.Delivered, true })
-		return outcome{err: err}
+		return
 	}
 	if err != nil {
-		return b.end(record, outcome{err: err})
+		b.end(record, work.Accepted, outcome{err: err})
+		return
 	}
-
 	started := false
-	recorded := b.insist(record.ID, func(j *work.Job) {
+	if !b.insist(id, func(j *work.Job) {
 		if started = j.State == work.Accepted; started {
-			j.State = work.Started
+			j.State, j.HeldUntil = work.Started, 0
 		}
-	})
-	if !recorded || !started {
-		return outcome{err: errWithdrawn}
+	}) || !started {
+		return
 	}
-	job := b.jobOf(record)
+	b.changed(id)
+
+	job, era := b.jobOf(record), b.holds.era()
 	job.Attached = attached
-	return b.end(record, b.answer(ctx, job))
+	answer, err := b.answer(context.WithValue(f.ctx, taskKey{}, t), job)
+	switch until, held := heldUntil(err); {
+	case err != nil && stopped(f.ctx):
+		err = ErrStopped
+	case held:
+		b.hold(f, until, err, era)
+		return
+	case err != nil && b.turns.Err() != nil:
+		err = errCutOff
+	case err == nil && strings.TrimSpace(answer) == "":
+		err = errors.New("the agent's answer was empty")
+	}
+	if err != nil {
+		answer = ""
+	}
+	b.end(record, work.Started, outcome{answer, err})
 }
 
-func (b *Inbox) answer(ctx context.Context, job Job) (out outcome) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(b.turns, cancel)()
+func (b *Inbox) answer(ctx context.Context, job Job) (_ string, err error) {
 	defer func() {
 		// One turn's bug must not cut off all the others.
 		if r := recover(); r != nil {
 			b.log.Error("inbox: a turn panicked", "job", job.ID, "panic", r, "stack", string(debug.Stack()))
-			out = outcome{err: fmt.Errorf("a fault in somora ended the turn (%v): the log has the details", r)}
+			err = fmt.Errorf("a fault in somora ended the turn (%v): the log has the details", r)
 		}
 	}()
-	answer, err := b.team.Answer(ctx, job)
-	switch {
-	case err != nil && b.turns.Err() != nil:
-		return outcome{err: errCutOff}
-	case err != nil:
-		return outcome{err: err}
-	case strings.TrimSpace(answer) == "":
-		return outcome{err: errors.New("the agent's answer was empty")}
-	}
-	return outcome{answer: answer}
+	return b.team.Answer(ctx, job)
 }
 
-// end records how a job ended. An answer bound for the vault is made inert
-// here, once, so that it reads the same whenever it is put back.
-func (b *Inbox) end(job work.Job, out outcome) outcome {
+// end records how a job ended, and reports false if it had left the state from.
+// An answer bound for the vault is made inert here, once, so that it reads the
+// same whenever it is put back.
+func (b *Inbox) end(job work.Job, from work.State, out outcome) bool {
+	withdrawn := errors.Is(out.err, errWithdrawn)
 	state, answer, failure := work.Delivered, out.answer, ""
-	if job.Sum != "" {
+	if job.Sum != "" && !withdrawn {
 		state, answer = work.Ended, note.Inert(answer)
 	}
 	if out.err != nil {
 		failure = shorten(out.err.Error(), 1000)
+	}
+	ended, halted := false, withdrawn || errors.Is(out.err, ErrStopped)
+	b.insist(job.ID, func(j *work.Job) {
+		if ended = j.State == from; ended {
+			j.State, j.Answer, j.Error, j.Attached, j.HeldUntil = state, answer, failure, "", 0
+			j.CutOff, j.Stopped, j.Retired = errors.Is(out.err, errCutOff), halted, j.Retired || withdrawn
+		}
+	})
+	if !ended {
+		return false
+	}
+	if out.err != nil && !halted {
 		b.log.Warn("inbox: the job failed", "job", job.ID, "agent", job.Agent, "error", failure)
 	}
-	b.insist(job.ID, func(j *work.Job) {
-		j.State, j.Answer, j.Error, j.CutOff = state, answer, failure, errors.Is(out.err, errCutOff)
-	})
-	return out
+	b.notes.asked.Delete(job.ID)
+	b.land(job.ID, out)
+	b.changed(job.ID)
+	return true
 }
 
 // insist records a change, waiting out a full disk if need be. It gives up, and
@@ -155,19 +138,14 @@ func (b *Inbox) insist(id string, change func(*work.Job)) bool {
 }
 
 // repair closes the turns that the last process left running. They are not run
-// again, because their tools may have acted. It reports false if ctx ends while
-// the vault is unavailable.
-func (b *Inbox) repair(ctx context.Context) bool {
-	if !b.available(ctx) {
-		return false
-	}
+// again, because their tools may have acted. The vault must be available.
+func (b *Inbox) repair() {
 	b.repairOnce.Do(func() {
 		for _, job := range b.backlog {
 			if job.State == work.Started {
 				b.team.Interrupted(b.jobOf(job))
-				b.end(job, outcome{err: errCutOff})
+				b.end(job, work.Started, outcome{err: errCutOff})
 			}
 		}
 	})
-	return true
 }

@@ -13,24 +13,20 @@ const (
 
 // A Job is the record of one piece of work. Times are Unix milliseconds.
 type Job struct {
-	ID    string `json:"id"`
-	State State  `json:"state"`
-	Asked int64  `json:"asked"`
-	TS    int64  `json:"ts"` // the last change
+	Order
+	State State `json:"state"`
+	Asked int64 `json:"asked"`
+	TS    int64 `json:"ts"` // the last change
 
-	Agent     string `json:"agent"`
-	Session   string `json:"session"`
-	Text      string `json:"text"`
-	Origin    string `json:"origin"`
-	Parent    string `json:"parent,omitempty"`
-	Path      string `json:"path,omitempty"`
-	Untrusted bool   `json:"untrusted,omitempty"`
-	Run       string `json:"run"`
-	Title     string `json:"title"`
+	// HeldUntil is when an accepted job is tried again. Holds are its latest,
+	// any of which its note may still show.
+	HeldUntil int64  `json:"heldUntil,omitempty"`
+	Holds     []Hold `json:"holds,omitempty"`
 
-	Answer string `json:"answer,omitempty"`
-	Error  string `json:"error,omitempty"`
-	CutOff bool   `json:"cutOff,omitempty"` // by a crash or a shutdown
+	Answer  string `json:"answer,omitempty"`
+	Error   string `json:"error,omitempty"`
+	CutOff  bool   `json:"cutOff,omitempty"`  // by a crash or a shutdown
+	Stopped bool   `json:"stopped,omitempty"` // by its asker
 
 	// Outbox is the note in outbox/ or failed/ that holds the answer or error.
 	Outbox string `json:"outbox,omitempty"`
@@ -59,6 +55,20 @@ type Job struct {
 
 // Finished reports whether the job has its answer or error.
 func (j Job) Finished() bool { return j.State == Ended || j.State == Delivered }
+
+// A Hold is a wait as the asker was told of it.
+type Hold struct {
+	Until  string `json:"until"`
+	Reason string `json:"reason"`
+}
+
+// LastHold returns the job's latest hold, if it has had one.
+func (j Job) LastHold() Hold {
+	if len(j.Holds) == 0 {
+		return Hold{}
+	}
+	return j.Holds[len(j.Holds)-1]
+}
 
 // A Note is the identity of a note, which outlasts its path.
 type Note struct {

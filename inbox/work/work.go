@@ -20,6 +20,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"reflect"
 	"slices"
 	"sync"
 	"time"
@@ -30,7 +31,7 @@ import (
 const (
 	// How many finished jobs are remembered. Each kind has its own number, so
 	// that a flood of one cannot push out another.
-	keptRequests, keptDrops, keptOthers = 5000, 2000, 200
+	keptRequests, keptDrops, keptOthers = 5000, 2000, 1000
 	// slack is how many superseded rows the file may gather.
 	slack = 2000
 	// noteAge is how long a deleted note is remembered.
@@ -135,7 +136,8 @@ func (l *Log) Add(jobs ...Job) error {
 }
 
 // Update records a change to each of the jobs, with one write for all. It
-// passes over those that change leaves as they are, and forgotten ones.
+// passes over those that change leaves as they are, and forgotten ones. change
+// must replace a slice, not write to it.
 func (l *Log) Update(change func(*Job), ids ...string) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -143,7 +145,7 @@ func (l *Log) Update(change func(*Job), ids ...string) error {
 	for _, id := range ids {
 		if known := l.jobs[id]; known != nil {
 			job := *known
-			if change(&job); job != *known {
+			if change(&job); !reflect.DeepEqual(&job, known) {
 				job.TS = time.Now().UnixMilli()
 				rows = append(rows, row{Job: &job})
 			}

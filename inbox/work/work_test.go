@@ -30,7 +30,7 @@ func fill(t testing.TB, l *Log, n int, answer string) {
 		jobs := make([]Job, 1000)
 		for i := range jobs {
 			no := from + i
-			jobs[i] = Job{ID: fmt.Sprint(no), Asked: int64(10 + no), State: Delivered, Text: "what did we decide about the boiler?"}
+			jobs[i] = Job{Order: Order{ID: fmt.Sprint(no)}, Asked: int64(10 + no), State: Delivered, Answer: "Replace it before winter."}
 			switch no % 3 {
 			case 0:
 				jobs[i].Note, jobs[i].Answer = "n", answer
@@ -47,14 +47,14 @@ func fill(t testing.TB, l *Log, n int, answer string) {
 func TestLastRowWinsAndATornOneIsPassedOver(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "work.jsonl")
 	l := open(t, path)
-	must(t, l.Add(Job{ID: "a", State: Accepted, Note: "n"}))
+	must(t, l.Add(Job{Order: Order{ID: "a"}, State: Accepted, Note: "n"}))
 	must(t, l.Update(func(j *Job) { j.State = Started }, "a", "unknown"))
 	must(t, l.Update(func(j *Job) { j.State = Ended }, "a"))
 	data, err := os.ReadFile(path)
 	must(t, err)
 	must(t, os.WriteFile(path, data[:len(data)-5], 0o600))
 
-	must(t, open(t, path).Add(Job{ID: "b", State: Accepted, Note: "n"}))
+	must(t, open(t, path).Add(Job{Order: Order{ID: "b"}, State: Accepted, Note: "n"}))
 	if jobs := open(t, path).Of("n"); len(jobs) != 2 || jobs[0].State != Started || jobs[1].ID != "b" {
 		t.Errorf("got %+v", jobs)
 	}
@@ -64,7 +64,7 @@ func TestFileStaysSmallAndKeepsWhatMatters(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "work.jsonl")
 	l := open(t, path)
 	must(t, l.PutNotes(Note{ID: "n", Path: "N.md"}, Note{ID: "old", Gone: time.Now().Add(-noteAge - time.Hour).UnixMilli()}))
-	must(t, l.Add(Job{ID: "waiting", State: Accepted}, Job{ID: "undone", State: Delivered, Note: "n", Left: "undone"}))
+	must(t, l.Add(Job{Order: Order{ID: "waiting"}, State: Accepted}, Job{Order: Order{ID: "undone"}, State: Delivered, Note: "n", Left: "undone"}))
 	fill(t, l, 18_000, "answer")
 
 	data, err := os.ReadFile(path)

@@ -1,0 +1,127 @@
+package inbox
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/somora/somora/inbox/work"
+)
+
+const (
+	// shortestHold keeps a hold that names no time, or a past one, from spinning.
+	shortestHold = 5 * time.Second
+	// holdCheck is how often held work is compared with the clock, since timers
+	// stand still while a laptop sleeps.
+	holdCheck = time.Minute
+	// keptHolds is how many of a job's holds are recognised in its note.
+	keptHolds = 8
+)
+
+// Held tells an asker that the job waits, and will go on by itself.
+type Held struct {
+	ID     string
+	Until  time.Time
+	Reason error
+}
+
+func (h *Held) Error() string {
+	return fmt.Sprintf("%v; the request stays in the queue, and `somora serve` answers it in its session after %s", h.Reason, clock(h.Until))
+}
+
+func (h *Held) Unwrap() error { return h.Reason }
+
+func clock(t time.Time) string { return t.Local().Format("2 Jan 15:04") }
+
+// heldUntil reports whether a turn's error asks for another try, and when.
+func heldUntil(err error) (time.Time, bool) {
+	var hold interface{ HeldUntil() time.Time }
+	if !errors.As(err, &hold) {
+		return time.Time{}, false
+	}
+	if soonest := time.Now().Add(shortestHold); hold.HeldUntil().Before(soonest) {
+		return soonest, true
+	}
+	return hold.HeldUntil(), true
+}
+
+// holds are the jobs that wait for a time. They are out of their lanes, so that
+// a session can go on with another model, or be reset.
+type holds struct {
+	mu    sync.Mutex
+	until map[string]time.Time
+	timer *time.Timer
+	// resumes counts the calls of Resume, so that a turn can tell that the
+	// settings which held it have changed since it began.
+	resumes int
+}
+
+func (h *holds) era() int {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.resumes
+}
+
+// hold puts a started job back in the queue.
+func (b *Inbox) hold(f *flight, until time.Time, reason error, era int) {
+	why := shorten(reason.Error(), 500)
+	recorded := b.insist(f.id, func(j *work.Job) {
+		j.State, j.Attended, j.HeldUntil = work.Accepted, false, until.UnixMilli()
+		j.Holds = append(slices.Clone(j.Holds[max(0, len(j.Holds)+1-keptHolds):]), work.Hold{Until: clock(until), Reason: why})
+	})
+	if !recorded || stopped(f.ctx) && b.Dequeue(f.id) {
+		return
+	}
+	b.changed(f.id)
+	select {
+	case f.held <- &Held{ID: f.id, Until: until, Reason: reason}:
+	default:
+	}
+	b.holds.mu.Lock()
+	if b.holds.until[f.id] = until.Round(0); era != b.holds.resumes {
+		b.holds.until[f.id] = time.Time{}
+	}
+	b.holds.mu.Unlock()
+	b.release(false)
+}
+
+// Resume tries all held work again now. Call it when the settings have changed.
+func (b *Inbox) Resume() { b.release(true) }
+
+// release queues the held jobs that are due, oldest first, and sets the timer
+// for the others.
+func (b *Inbox) release(all bool) {
+	h := &b.holds
+	h.mu.Lock()
+	if all {
+		h.resumes++
+	}
+	var due []string
+	wait := holdCheck
+	for id, until := range h.until {
+		if left := time.Until(until); all || left <= 0 || b.flying(id) == nil {
+			due = append(due, id)
+			delete(h.until, id)
+		} else {
+			wait = min(wait, left)
+		}
+	}
+	if h.timer != nil {
+		h.timer.Stop()
+	}
+	if len(h.until) > 0 && b.stopping.Err() == nil {
+		h.timer = time.AfterFunc(wait, func() { b.release(false) })
+	}
+	h.mu.Unlock()
+	if slices.Sort(due); len(due) == 0 {
+		return
+	}
+	for _, job := range b.work.Jobs(func(j *work.Job) bool {
+		_, found := slices.BinarySearch(due, j.ID)
+		return found && j.State == work.Accepted
+	}) {
+		b.enqueue(job)
+	}
+}
