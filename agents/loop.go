@@ -55,7 +55,7 @@ func (u *turn) converse(ctx context.Context, req engine.Request, end *vault.Sess
 		}
 		// The arguments of a reply that was cut off may be cut off too.
 		if len(reply.Calls) == 0 || len(req.Tools) == 0 || reply.Cut != "" {
-			return u.final(reply)
+			return u.final(reply.Reply)
 		}
 		req.Messages = append(req.Messages, engine.Message{Role: engine.Assistant, Text: reply.Text, Calls: reply.Calls})
 		for _, call := range reply.Calls {

@@ -1,8 +1,10 @@
-// Package engine talks to model servers. An [Engine] turns one request into
-// one streamed reply; it keeps no state, never retries, reads no environment
-// variable for an address or a key, and keeps a model's reasoning apart from
-// its answer. A provider's failure is an [*Error]; a cancelled call returns
-// the context's error.
+// Package engine talks to models: through an API ([OpenAI], [Anthropic]) or
+// through a vendor's program ([Claude], [Codex]). An [Engine] turns one request
+// into one streamed reply. It keeps no conversation, takes no address or key
+// from the environment, and keeps a model's reasoning apart from its answer. It
+// repeats a request only to drop an optional setting that the server refused.
+// A provider's failure is an [*Error]; a cancelled call returns the context's
+// error.
 //
 // Engines know nothing of consent, privacy or spend. Only package gate calls
 // them.
@@ -10,6 +12,7 @@ package engine
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
 	"time"
 )
@@ -33,6 +36,7 @@ type Endpoint struct {
 	Provider string // its name in the config, for messages
 	BaseURL  string
 	APIKey   string // may be empty
+	Command  string // the program of a CLI engine, if it is not the usual one
 	Client   *http.Client
 	Patience time.Duration // how long the server may stay silent
 }
@@ -51,8 +55,20 @@ const (
 type Message struct {
 	Role   Role
 	Text   string
-	Calls  []Call // of an Assistant message
-	CallID string // of a ToolResult
+	Calls  []Call  // of an Assistant message
+	CallID string  // of a ToolResult
+	Failed bool    // the ToolResult is an error
+	Images []Image // of a User message or a ToolResult
+
+	// Signed is the Reply.Signed that came with an Assistant message. It has to
+	// come back with the results of that message's calls, and not after the turn.
+	Signed json.RawMessage
+}
+
+// An Image is a picture for a model with vision.
+type Image struct {
+	MIME string
+	Data []byte
 }
 
 // A Tool describes something that the model may call.
@@ -71,11 +87,29 @@ type Call struct {
 
 // A Request is everything that a model sees.
 type Request struct {
+	System   string
+	Messages []Message
+	Tools    []Tool
+	Thinking Thinking
+	Sampling Sampling
+	Schema   map[string]any // a JSON Schema of an object that the reply should follow
+
+	// NoCalls asks for an answer in words. The tools stay in the request, so
+	// that the provider's cache still matches.
+	NoCalls bool
+
+	// Run runs a tool for an engine that has a loop of its own; it returns a
+	// ToolResult, of which Text, Images and Failed count. Calls come one at a
+	// time, and none after Chat has returned. API engines never use Run: they
+	// return Reply.Calls.
+	Run func(context.Context, Call) Message
+
+	// The gate fills in the rest from the model's settings.
 	Model     string
-	System    string
-	Messages  []Message
-	Tools     []Tool
+	Window    int // tokens that the model is to hold
 	MaxTokens int // of the reply; 0 leaves it to the server
+	Reasoning Reasoning
+	User      string // names the caller in the provider's statistics
 }
 
 // A Delta is the next piece of a reply.
@@ -88,14 +122,21 @@ type Delta struct {
 type Reply struct {
 	Text     string // never holds reasoning
 	Thinking string
+	Signed   json.RawMessage // reasoning in the provider's own form; see Message.Signed
 	Calls    []Call
 	Usage    Usage  // zero if the server reported none
+	Context  int    // tokens of the last request, where Usage sums several
 	Cut      string // why the server stopped the model early, if it did
 }
 
 // Usage counts tokens. Cached is part of In, and Reasoning part of Out.
 type Usage struct {
 	In, Cached, Out, Reasoning int
+}
+
+// Plus adds two counts.
+func (u Usage) Plus(v Usage) Usage {
+	return Usage{u.In + v.In, u.Cached + v.Cached, u.Out + v.Out, u.Reasoning + v.Reasoning}
 }
 
 // BytesPerToken is on the safe side for English, and about right for German,
@@ -109,19 +150,28 @@ func Tokens(text string) int {
 
 // Tokens estimates the size of the message, with its framing.
 func (m Message) Tokens() int {
-	const framing = 5
-	n := framing + Tokens(m.Text)
+	const framing, image = 5, 1500
+	n := framing + Tokens(m.Text) + image*len(m.Images)
 	for _, call := range m.Calls {
 		n += framing + Tokens(call.Name) + Tokens(call.Arguments)
 	}
 	return n
 }
 
-// Tokens estimates the size of the system prompt and the messages.
+// Tokens estimates the size of the system prompt, the tools and the messages.
 func (r Request) Tokens() int {
 	n := Tokens(r.System)
+	for _, tool := range r.Tools {
+		n += Tokens(tool.Name) + Tokens(tool.Description) + Tokens(encode(tool.Parameters))
+	}
 	for _, m := range r.Messages {
 		n += m.Tokens()
 	}
 	return n
+}
+
+// encode gives the JSON of plain data, with the keys of maps in order.
+func encode(v any) string {
+	data, _ := json.Marshal(v) // maps, slices and strings always encode
+	return string(data)
 }

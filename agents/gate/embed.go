@@ -20,7 +20,7 @@ type Embedder struct {
 // provider/model. It reports false if the part before the slash is not a
 // configured provider, as in the name of a Hugging Face model.
 func (g *Gate) Embedder(ref string) (*Embedder, bool) {
-	model, ok := g.config.unlisted(ref)
+	model, ok := g.Config().unlisted(ref)
 	if !ok {
 		return nil, false
 	}
@@ -33,7 +33,8 @@ func (e *Embedder) Embed(ctx context.Context, texts []string) (vectors [][]float
 	if len(texts) == 0 {
 		return nil, nil
 	}
-	embedder, ok := e.gate.engines[e.Model.Provider].(engine.Embedder)
+	s := e.gate.setup.Load()
+	embedder, ok := s.engines[e.Model.Provider].(engine.Embedder)
 	if !ok {
 		return nil, fmt.Errorf("provider %q cannot embed; name another in memory.embedding.model", e.Model.Provider)
 	}
@@ -41,7 +42,8 @@ func (e *Embedder) Embed(ctx context.Context, texts []string) (vectors [][]float
 	for _, text := range texts {
 		in += engine.Tokens(text)
 	}
-	_, err = e.gate.pass(Call{Model: e.Model}, "embed", in, func(engine.Engine) (usage engine.Usage, out int, err error) {
+	// Texts for a model that was local count as private, should a reload change that.
+	_, err = e.gate.pass(s, Call{Model: e.Model, Purpose: "embed", Private: e.Model.Local}, in, func(engine.Engine) (usage engine.Usage, out int, err error) {
 		vectors, usage, err = embedder.Embed(ctx, e.Model.ID, texts)
 		return usage, 0, err
 	})

@@ -1,63 +1,127 @@
-// Package gate is the only way from somora to a provider. Every call, chat or
-// embeddings, passes three checks:
+// Package gate is the only way from somora to a provider. Every call, be it
+// chat, embeddings or transcription, passes three checks:
 //
 //   - consent: the provider is one that the home's config names;
 //   - privacy: private text goes only to a provider declared local;
 //   - spend: the call fits under the day's cap, unless the provider is local.
 //
 // Each call that was made, failed or not, becomes a row of <home>/spend.jsonl.
-// Callers owe the gate one truth: whether what they send is private.
+// Models that are down or at their usage limit are marked in
+// <home>/unavailable.jsonl. Callers owe the gate one truth: whether what they
+// send is private.
 package gate
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/somora/somora/agents/engine"
 )
 
-const (
-	openAICompatible = "openai-compatible"
-
-	// patience allows for a large model that loads and reads on a CPU.
-	patience = 10 * time.Minute
-)
+// patience allows for a large model that loads and reads on a CPU.
+const patience = 10 * time.Minute
 
 // The reasons for which the gate refuses a call.
 var (
 	ErrPrivate = errors.New("private notes go only to providers declared local: true")
-	ErrCap     = errors.New("the daily token cap is reached")
+	ErrCap     = errors.New("the daily cap is reached")
 )
+
+// A Hold is the error for a call that will be possible later: the day's cap or
+// a provider's usage limit is reached.
+type Hold struct {
+	Until  time.Time
+	Reason string
+	cause  error
+}
+
+func (h *Hold) Error() string { return h.Reason }
+
+// Unwrap gives ErrCap or the provider's [*engine.Error].
+func (h *Hold) Unwrap() error { return h.cause }
+
+// HeldUntil says when to try again.
+func (h *Hold) HeldUntil() time.Time { return h.Until }
 
 // A Gate is safe for concurrent use.
 type Gate struct {
-	config  Config
+	home   string
+	setup  atomic.Pointer[setup]
+	clock  atomic.Pointer[func() time.Time]
+	ledger ledger
+	marks  marks
+}
+
+// A setup is one config with its engines. A call keeps the one it began with.
+type setup struct {
+	Config
 	engines map[string]engine.Engine
-	ledger  *ledger
 }
 
 // New checks the config and returns its gate. It calls no provider.
 func New(config Config, home string) (*Gate, error) {
-	if err := config.Validate(); err != nil {
-		return nil, fmt.Errorf("%s: %w", filepath.Join(home, "config.yaml"), err)
-	}
-	g := &Gate{
-		config:  config,
-		engines: map[string]engine.Engine{},
-		ledger:  &ledger{path: filepath.Join(home, "spend.jsonl"), limit: config.Spend.limit(), now: time.Now},
-	}
-	for name, p := range config.Providers {
-		g.engines[name] = engine.NewOpenAI(engine.Endpoint{
-			Provider: name, BaseURL: p.BaseURL, APIKey: p.key(), Client: p.client(), Patience: patience,
-		})
+	g := &Gate{home: home}
+	g.ledger.path, g.marks.path = filepath.Join(home, "spend.jsonl"), filepath.Join(home, "unavailable.jsonl")
+	g.SetClock(time.Now)
+	if err := g.Reload(config); err != nil {
+		return nil, err
 	}
 	return g, nil
+}
+
+// Reload makes config the one for later calls. An invalid one changes nothing.
+func (g *Gate) Reload(config Config) error {
+	if err := config.Validate(); err != nil {
+		return fmt.Errorf("%s: %w", filepath.Join(g.home, "config.yaml"), err)
+	}
+	s := &setup{config, map[string]engine.Engine{}}
+	for name, p := range config.Providers {
+		s.engines[name] = p.open(name)
+	}
+	g.setup.Store(s)
+	return nil
+}
+
+// SetClock replaces the clock by which days end and marks expire.
+func (g *Gate) SetClock(now func() time.Time) { g.clock.Store(&now) }
+
+func (g *Gate) now() time.Time { return (*g.clock.Load())() }
+
+// Config returns the config in force, which must not be changed.
+func (g *Gate) Config() Config { return g.setup.Load().Config }
+
+// Resolve is [Config.Resolve].
+func (g *Gate) Resolve(ref string) (Model, error) { return g.Config().Resolve(ref) }
+
+// Override is [Config.Override].
+func (g *Gate) Override(provider, model string) (Model, error) {
+	return g.Config().Override(provider, model)
+}
+
+// Models is [Config.Models].
+func (g *Gate) Models() []Model { return g.Config().Models() }
+
+func (p Provider) open(name string) engine.Engine {
+	return engine.NewOpenAI(p.endpoint(name))
+}
+
+func (p Provider) endpoint(name string) engine.Endpoint {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	if p.Local {
+		transport.Proxy = nil // a proxy would see private notes
+	}
+	return engine.Endpoint{
+		Provider: name, BaseURL: p.BaseURL, APIKey: p.key(), Command: p.Command,
+		Client:   &http.Client{Transport: transport},
+		Patience: cmp.Or(time.Duration(max(0, p.TimeoutSeconds))*time.Second, patience),
+	}
 }
 
 func (p Provider) key() string {
@@ -68,59 +132,44 @@ func (p Provider) key() string {
 	return strings.TrimSpace(key)
 }
 
-func (p Provider) client() *http.Client {
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	if p.Local {
-		transport.Proxy = nil // a proxy would see private notes
-	}
-	return &http.Client{Transport: transport}
-}
-
-// Resolve is [Config.Resolve].
-func (g *Gate) Resolve(ref string) (Model, error) { return g.config.Resolve(ref) }
-
 // A Call says who wants what from which model.
 type Call struct {
-	Model   Model
-	Agent   string
-	Private bool // the request holds private text
+	Model      Model
+	Fallback   []Model // tried in turn while nothing has been said or done
+	Agent      string
+	Purpose    string // for spend.jsonl, such as "compaction" or "rem"; "chat" if empty
+	Private    bool   // the request holds private text
+	Background bool   // nobody asked just now, so it gets at most a quarter of the cap
 }
 
-// Chat makes one call to a model. The reply always carries a usage: an
-// estimate if the server reported none.
-func (g *Gate) Chat(ctx context.Context, call Call, req engine.Request, emit func(engine.Delta)) (reply engine.Reply, err error) {
-	req.Model, req.MaxTokens = call.Model.ID, call.Model.MaxTokens
-	reply.Usage, err = g.pass(call, "chat", req.Tokens(), func(e engine.Engine) (engine.Usage, int, error) {
-		var err error
-		reply, err = e.Chat(ctx, req, emit)
-		out := engine.Tokens(reply.Text + reply.Thinking)
-		for _, c := range reply.Calls {
-			out += engine.Tokens(c.Name + c.Arguments)
-		}
-		return reply.Usage, out, err
-	})
-	return reply, err
-}
+// An exchange makes a call. It returns the server's count, and an estimate of
+// the tokens that came back.
+type exchange func(engine.Engine) (usage engine.Usage, out int, err error)
 
-// pass checks, makes and records a call that sends about in tokens. do returns
-// the server's count, and an estimate of the tokens that came back.
-func (g *Gate) pass(call Call, purpose string, in int, do func(engine.Engine) (engine.Usage, int, error)) (engine.Usage, error) {
-	provider, chosen := g.config.Providers[call.Model.Provider]
+// pass checks, makes and records a call to call.Model that sends about in tokens.
+func (g *Gate) pass(s *setup, call Call, in int, do exchange) (engine.Usage, error) {
+	model := call.Model
+	provider, chosen := s.Providers[model.Provider]
 	if !chosen {
-		return engine.Usage{}, fmt.Errorf("config.yaml has no provider %q; add it under providers", call.Model.Provider)
+		return engine.Usage{}, fmt.Errorf("config.yaml has no provider %q; add it under providers", model.Provider)
 	}
-	if !provider.Local {
-		if call.Private {
-			return engine.Usage{}, fmt.Errorf("%s: %w", call.Model, ErrPrivate)
-		}
-		if err := g.ledger.reserve(in); err != nil {
+	local := provider.Local && !engine.OllamaCloud(model.ID)
+	if call.Private && !local {
+		return engine.Usage{}, fmt.Errorf("%s: %w", model, ErrPrivate)
+	}
+	if m, ok := g.marks.get(s, model, g.now()); ok && m.Kind == engine.RateLimit {
+		return engine.Usage{}, m.hold()
+	}
+	row := Row{Purpose: cmp.Or(call.Purpose, "chat"), Agent: call.Agent, Provider: model.Provider, Model: model.ID, Local: local, Background: call.Background}
+	if !local {
+		release, err := g.ledger.reserve(s.Spend, row.using(engine.Usage{In: in}, model.Price), g.now())
+		if err != nil {
 			return engine.Usage{}, err
 		}
-		defer g.ledger.release(in)
+		defer release()
 	}
 
-	usage, out, err := do(g.engines[call.Model.Provider])
-	row := Row{Purpose: purpose, Agent: call.Agent, Provider: call.Model.Provider, Model: call.Model.ID, Local: provider.Local}
+	usage, out, err := do(s.engines[model.Provider])
 	failure, failed := errors.AsType[*engine.Error](err)
 	if failed {
 		row.Error = string(failure.Kind)
@@ -131,7 +180,7 @@ func (g *Gate) pass(call Call, purpose string, in int, do func(engine.Engine) (e
 	if usage == (engine.Usage{}) && (!failed || out > 0) {
 		usage, row.Estimated = engine.Usage{In: in, Out: out}, true
 	}
-	row.In, row.Cached, row.Out = usage.In, usage.Cached, usage.Out
-	g.ledger.record(row)
-	return usage, err
+	row.TS = g.now().UnixMilli()
+	g.ledger.record(row.using(usage, model.Price))
+	return usage, g.marks.note(s, model, err, g.now())
 }

@@ -16,8 +16,8 @@ import (
 
 func twoProviders(url string) Config {
 	return Config{DefaultModel: "small", Providers: map[string]Provider{
-		"home":  {Engine: openAICompatible, BaseURL: url, Local: true, Models: []ModelConfig{{ID: "qwen3", Alias: "small"}, {ID: "both"}}},
-		"cloud": {Engine: openAICompatible, BaseURL: url, APIKey: "${GATE_TEST_KEY}", Models: []ModelConfig{{ID: "lab/giant", Alias: "big"}, {ID: "both"}}},
+		"home":  {Engine: OpenAICompatible, BaseURL: url, Local: true, Models: []ModelConfig{{ID: "qwen3", Alias: "small"}, {ID: "both"}}},
+		"cloud": {Engine: OpenAICompatible, BaseURL: url, APIKey: "${GATE_TEST_KEY}", Models: []ModelConfig{{ID: "lab/giant", Alias: "big"}, {ID: "both"}}},
 	}}
 }
 
@@ -69,11 +69,11 @@ func TestValidate(t *testing.T) {
 	const url = "http://127.0.0.1/v1"
 	for want, p := range map[string]Provider{
 		"providers.x.engine":  {Engine: "openai", BaseURL: url},
-		"providers.x.baseUrl": {Engine: openAICompatible, BaseURL: "localhost:11434"},
-		"has no id":           {Engine: openAICompatible, BaseURL: url, Models: []ModelConfig{{Alias: "a"}}},
-		"both have the alias": {Engine: openAICompatible, BaseURL: url, Models: []ModelConfig{{ID: "a", Alias: "m"}, {ID: "b", Alias: "M"}}},
-		"maxTokens of 9":      {Engine: openAICompatible, BaseURL: url, Models: []ModelConfig{{ID: "m", ContextWindow: 9, MaxTokens: 9}}},
-		"defaultModel":        {Engine: openAICompatible, BaseURL: url},
+		"providers.x.baseUrl": {Engine: OpenAICompatible, BaseURL: "localhost:11434"},
+		"has no id":           {Engine: OpenAICompatible, BaseURL: url, Models: []ModelConfig{{Alias: "a"}}},
+		"both have the alias": {Engine: OpenAICompatible, BaseURL: url, Models: []ModelConfig{{ID: "a", Alias: "m"}, {ID: "b", Alias: "M"}}},
+		"maxTokens of 9":      {Engine: OpenAICompatible, BaseURL: url, Models: []ModelConfig{{ID: "m", ContextWindow: 9, MaxTokens: 9}}},
+		"defaultModel":        {Engine: OpenAICompatible, BaseURL: url},
 	} {
 		_, err := New(Config{DefaultModel: "m", Providers: map[string]Provider{"x": p}}, t.TempDir())
 		if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "config.yaml") {
@@ -134,7 +134,7 @@ func TestEveryCallIsARow(t *testing.T) {
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)
 	}
-	if day, err := g.Today(); err != nil || day != (Day{Calls: 4, Tokens: 52, Cap: 1000}) {
+	if day, err := g.Today(); err != nil || day.Calls != 4 || day.Tokens != 52 || day.Cap != 1000 {
 		t.Errorf("today: %+v, %v", day, err)
 	}
 	if auth := server.Requests()[0].Header.Get("Authorization"); auth != "Bearer from-env" {
@@ -147,8 +147,8 @@ func TestCap(t *testing.T) {
 	first, _ := open(t, home, 100, enginetest.Reply{Text: "a", Usage: engine.Usage{In: 90, Out: 10}})
 	restarted, server := open(t, home, 100)
 	now := time.Date(2030, 3, 4, 23, 0, 0, 0, time.Local)
-	first.ledger.now = func() time.Time { return now }
-	restarted.ledger.now = first.ledger.now
+	first.SetClock(func() time.Time { return now })
+	restarted.SetClock(first.now)
 	if err := chat(t, first, "big", false); err != nil {
 		t.Fatal(err)
 	}
@@ -164,7 +164,7 @@ func TestCap(t *testing.T) {
 	if err := chat(t, restarted, "big", false); err != nil {
 		t.Errorf("the next day: %v", err)
 	}
-	if limit := (Spend{}).limit(); limit != 1_000_000 {
+	if limit := (Spend{}).tokens(); limit != 1_000_000 {
 		t.Errorf("the default cap is %d", limit)
 	}
 }

@@ -6,81 +6,93 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
+	"sort"
 	"sync"
 	"time"
 
+	"github.com/somora/somora/agents/engine"
 	"github.com/somora/somora/vault"
 )
 
 // A Row of spend.jsonl records one call. It holds no text.
 type Row struct {
-	TS        int64  `json:"ts"`      // epoch milliseconds
-	Purpose   string `json:"purpose"` // "chat" or "embed"
-	Agent     string `json:"agent,omitempty"`
-	Provider  string `json:"provider"`
-	Model     string `json:"model"`
-	Local     bool   `json:"local,omitempty"`
-	In        int    `json:"tokens_in"`
-	Cached    int    `json:"tokens_in_cached,omitempty"`
-	Out       int    `json:"tokens_out"`
-	Estimated bool   `json:"estimated,omitempty"`
-	Error     string `json:"error,omitempty"` // an engine.Kind, or "cancelled"
+	TS         int64   `json:"ts"`      // epoch milliseconds
+	Purpose    string  `json:"purpose"` // Call.Purpose, "embed" or "transcribe"
+	Agent      string  `json:"agent,omitempty"`
+	Provider   string  `json:"provider"`
+	Model      string  `json:"model"`
+	Local      bool    `json:"local,omitempty"`
+	Background bool    `json:"background,omitempty"`
+	In         int     `json:"tokens_in"`
+	Cached     int     `json:"tokens_in_cached,omitempty"`
+	Out        int     `json:"tokens_out"`
+	Cost       float64 `json:"cost,omitempty"` // at the model's price of the day
+	Estimated  bool    `json:"estimated,omitempty"`
+	Error      string  `json:"error,omitempty"` // an engine.Kind, or "cancelled"
 }
 
-// A Day is what has been spent since local midnight.
-type Day struct {
-	Calls  int `json:"calls"`  // to any provider
-	Tokens int `json:"tokens"` // that count towards the cap
-	Cap    int `json:"cap"`
+func (r Row) using(u engine.Usage, price Price) Row {
+	r.In, r.Cached, r.Out, r.Cost = u.In, u.Cached, u.Out, price.of(u)
+	return r
 }
 
-// Today reports the day's spend.
-func (g *Gate) Today() (Day, error) {
-	g.ledger.mu.Lock()
-	defer g.ledger.mu.Unlock()
-	err := g.ledger.catchUp()
-	return g.ledger.day, err
+// A Tally sums calls. Tokens and Money leave out local providers.
+type Tally struct {
+	Calls  int     `json:"calls"`
+	Tokens int     `json:"tokens"` // uncached in, and all out
+	Money  float64 `json:"money,omitempty"`
+
+	unpriced int // the part of Tokens that Money does not cover
+}
+
+func (t *Tally) add(r Row) {
+	t.Calls++
+	if r.Local {
+		return
+	}
+	tokens := max(0, r.In-r.Cached) + r.Out
+	t.Tokens += tokens
+	t.Money += r.Cost
+	if r.Cost == 0 {
+		t.unpriced += tokens
+	}
 }
 
 // A ledger sums spend.jsonl. The file is the truth, so the sum survives a
-// restart; only rows that are new to it are read.
+// restart; only today's rows are read, and each of them once.
 type ledger struct {
-	path  string
-	limit int
-	now   func() time.Time
+	path string
 
-	mu        sync.Mutex
-	midnight  time.Time
-	read      int64 // bytes of the file that day covers
-	day       Day
-	reserved  int   // tokens of calls under way
-	unwritten []any // rows that the disk refused
+	mu              sync.Mutex
+	midnight        time.Time
+	read            int64 // bytes of the file that the tallies cover
+	all, background Tally
+	underway        []*Row // the expected cost of calls that have not ended
+	unwritten       []any  // rows that the disk refused
 }
 
-func (l *ledger) reserve(tokens int) error {
+// reserve sets aside what a call is expected to cost, until release.
+func (l *ledger) reserve(caps Spend, want Row, now time.Time) (release func(), err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if err := l.catchUp(); err != nil {
-		return fmt.Errorf("spend cannot be counted, so no remote model is called until that file works again: %w", err)
+	if err := l.catchUp(now); err != nil {
+		return nil, fmt.Errorf("spend cannot be counted, so no remote model is called until that file works again: %w", err)
 	}
-	if used := l.day.Tokens + l.reserved; used+tokens > l.limit {
-		return fmt.Errorf("%w: %d of %d are used and this call needs about %d; ask again tomorrow, or raise spend.dailyTokens in config.yaml",
-			ErrCap, used, l.limit, tokens)
+	if err := l.admits(caps, want); err != nil {
+		return nil, err
 	}
-	l.reserved += tokens
-	return nil
-}
-
-func (l *ledger) release(tokens int) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.reserved -= tokens
+	l.underway = append(l.underway, &want)
+	return func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.underway = slices.DeleteFunc(l.underway, func(r *Row) bool { return r == &want })
+	}, nil
 }
 
 func (l *ledger) record(row Row) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	row.TS = l.now().UnixMilli()
 	l.unwritten = append(l.unwritten, row)
 	// A reply that is paid for is not thrown away over this. The row is kept,
 	// and the next capped call fails unless it can be written by then.
@@ -98,37 +110,58 @@ func (l *ledger) flush() error {
 	return nil
 }
 
-func (l *ledger) catchUp() error {
+func midnight(t time.Time) time.Time {
+	return time.Date(t.Year(), t.Month(), t.Day(), 0, 0, 0, 0, t.Location())
+}
+
+func (l *ledger) catchUp(now time.Time) error {
 	if err := l.flush(); err != nil {
 		return err
 	}
-	now := l.now()
-	midnight := time.Date(now.Year(), now.Month(), now.Day(), 0, 0, 0, 0, now.Location())
+	info, err := os.Stat(l.path)
+	if today := midnight(now); err != nil || info.Size() < l.read || !today.Equal(l.midnight) {
+		l.midnight, l.read, l.all, l.background = today, 0, Tally{}, Tally{}
+	}
+	l.read, err = l.scan(l.read, l.midnight, l.midnight.AddDate(0, 0, 1), func(row Row) {
+		if l.all.add(row); row.Background {
+			l.background.add(row)
+		}
+	})
+	return err
+}
+
+// scan visits the rows of a time span, from an offset on, and returns the
+// offset of the file's end. Rows are in order of time, so from 0 it bisects;
+// it starts a day early in case the clock was set back.
+func (l *ledger) scan(offset int64, from, to time.Time, visit func(Row)) (int64, error) {
 	file, err := os.Open(l.path)
 	if errors.Is(err, fs.ErrNotExist) {
-		l.read, l.day = 0, Day{Cap: l.limit}
-		return nil
+		return 0, nil
 	}
 	if err != nil {
-		return err
+		return offset, err
 	}
 	defer func() { _ = file.Close() }()
-	info, err := file.Stat()
+	size, err := file.Seek(0, io.SeekEnd)
 	if err != nil {
-		return err
+		return offset, err
 	}
-	if !midnight.Equal(l.midnight) || info.Size() < l.read {
-		l.midnight, l.read, l.day = midnight, 0, Day{Cap: l.limit}
+	if offset == 0 {
+		const block = 4096
+		after := sort.Search(int(size/block), func(i int) bool {
+			for _, row := range vault.Rows[Row](io.NewSectionReader(file, int64(i)*block, size)) {
+				if row.TS > 0 {
+					return row.TS >= from.AddDate(0, 0, -1).UnixMilli()
+				}
+			}
+			return true
+		})
+		offset = int64(max(0, after-1)) * block
 	}
-	for _, row := range vault.Rows[Row](io.NewSectionReader(file, l.read, info.Size()-l.read)) {
-		if row.TS < midnight.UnixMilli() {
-			continue
+	for _, row := range vault.Rows[Row](io.NewSectionReader(file, offset, size-offset)) {
+		if from.UnixMilli() <= row.TS && row.TS < to.UnixMilli() {
+			visit(row)
 		}
-		l.day.Calls++
-		if !row.Local {
-			l.day.Tokens += max(0, row.In-row.Cached) + row.Out
-		}
 	}
-	l.read = info.Size()
-	return nil
+	return size, nil
 }

@@ -1,0 +1,121 @@
+package gate
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/somora/somora/agents/engine"
+	"github.com/somora/somora/vault"
+)
+
+// A Mark says that a model was not reached, or is at its provider's limit.
+type Mark struct {
+	Model  string      `json:"model"` // provider/id
+	Kind   engine.Kind `json:"kind"`
+	Since  time.Time   `json:"since"`
+	Until  time.Time   `json:"until"`
+	Reason string      `json:"reason"`
+	Setup  string      `json:"setup"` // a mark ends when the provider's address or key changes
+}
+
+func (m Mark) hold() *Hold { return &Hold{Until: m.Until, Reason: m.Reason} }
+
+// Marks lists the marks in force.
+func (g *Gate) Marks() []Mark {
+	var all []Mark
+	s := g.setup.Load()
+	for _, model := range s.Models() {
+		if m, ok := g.marks.get(s, model, g.now()); ok {
+			all = append(all, m)
+		}
+	}
+	return all
+}
+
+type marks struct {
+	path   string
+	mu     sync.Mutex
+	loaded bool
+	all    []Mark
+}
+
+func (s *setup) fingerprint(model Model) string {
+	p := s.Providers[model.Provider]
+	sum := sha256.Sum256(fmt.Appendln(nil, p.Engine, p.BaseURL, p.Command, p.key()))
+	return fmt.Sprintf("%x", sum[:4])
+}
+
+// find returns the place of a model's mark, or -1. The caller holds mu.
+func (ms *marks) find(model Model) int {
+	if !ms.loaded {
+		data, _ := os.ReadFile(ms.path) // without the file, each model is simply tried
+		for _, m := range vault.Rows[Mark](bytes.NewReader(data)) {
+			ms.all = append(ms.all, m)
+		}
+		ms.loaded = true
+	}
+	return slices.IndexFunc(ms.all, func(m Mark) bool { return m.Model == model.String() })
+}
+
+func (ms *marks) get(s *setup, model Model, now time.Time) (Mark, bool) {
+	ms.mu.Lock()
+	defer ms.mu.Unlock()
+	at := ms.find(model)
+	if at < 0 {
+		return Mark{}, false
+	}
+	m := ms.all[at]
+	return m, now.Before(m.Until) && m.Setup == s.fingerprint(model)
+}
+
+// note records how a call ended, and returns its error: as a [*Hold] if it is a
+// usage limit.
+func (ms *marks) note(s *setup, model Model, err error, now time.Time) error {
+	failure, failed := errors.AsType[*engine.Error](err)
+	if err != nil && (!failed || failure.Kind != engine.Unavailable && failure.Kind != engine.RateLimit) {
+		return err
+	}
+	ms.mu.Lock()
+	defer ms.mu.Unlock()
+	since := now
+	if at := ms.find(model); at >= 0 {
+		if old := ms.all[at]; failed && old.Kind == failure.Kind {
+			since = old.Since
+		}
+		ms.all = slices.Delete(ms.all, at, at+1)
+	} else if !failed {
+		return nil
+	}
+	if failed {
+		m := Mark{Model: model.String(), Kind: failure.Kind, Since: since, Until: now.Add(s.Fallback.pause()), Reason: failure.Error(), Setup: s.fingerprint(model)}
+		if failure.Kind == engine.RateLimit {
+			// With no time named, each wait is as long as the limit has lasted.
+			m.Until = now.Add(min(max(now.Sub(since), time.Minute), time.Hour))
+			if failure.RetryAfter > 0 {
+				m.Until = now.Add(failure.RetryAfter)
+			}
+			err = &Hold{Until: m.Until, Reason: m.Reason, cause: failure}
+		}
+		ms.all = append(ms.all, m)
+	}
+	var file bytes.Buffer
+	for _, m := range ms.all {
+		_ = json.NewEncoder(&file).Encode(m) // strings and times of this era
+	}
+	_ = vault.WriteRecord(ms.path, file.Bytes(), 0o600) // at worst, a restart costs one more try
+	return err
+}
+
+func (f Fallback) pause() time.Duration {
+	if f.RetryUnavailableMinutes == nil {
+		return time.Hour
+	}
+	return time.Duration(*f.RetryUnavailableMinutes) * time.Minute
+}
