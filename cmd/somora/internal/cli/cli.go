@@ -2,7 +2,8 @@
 //
 // Commands hold no logic of their own: they call the home's owner through a
 // client and print what it says. Results go to standard output; progress and
-// advice go to standard error. Without a terminal no command prompts.
+// advice go to standard error. Without a terminal no command prompts. Each
+// command has a file of its own, and one line in root.
 package cli
 
 import (
@@ -104,7 +105,17 @@ Exit codes: 1 failed, 2 wrong usage, 3 wrong or missing settings, 4 not found.`,
 		PersistentPreRun: func(*cobra.Command, []string) { a.ran = true },
 	}
 	root.SetVersionTemplate("somora {{.Version}}\n")
-	root.AddCommand(a.serve(), a.init(), a.index(), a.search(), a.run(), a.status(), a.history(), a.undo(), a.mcp())
+	root.AddCommand(
+		a.serve(),
+		a.init(),
+		a.index(),
+		a.search(),
+		a.run(),
+		a.status(),
+		a.history(),
+		a.undo(),
+		a.mcp(),
+	)
 	return root
 }
 

@@ -45,7 +45,7 @@ func (a *app) runServe(ctx context.Context, vaultDir string) error {
 		return err
 	}
 	a.out.printf("Serving %s at %s\n", cfg.Obsidian.Vault, svc.URL())
-	if len(svc.Created) > 0 {
+	if svc.FirstRun() {
 		a.welcome(opts.Home, cfg)
 	}
 	reported := make(chan struct{})

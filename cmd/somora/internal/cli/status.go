@@ -68,6 +68,9 @@ func printStatus(c *console, s server.Status) {
 	row("Model", cmp.Or(s.Model, "none; answers quote the best passages"))
 	row("Agents", cmp.Or(strings.Join(s.Agents, ", "), "none; `somora init` writes the starter team"))
 	row("Work", fmt.Sprintf("%d running, %d waiting, %d failed", len(s.Inbox.Running), s.Inbox.Queued, len(s.Inbox.Failed)))
+	for _, r := range s.Rows {
+		row(r.Name, oneLine(r.Text))
+	}
 
 	same := func(text string) string { return text }
 	section(c, "Problems in the settings", s.ConfigProblems, same)
@@ -79,6 +82,9 @@ func printStatus(c *console, s server.Status) {
 	section(c, "Stray files", s.Inbox.Stray, describeNotice)
 	section(c, "Conflict copies", s.Inbox.Conflicts, same)
 	section(c, "Skipped files", s.Index.Skipped, func(f recall.Skipped) string { return f.Path + ": " + f.Reason })
+	for _, more := range s.Sections {
+		section(c, more.Title, more.Lines, same)
+	}
 }
 
 func section[T any](c *console, title string, items []T, describe func(T) string) {

@@ -12,8 +12,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptrace"
+	"net/url"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -45,67 +48,109 @@ func New(find func(context.Context) (Endpoint, error)) *Client {
 // errUnreached marks an attempt that had no effect.
 var errUnreached = errors.New("the somora that owns this home does not answer")
 
-// call sends body, if there is one, and decodes the reply.
-func call[T any](ctx context.Context, c *Client, method, path string, body any) (T, error) {
-	var reply T
+// Path joins segments, such as names that the user typed, so that each stays
+// one segment.
+func Path(segments ...string) string {
+	var path strings.Builder
+	for _, segment := range segments {
+		// Dots are escaped too, so that no name can pass for a step up the path.
+		path.WriteString("/" + strings.ReplaceAll(url.PathEscape(segment), ".", "%2E"))
+	}
+	return path.String()
+}
+
+// Get is [Call] with GET.
+func Get[T any](ctx context.Context, c *Client, path string) (T, error) {
+	return Call[T](ctx, c, http.MethodGet, path, nil)
+}
+
+// Post is [Call] with POST.
+func Post[T any](ctx context.Context, c *Client, path string, body any) (T, error) {
+	return Call[T](ctx, c, http.MethodPost, path, body)
+}
+
+// Call sends body as [Client.Open] does, and decodes the JSON reply.
+func Call[T any](ctx context.Context, c *Client, method, path string, body any) (reply T, err error) {
+	content, err := c.Open(ctx, method, path, body)
+	if err != nil {
+		return reply, err
+	}
+	return decode[T](content)
+}
+
+func decode[T any](content io.ReadCloser) (reply T, err error) {
+	err = json.NewDecoder(content).Decode(&reply)
+	return reply, errors.Join(err, content.Close())
+}
+
+// Raw is a body that is sent as it is.
+type Raw struct {
+	Header http.Header
+	Data   []byte
+}
+
+// Open sends body, which is nil, a [Raw] or a value for JSON, and returns the
+// content of the reply. The owner's refusal is a [*server.Error].
+func (c *Client) Open(ctx context.Context, method, path string, body any) (io.ReadCloser, error) {
+	raw, ok := body.(Raw)
+	if !ok && method != http.MethodGet {
+		data, err := json.Marshal(body)
+		if err != nil {
+			return nil, err
+		}
+		raw = Raw{http.Header{"Content-Type": {"application/json"}}, data}
+	}
 	var deadline time.Time
 	for {
 		owner, err := c.find(ctx)
 		if err != nil {
-			return reply, err
+			return nil, err
 		}
-		err = c.attempt(ctx, owner, method, path, body, &reply)
-		if ctx.Err() != nil {
-			return reply, context.Cause(ctx)
+		content, err := c.attempt(ctx, owner, method, path, raw)
+		if err != nil && ctx.Err() != nil {
+			return nil, context.Cause(ctx)
 		}
 		if !errors.Is(err, errUnreached) {
-			return reply, err
+			return content, err
 		}
 		if deadline.IsZero() {
 			deadline = time.Now().Add(patience)
 		} else if time.Now().After(deadline) {
-			return reply, fmt.Errorf("%w; stop that process and try again", err)
+			return nil, fmt.Errorf("%w; stop that process and try again", err)
 		}
 		time.Sleep(retryPause)
 	}
 }
 
-func (c *Client) attempt(ctx context.Context, owner Endpoint, method, path string, body, reply any) error {
-	var payload io.Reader
+func (c *Client) attempt(ctx context.Context, owner Endpoint, method, path string, body Raw) (io.ReadCloser, error) {
 	var taken atomic.Bool // the owner asked for the body, so it may act on it
-	if body != nil {
-		data, err := json.Marshal(body)
-		if err != nil {
-			return err
-		}
-		payload = bytes.NewReader(data)
-		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{Got100Continue: func() { taken.Store(true) }})
-	}
-	req, err := http.NewRequestWithContext(ctx, method, owner.URL+path, payload)
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{Got100Continue: func() { taken.Store(true) }})
+	req, err := http.NewRequestWithContext(ctx, method, owner.URL+path, bytes.NewReader(body.Data))
 	if err != nil {
-		return err
+		return nil, err
 	}
+	maps.Copy(req.Header, body.Header)
 	req.Header.Set("Authorization", "Bearer "+owner.Key)
-	if body != nil {
-		req.Header.Set("Content-Type", "application/json")
+	if len(body.Data) > 0 {
 		req.Header.Set("Expect", "100-continue")
 	}
 	resp, err := c.http.Do(req)
 	if err != nil && taken.Load() {
-		return errors.New("somora stopped before it answered; `somora status` shows what became of the request")
+		return nil, errors.New("somora stopped before it answered; `somora status` shows what became of the request")
 	} else if err != nil {
-		return fmt.Errorf("%w at %s", errUnreached, owner.URL)
+		return nil, fmt.Errorf("%w at %s", errUnreached, owner.URL)
+	}
+	if resp.StatusCode < http.StatusMultipleChoices {
+		return resp.Body, nil
 	}
 	defer func() { _ = resp.Body.Close() }()
 	switch resp.StatusCode {
-	case http.StatusOK:
-		return json.NewDecoder(resp.Body).Decode(reply)
 	case http.StatusServiceUnavailable:
-		return fmt.Errorf("%w at %s", errUnreached, owner.URL)
+		return nil, fmt.Errorf("%w at %s", errUnreached, owner.URL)
 	case http.StatusUnauthorized:
-		return errors.New("server.key has changed since somora started; stop the running somora and start it again")
+		return nil, errors.New("server.key has changed since somora started; stop the running somora and start it again")
 	}
 	failure := &server.Error{Status: resp.StatusCode, Message: resp.Status}
 	_ = json.NewDecoder(resp.Body).Decode(failure) // the status line stands in for a missing message
-	return failure
+	return nil, failure
 }

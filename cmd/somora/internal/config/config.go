@@ -50,6 +50,7 @@ type Config struct {
 	// Problems are faults in the file that do not stop somora.
 	Problems []string `yaml:"-"`
 	source   []byte
+	lines    map[string]int // of each key in source
 }
 
 // Error is a fault in the user's settings, as opposed to one of the machine.
@@ -77,12 +78,6 @@ func Load(home Home) (*Config, error) {
 		return nil, err
 	}
 	return fromSource(home, src)
-}
-
-// Stale tells whether the file has changed since c was read from it.
-func (c *Config) Stale(home Home) bool {
-	src, err := read(home)
-	return err == nil && string(src) != string(c.source)
 }
 
 func read(home Home) ([]byte, error) {
@@ -115,7 +110,7 @@ func fromSource(home Home, src []byte) (*Config, error) {
 	if err := c.settle(home, d); err != nil {
 		return nil, Error{err}
 	}
-	c.Problems, c.source = d.problems, src
+	c.Problems, c.source, c.lines = d.problems, src, d.lines
 	return c, nil
 }
 
@@ -152,7 +147,10 @@ func (c *Config) settle(home Home, d *decoder) error {
 		return bad("obsidian.vault", "holds somora's home, whose keys must stay out of the vault; set SOMORA_HOME to a folder elsewhere")
 	}
 	c.Memory.Boosts = c.Wiki.Search
-	for _, err := range []error{c.Team.Validate(), c.Inbox.Validate()} {
+	for _, err := range []error{
+		c.Team.Validate(),
+		c.Inbox.Validate(),
+	} {
 		if err != nil {
 			return d.place(err)
 		}

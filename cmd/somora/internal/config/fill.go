@@ -11,7 +11,7 @@ import (
 )
 
 const header = `# somora's settings; docs/configuration.md lists them all. To let a model
-# write the answers, name a provider and restart somora:
+# write the answers, name a provider; a running somora notices at once:
 #
 # defaultModel: local
 # providers:
@@ -68,8 +68,8 @@ func (c *Config) Complete() error {
 
 // Save writes the file if it differs.
 func (c *Config) Save(home Home) error {
-	if !c.Stale(home) {
-		return nil
+	if source, err := Read(home); err != nil || source == c.Source() {
+		return err
 	}
 	path := home.File()
 	if target, err := filepath.EvalSymlinks(path); err == nil {

@@ -8,13 +8,10 @@ import (
 	"strings"
 )
 
-// MaxBody is far above any request, and small enough to hold in memory.
-const MaxBody = 4 << 20
-
-// guard admits only requests that carry the key and that no web page made.
+// Guard admits only requests that carry the key and that no web page made.
 // The Host check stops DNS rebinding; the Origin check stops other sites,
 // those served from this machine included.
-func guard(key string, next http.Handler) http.Handler {
+func Guard(key string, next http.Handler) http.Handler {
 	want := []byte(key)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
@@ -27,12 +24,7 @@ func guard(key string, next http.Handler) http.Handler {
 		case !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare([]byte(strings.TrimSpace(token)), want) != 1:
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			fail(w, errorf(http.StatusUnauthorized, "send `Authorization: Bearer KEY`, with the key from server.key in somora's home"))
-		case r.ContentLength > MaxBody:
-			fail(w, &http.MaxBytesError{Limit: MaxBody})
 		default:
-			if r.ContentLength < 0 {
-				r.Body = http.MaxBytesReader(w, r.Body, MaxBody)
-			}
 			next.ServeHTTP(w, r)
 		}
 	})

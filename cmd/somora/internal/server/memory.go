@@ -14,6 +14,14 @@ import (
 	"github.com/somora/somora/recall"
 )
 
+func (s *server) memoryRoutes(m mux) {
+	m.json("GET /agents/{agent}/memory/search", s.search)
+	m.json("POST /agents/{agent}/memory/recall-preview", s.recallPreview)
+	m.json("GET /agents/{agent}/memory/get", s.get)
+	m.json("GET /agents/{agent}/memory/list", s.list)
+	m.json("GET /agents/{agent}/memory/backlinks", s.backlinks)
+}
+
 // Hits is the reply to a search.
 type Hits struct {
 	Hits []recall.Hit `json:"hits"`
@@ -96,14 +104,6 @@ func readLimit(params url.Values) (int, error) {
 
 func (r memoryRequest) viewer() recall.Viewer {
 	return recall.Viewer{Agent: r.Agent, PublicOnly: r.PublicOnly}
-}
-
-// orEmpty makes a list that JSON shows as [], never as null.
-func orEmpty[T any](list []T) []T {
-	if list == nil {
-		return []T{}
-	}
-	return list
 }
 
 func (s *server) search(r *http.Request) (any, error) {

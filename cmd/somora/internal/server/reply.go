@@ -9,6 +9,7 @@ import (
 
 	"github.com/somora/somora/inbox"
 	"github.com/somora/somora/recall"
+	"github.com/somora/somora/vault"
 )
 
 // ErrStopping is an Owner's answer to work that it has not begun, or that is
@@ -27,17 +28,19 @@ func errorf(status int, format string, args ...any) error {
 	return &Error{status, fmt.Sprintf(format, args...)}
 }
 
-// A route computes the JSON reply to a request.
-type route func(*http.Request) (any, error)
-
-func (h route) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	body, err := h(r)
-	if err != nil {
-		fail(w, err)
-		return
-	}
-	reply(w, http.StatusOK, body)
+// statuses gives the packages' errors their HTTP status. Any other is a 500.
+var statuses = map[error]int{
+	ErrStopping:            http.StatusServiceUnavailable,
+	inbox.ErrRefused:       http.StatusBadRequest,
+	recall.ErrBadQuery:     http.StatusBadRequest,
+	recall.ErrNotFound:     http.StatusNotFound,
+	vault.ErrAlreadyUndone: http.StatusConflict,
+	vault.ErrAmbiguousRun:  http.StatusBadRequest,
+	vault.ErrUnknownRun:    http.StatusNotFound,
 }
+
+// accepted is a route's result for work that goes on after the reply: a 202.
+type accepted struct{ body any }
 
 func reply(w http.ResponseWriter, status int, body any) {
 	w.Header().Set("Content-Type", "application/json")
@@ -48,19 +51,16 @@ func reply(w http.ResponseWriter, status int, body any) {
 
 func fail(w http.ResponseWriter, err error) {
 	status := http.StatusInternalServerError
+	for kind, code := range statuses {
+		if errors.Is(err, kind) {
+			status = code
+		}
+	}
 	if known, ok := errors.AsType[*Error](err); ok {
 		status = known.Status
-	} else if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+	} else if large, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		status = http.StatusRequestEntityTooLarge
-		err = fmt.Errorf("the request is over %d MB; put long text in a note and link to it", MaxBody>>20)
-	}
-	switch {
-	case errors.Is(err, ErrStopping):
-		status = http.StatusServiceUnavailable
-	case errors.Is(err, recall.ErrBadQuery), errors.Is(err, inbox.ErrRefused):
-		status = http.StatusBadRequest
-	case errors.Is(err, recall.ErrNotFound):
-		status = http.StatusNotFound
+		err = fmt.Errorf("the request is over %d MB; put it in the vault and link to it", large.Limit>>20)
 	}
 	reply(w, status, Error{Message: err.Error()})
 }
@@ -75,3 +75,25 @@ func readJSON(r *http.Request, into any) error {
 	}
 	return nil
 }
+
+// withBody gives a JSON route its request's body. An empty body is a zero T.
+func withBody[T any](serve func(*http.Request, T) (any, error)) func(*http.Request) (any, error) {
+	return func(r *http.Request) (any, error) {
+		var body T
+		if err := readJSON(r, &body); err != nil {
+			return nil, err
+		}
+		return serve(r, body)
+	}
+}
+
+// orEmpty makes a list that JSON shows as [], never as null.
+func orEmpty[T any](list []T) []T {
+	if list == nil {
+		return []T{}
+	}
+	return list
+}
+
+// Stopping refuses a request with [ErrStopping].
+func Stopping(w http.ResponseWriter) { fail(w, ErrStopping) }

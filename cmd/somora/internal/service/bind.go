@@ -22,7 +22,7 @@ var vaultRecords = []string{"history", "writing", "work.jsonl", "vault.jsonl", "
 // setting came to change. Another vault's records are set aside under vaults/,
 // and come back with it. Each step can be repeated after a crash.
 func (s *Service) bind() error {
-	root := s.config.Obsidian.Vault
+	root := s.config().Obsidian.Vault
 	data, err := os.ReadFile(s.Home.Path(boundFile))
 	if err != nil && !os.IsNotExist(err) {
 		return err
@@ -58,7 +58,7 @@ func (s *Service) bind() error {
 // moved tells whether root is the vault that was at before: that is gone, and
 // this one has somora's agents without this home ever having served it.
 func (s *Service) moved(before, root string) bool {
-	agents := s.config.Agents.Dir
+	agents := s.config().Agents.Dir
 	return !exists(before) && !exists(s.shelf(root)) && (filepath.IsAbs(agents) || exists(filepath.Join(root, agents)))
 }
 
@@ -82,7 +82,7 @@ func moveRecords(from, to string) error {
 // linkAgents points <home>/agents at the agents' folder. It is a convenience,
 // so it gives way to a real folder and to systems that allow no links.
 func (s *Service) linkAgents() {
-	link, target := s.Home.Path("agents"), s.vault.Abs(s.vault.AgentsDir())
+	link, target := s.Home.Path("agents"), s.Vault.Abs(s.Vault.AgentsDir())
 	if old, err := os.Readlink(link); err == nil && old != target {
 		_ = os.Remove(link)
 	}

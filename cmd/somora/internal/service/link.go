@@ -17,7 +17,7 @@ type Link struct {
 	opts Options
 
 	mu    sync.Mutex
-	owned *Service
+	owned *Host
 }
 
 // Connect returns a link. It does nothing until the first call.
@@ -32,7 +32,7 @@ func (l *Link) find(ctx context.Context) (client.Endpoint, error) {
 	defer l.mu.Unlock()
 	if l.owned != nil {
 		if l.owned.life.Err() == nil {
-			return l.owned.endpoint, nil
+			return l.owned.endpoint(), nil
 		}
 		if err := l.leave(ctx); err != nil {
 			return client.Endpoint{}, err
@@ -60,7 +60,7 @@ func (l *Link) find(ctx context.Context) (client.Endpoint, error) {
 	if l.owned, err = start(l.opts, cfg, lock, false); err != nil {
 		return client.Endpoint{}, err
 	}
-	return l.owned.endpoint, nil
+	return l.owned.endpoint(), nil
 }
 
 // loadForCommand completes the settings as `serve` would, but in memory only.
@@ -83,7 +83,7 @@ func (l *Link) Close(ctx context.Context) error {
 	if l.owned == nil {
 		return nil
 	}
-	for !l.owned.Release() {
+	for !l.owned.current.Load().Release() {
 		if pause(ctx, busyRetry) != nil {
 			break
 		}

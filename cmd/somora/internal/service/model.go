@@ -44,7 +44,7 @@ func (s *Service) openEmbedder(ctx context.Context, cfg embed.Config, progress f
 	if err := await(ctx, s.model.wanted); err != nil {
 		return nil, err
 	}
-	if remote, ok := s.team.Gate().Embedder(cfg.Model); ok {
+	if remote, ok := s.Team.Gate().Embedder(cfg.Model); ok {
 		return embed.Remote(cfg.Model, remote.Model.Local, remote.Embed), nil
 	}
 	if !s.model.mayDownload.fired() && !onDisk(cfg.Model) {
@@ -82,12 +82,12 @@ func (s *Service) readyModel(ctx context.Context) {
 		_ = await(ctx, s.model.missing) // either way the wait is over
 		cancel()
 	}()
-	if s.index.WaitModel(ctx) != nil || s.index.Status().Unembedded > fillLimit {
+	if s.Index.WaitModel(ctx) != nil || s.Index.Status().Unembedded > fillLimit {
 		return
 	}
 	fill, cancelFill := context.WithTimeout(ctx, fillWait)
 	defer cancelFill()
-	_ = s.index.WaitVectors(fill) // what has no vector yet is found by keyword
+	_ = s.Index.WaitVectors(fill) // what has no vector yet is found by keyword
 }
 
 // onDisk tells whether opening a model would leave the network alone.

@@ -3,9 +3,9 @@ package service
 import (
 	"cmp"
 	"context"
+	"sync"
 
 	"github.com/somora/somora/agents"
-	"github.com/somora/somora/cmd/somora/internal/config"
 	"github.com/somora/somora/cmd/somora/internal/server"
 	"github.com/somora/somora/inbox"
 	"github.com/somora/somora/recall"
@@ -37,13 +37,13 @@ func (s *Service) Searchable(ctx context.Context, vectors bool) error {
 		if vectors {
 			s.model.wanted.fire() // it loads while the vault is read
 		}
-		if away := s.vault.Check() != nil; away {
+		if away := s.Vault.Check() != nil; away {
 			return nil // no scan will come, and the index still holds the notes
 		}
 		if err := await(ctx, s.synced); err != nil || s.serving {
 			return err
 		}
-		if err := s.index.WaitKeywords(ctx); err != nil {
+		if err := s.Index.WaitKeywords(ctx); err != nil {
 			return err
 		}
 		if vectors {
@@ -58,12 +58,12 @@ func (s *Service) CatchUp(ctx context.Context, rebuild bool) error {
 	s.model.allowDownload()
 	return s.repeatable(ctx, func(ctx context.Context) error {
 		defer s.wantTidy()
-		if err := s.vault.Check(); err != nil {
+		if err := s.Vault.Check(); err != nil {
 			return err
 		}
 		var err error
 		if rebuild {
-			err = s.index.Rebuild(ctx)
+			err = s.Index.Rebuild(ctx)
 		} else if s.synced.fired() { // otherwise the first scan is under way
 			err = s.rescan(ctx)
 		}
@@ -73,23 +73,23 @@ func (s *Service) CatchUp(ctx context.Context, rebuild bool) error {
 		if err := await(ctx, s.synced); err != nil {
 			return err
 		}
-		return s.index.WaitVectors(ctx)
+		return s.Index.WaitVectors(ctx)
 	})
 }
 
 // rescan finds what the watcher has yet to: a save of a moment ago, or one that
 // polling has not reached.
 func (s *Service) rescan(ctx context.Context) error {
-	listing, err := s.vault.Scan()
+	listing, err := s.Vault.Scan()
 	if err != nil {
 		return err
 	}
-	return s.index.Sync(ctx, listing)
+	return s.Index.Sync(ctx, listing)
 }
 
 // IndexStatus implements [server.Owner].
 func (s *Service) IndexStatus() recall.Status {
-	status := s.index.Status()
+	status := s.Index.Status()
 	if s.model.withheld() && status.Runtime == "" {
 		status.Vectors = recall.VectorsOff
 		status.Reason = "the model has not been downloaded yet; `somora index` or `somora serve` fetches it"
@@ -97,87 +97,64 @@ func (s *Service) IndexStatus() recall.Status {
 	return status
 }
 
-// Status implements [server.Owner].
-func (s *Service) Status(ctx context.Context) (server.Status, error) {
-	status := server.Status{
-		Version: s.Version, Home: string(s.Home), Vault: s.vault.Root(), Serving: s.serving,
-		Agents: []string{}, ConfigProblems: s.configProblems(),
-	}
-	if s.serving {
-		status.URL = s.endpoint.URL
-	} else if err := s.Searchable(ctx, true); err != nil {
-		return status, err
-	}
-	if model, err := s.team.Gate().Resolve(""); err == nil {
-		status.Model = model.String()
-	}
-	status.Index, status.Watch, status.Inbox = s.IndexStatus(), s.watcher.Status(), s.inbox.Status()
-	all, problems := s.team.List()
-	for _, agent := range all {
-		status.Agents = append(status.Agents, agent.Name)
-	}
-	status.AgentProblems = problems
-	return status, nil
-}
-
-func (s *Service) configProblems() []string {
-	if !s.config.Stale(s.Home) {
-		return s.config.Problems
-	}
-	problems := []string{s.Home.File() + " has changed; run `somora serve` again to use the new settings"}
-	if _, err := config.Load(s.Home); err != nil {
-		problems = append(problems, err.Error())
-	}
-	return problems
-}
-
 // SetUp implements [server.Owner].
 func (s *Service) SetUp(language string) ([]string, error) {
-	if err := s.vault.Adopt(); err != nil {
+	if err := s.Vault.Adopt(); err != nil {
 		return nil, err
 	}
-	return agents.Restore(s.vault, cmp.Or(language, s.config.Wiki.Language))
+	return agents.Restore(s.Vault, cmp.Or(language, s.config().Wiki.Language))
 }
 
 // Resolve implements [server.Owner].
 func (s *Service) Resolve(name string) (string, bool) {
-	if agent, ok := s.team.Resolve(name); ok {
+	if agent, ok := s.Team.Resolve(name); ok {
 		return agent, true
 	}
 	// The folder may be newer than the watcher's last look.
-	if _, err := s.vault.Scan(s.vault.AgentsDir()); err != nil {
+	if _, err := s.Vault.Scan(s.Vault.AgentsDir()); err != nil {
 		return "", false
 	}
-	return s.team.Resolve(name)
+	return s.Team.Resolve(name)
 }
 
 // Ask implements [server.Owner].
 func (s *Service) Ask(ctx context.Context, job inbox.Job) (string, error) {
-	if !s.beginTurn() {
-		return "", server.ErrStopping
+	done, err := s.Busy()
+	if err != nil {
+		return "", err
 	}
-	defer s.endTurn()
+	defer done()
 	if !s.serving { // there is no runner to stop the turn
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithCancel(ctx)
 		defer cancel()
 		defer context.AfterFunc(s.life, cancel)()
 	}
-	return s.inbox.Ask(ctx, job)
+	return s.Inbox.Ask(ctx, job)
 }
 
-func (s *Service) beginTurn() bool {
+// Busy implements [server.Owner].
+func (s *Service) Busy() (done func(), err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.life.Err() != nil {
-		return false
+		return nil, server.ErrStopping
 	}
-	s.turns++
-	return true
+	s.busy++
+	return sync.OnceFunc(func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.busy--
+	}), nil
 }
 
-func (s *Service) endTurn() {
+// Release implements [server.Owner]. A command refuses while it is busy.
+func (s *Service) Release() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.turns--
+	if s.busy > 0 && !s.serving {
+		return false
+	}
+	s.host.stop(ErrTakenOver)
+	return true
 }

@@ -12,7 +12,7 @@ import (
 
 // Serve takes the home over and starts the service with cfg, which it saves.
 // waiting is called once if the holder has work to finish first.
-func Serve(ctx context.Context, opts Options, cfg *config.Config, waiting func()) (*Service, error) {
+func Serve(ctx context.Context, opts Options, cfg *config.Config, waiting func()) (*Host, error) {
 	if err := opts.Home.Create(); err != nil {
 		return nil, err
 	}
@@ -30,7 +30,7 @@ func Serve(ctx context.Context, opts Options, cfg *config.Config, waiting func()
 }
 
 // takeOver returns nothing if the holder is busy.
-func takeOver(ctx context.Context, opts Options, cfg *config.Config) (*Service, error) {
+func takeOver(ctx context.Context, opts Options, cfg *config.Config) (*Host, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, errStuck(opts.Home))
 	defer cancel()
 	turnstile, err := enterTurnstile(ctx, opts.Home)

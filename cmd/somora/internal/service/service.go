@@ -1,32 +1,28 @@
 // Package service runs somora's parts as the one owner of a home.
 //
-// The owner holds a file lock, keeps the index in step with the vault and
-// answers HTTP on loopback. [Serve] takes the home over from any holder, and
-// only it reacts to requests and drops. A command goes through a [Link], which
-// finds the owner or, if there is none, becomes it until the command ends.
+// The owner is a [Host]: it holds a file lock, answers HTTP on loopback and
+// follows config.yaml. Inside it runs one [Service] at a time: the parts that
+// parts.go lists, opened under one version of the settings.
+//
+// [Serve] takes the home over from any holder, and only it reacts to requests
+// and drops. A command goes through a [Link], which finds the owner or, if
+// there is none, becomes it until the command ends.
 package service
 
 import (
 	"context"
 	"errors"
 	"log/slog"
-	"net"
 	"net/http"
-	"os"
-	"strconv"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"github.com/somora/somora/agents"
-	"github.com/somora/somora/cmd/somora/internal/client"
 	"github.com/somora/somora/cmd/somora/internal/config"
 	"github.com/somora/somora/cmd/somora/internal/mcp"
 	"github.com/somora/somora/cmd/somora/internal/server"
-	"github.com/somora/somora/inbox"
-	"github.com/somora/somora/recall"
-	"github.com/somora/somora/vault"
 	"github.com/somora/somora/watch"
 )
 
@@ -39,157 +35,119 @@ type Options struct {
 	Resident bool
 }
 
-// ErrTakenOver is why a service stops when another `serve` claims its home.
-var ErrTakenOver = errors.New("another `somora serve` has taken over this home")
-
-// drainTime is how long requests under way get when the owner stops.
+// drainTime is how long requests under way get when the parts close.
 const drainTime = 5 * time.Second
 
-// Service is a running owner.
+// A Service is the parts, from their opening to their closing.
 type Service struct {
 	Options
-	// Created lists the files that a first `serve` wrote into the vault.
-	Created []string
+	server.Parts
+	watcher     *watch.Watcher
+	teamOptions agents.Options // tools and prompt blocks, from the parts before the team
 
-	config   *config.Config
+	host     *Host
 	serving  bool // started by `serve`, not by a command
-	endpoint client.Endpoint
+	settings atomic.Pointer[config.Config]
+	hooks    hooks
+	handler  http.Handler
+	created  []string // the files that a first `serve` wrote into the vault
 
-	vault   *vault.Vault
-	index   *recall.Index
-	team    *agents.Team
-	inbox   *inbox.Inbox
-	watcher *watch.Watcher
-
-	life    context.Context // ends when the owner begins to stop
-	stop    context.CancelCauseFunc
-	workers sync.WaitGroup
-	done    chan struct{}
-	err     error // of stopping; read after done
+	life, drain context.Context // end when the parts begin to close, and when requests must too
+	stop, cut   context.CancelFunc
+	workers     sync.WaitGroup
+	requests    sync.WaitGroup
+	close       func() error
 
 	synced  signal // the first listing is searchable
 	model   modelLoading
 	indexed chan struct{} // asks for memory to be handed back
 
-	mu    sync.Mutex
-	turns int // requests that cannot be sent again, so a command stays for them
+	mu   sync.Mutex
+	busy int // see Busy
 }
 
-// start opens the parts and begins to serve. It takes charge of lock.
-func start(opts Options, cfg *config.Config, lock *flock.Flock, serving bool) (_ *Service, err error) {
+// config returns the settings in force.
+func (s *Service) config() *config.Config { return s.settings.Load() }
+
+// open opens the parts and starts their work.
+func (h *Host) open(cfg *config.Config) (*Service, error) {
 	s := &Service{
-		Options: opts, config: cfg, serving: serving,
-		done: make(chan struct{}), synced: newSignal(), model: newModelLoading(), indexed: make(chan struct{}, 1),
+		Options: h.opts, host: h, serving: h.serving,
+		synced: newSignal(), model: newModelLoading(), indexed: make(chan struct{}, 1),
 	}
-	s.life, s.stop = context.WithCancelCause(context.Background())
-	listener, err := s.listen()
-	if err == nil {
-		if err = s.open(); err != nil {
-			err = errors.Join(err, listener.Close())
+	s.settings.Store(cfg)
+	s.life, s.stop = context.WithCancel(h.life)
+	s.drain, s.cut = context.WithCancel(context.Background())
+	s.close = sync.OnceValue(s.closeParts)
+	for _, open := range s.parts() {
+		if err := open(); err != nil {
+			return nil, errors.Join(err, s.close())
 		}
 	}
-	if err != nil {
-		s.stop(err)
-		return nil, errors.Join(err, s.release(lock))
+	s.handler = server.New(server.Options{
+		Parts: s.Parts, Version: s.Version, Serving: s.serving, Owner: s, Life: s.life,
+		MCP: mcp.Handler(h.clientWhile(s.life), s.Version),
+	})
+	for _, work := range s.hooks.run {
+		s.workers.Go(func() {
+			if err := work(s.life); err != nil && s.life.Err() == nil {
+				h.stop(err)
+			}
+		})
 	}
-	web := &http.Server{Handler: s.handler(), ReadHeaderTimeout: 10 * time.Second, MaxHeaderBytes: 256 << 10}
-	go func() { s.stop(web.Serve(listener)) }()
-	s.work()
-	go func() {
-		<-s.life.Done()
-		s.err = errors.Join(s.shutDown(web), s.release(lock))
-		close(s.done)
-	}()
 	return s, nil
 }
 
-func (s *Service) listen() (net.Listener, error) {
-	port := 0 // a command must not fail for a port, nor keep one from `serve`
-	if s.serving {
-		port = s.config.Server.Port
-	}
-	key, err := s.Home.Key()
-	if err != nil {
-		return nil, err
-	}
-	listener, err := new(net.ListenConfig).Listen(s.life, "tcp", "127.0.0.1:"+strconv.Itoa(port))
-	if err != nil {
-		return nil, config.Errorf("%w; stop the program that has the port, or set `server: {port: 0}` in %s to use any free one", err, s.Home.File())
-	}
-	s.endpoint = client.Endpoint{URL: "http://" + listener.Addr().String(), Key: key}
-	if err := vault.WriteRecord(s.Home.Path(urlFile), []byte(s.endpoint.URL+"\n"), 0o600); err != nil {
-		return nil, errors.Join(err, listener.Close())
-	}
-	return listener, nil
-}
-
-func (s *Service) handler() http.Handler {
-	handler := server.New(server.Options{
-		Key: s.endpoint.Key, Version: s.Version, Serving: s.serving, Owner: s, Vault: s.vault, Index: s.index,
-		MCP: mcp.Handler(s.Client(), s.Version),
-	})
-	if s.serving {
-		return handler
-	}
-	// `somora mcp` can own a home for days. It gives way when the settings
-	// change, so that the next call is answered under the new ones.
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if s.config.Stale(s.Home) {
-			s.Release()
-		}
-		handler.ServeHTTP(w, r)
-	})
-}
-
-func (s *Service) shutDown(web *http.Server) error {
-	ctx, cancel := context.WithTimeout(context.Background(), drainTime)
-	defer cancel()
-	if web.Shutdown(ctx) != nil {
-		_ = web.Close() // cuts off the callers that Shutdown has waited for
-	}
-	s.workers.Wait()
-	return s.index.Close()
-}
-
-func (s *Service) release(lock *flock.Flock) error {
-	if err := os.Remove(s.Home.Path(urlFile)); err != nil && !os.IsNotExist(err) {
-		return errors.Join(err, lock.Unlock())
-	}
-	return lock.Unlock()
-}
-
-// Client returns a client of this service alone.
-func (s *Service) Client() *client.Client {
-	return client.New(func(context.Context) (client.Endpoint, error) {
-		if s.life.Err() != nil {
-			return client.Endpoint{}, server.ErrStopping
-		}
-		return s.endpoint, nil
-	})
-}
-
-// Wait runs until ctx ends or the service stops by itself, and returns the
-// reason in the second case.
-func (s *Service) Wait(ctx context.Context) error {
-	defer context.AfterFunc(ctx, func() { s.stop(nil) })()
-	<-s.done
-	if cause := context.Cause(s.life); !errors.Is(cause, context.Canceled) {
-		return errors.Join(cause, s.err)
-	}
-	return s.err
-}
-
-// Release begins to stop, so that another process can own the home. A command
-// refuses while it runs a turn.
-func (s *Service) Release() bool {
+// serve answers a request, unless the parts are closing.
+func (s *Service) serve(w http.ResponseWriter, r *http.Request) bool {
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.turns > 0 && !s.serving {
+	if s.life.Err() != nil {
+		s.mu.Unlock()
 		return false
 	}
-	s.stop(ErrTakenOver)
+	s.requests.Add(1)
+	s.mu.Unlock()
+	defer s.requests.Done()
+
+	ctx, cancel := context.WithCancel(r.Context())
+	defer cancel()
+	defer context.AfterFunc(s.drain, func() {
+		cancel()
+		// A caller that neither sends nor reads must not keep the parts open.
+		conn := http.NewResponseController(w)
+		_, _ = conn.SetReadDeadline(time.Now()), conn.SetWriteDeadline(time.Now().Add(time.Second))
+	})()
+	s.handler.ServeHTTP(w, r.WithContext(ctx))
 	return true
 }
 
-// URL returns where the service listens.
-func (s *Service) URL() string { return s.endpoint.URL }
+func (s *Service) closeParts() (err error) {
+	s.mu.Lock()
+	s.stop()
+	s.mu.Unlock()
+	defer time.AfterFunc(drainTime, s.cut).Stop()
+	s.requests.Wait()
+	s.workers.Wait()
+	for _, do := range slices.Backward(s.hooks.close) {
+		err = errors.Join(err, do())
+	}
+	return err
+}
+
+// Status implements [server.Owner].
+func (s *Service) Status(ctx context.Context) (server.Status, error) {
+	status := server.Status{
+		Version: s.Version, Home: string(s.Home), Vault: s.Vault.Root(), Serving: s.serving,
+		Agents: []string{}, ConfigProblems: s.configProblems(),
+	}
+	if s.serving {
+		status.URL = s.host.URL()
+	} else if err := s.Searchable(ctx, true); err != nil {
+		return status, err
+	}
+	status.Index, status.Watch, status.Inbox = s.IndexStatus(), s.watcher.Status(), s.Inbox.Status()
+	for _, add := range s.hooks.status {
+		add(&status)
+	}
+	return status, nil
+}

@@ -1,0 +1,36 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/somora/somora/cmd/somora/internal/mcp"
+	"github.com/somora/somora/cmd/somora/internal/service"
+)
+
+func (a *app) mcp() *cobra.Command {
+	return &cobra.Command{
+		Use:   "mcp",
+		Short: "Offer the vault to an MCP client, on standard input and output",
+		Long: `Serve the tools search, get, list and backlinks to the MCP client that started
+this command. They only read, and never return a private note. It works whether
+or not somora is serving.`,
+		Example: `  {"mcpServers": {"somora": {"command": "somora", "args": ["mcp"]}}}`,
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			opts, err := a.options()
+			if err != nil {
+				return err
+			}
+			opts.Resident = true
+			ctx, link := cmd.Context(), service.Connect(opts)
+			// Indexing starts now, not at the first call. If it cannot, the
+			// server still runs, so that the tools can tell the user why.
+			if _, err := link.Health(ctx); err != nil {
+				a.err.printf("somora: %v\n", err)
+			}
+			return errors.Join(mcp.Run(ctx, link.Client, a.version), link.Close(ctx))
+		},
+	}
+}

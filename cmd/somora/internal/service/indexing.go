@@ -1,0 +1,87 @@
+package service
+
+import (
+	"context"
+	"runtime/debug"
+	"time"
+
+	"github.com/somora/somora/recall"
+	"github.com/somora/somora/vault"
+	"github.com/somora/somora/watch"
+)
+
+func (s *Service) openIndex() (err error) {
+	cfg := s.config()
+	var marks []string
+	if cfg.Inbox.SendMark != "" {
+		marks = []string{cfg.Inbox.SendMark}
+	}
+	s.Index, err = recall.Open(recall.Options{
+		Dir: s.Home.Path("index"), Vault: s.Vault, Config: cfg.Memory, Language: cfg.Wiki.Language,
+		SendMarks: marks, LocalOnly: cfg.Privacy.LocalOnly, Log: s.Log, OpenEmbedder: s.openEmbedder,
+	})
+	if err != nil {
+		return err
+	}
+	s.onClose(s.Index.Close)
+	if s.serving || s.Resident {
+		s.run(func(ctx context.Context) error {
+			s.model.allowDownload()
+			return s.tidy(ctx)
+		})
+	}
+	return nil
+}
+
+func (s *Service) openWatcher() error {
+	s.watcher = watch.New(s.Vault, s.config().Watch, s.Log)
+	s.run(func(ctx context.Context) error { return s.watcher.Run(ctx, s.changed) })
+	return nil
+}
+
+// heavySync is how long a listing must take to index for its garbage to matter.
+const heavySync = time.Second
+
+// changed passes a listing on. Recall comes first, so that a request is
+// answered from the notes as they were saved with it.
+func (s *Service) changed(listing *vault.Listing) {
+	began := time.Now()
+	if err := s.Index.Sync(s.life, listing); s.life.Err() != nil {
+		return
+	} else if err != nil {
+		s.Log.Warn("cannot index the latest changes", "cause", err)
+	}
+	for _, hear := range s.hooks.listing {
+		hear(listing)
+	}
+	if !s.synced.fired() || time.Since(began) > heavySync {
+		s.wantTidy()
+	}
+	s.synced.fire()
+}
+
+func (s *Service) wantTidy() {
+	select {
+	case s.indexed <- struct{}{}:
+	default:
+	}
+}
+
+// tidy hands memory back after heavy indexing, because an idle Go program keeps
+// it for minutes. It also lets old history go.
+func (s *Service) tidy(context.Context) error {
+	for {
+		select {
+		case <-s.life.Done():
+			return nil
+		case <-s.indexed:
+		}
+		if err := s.Vault.Prune(); err != nil {
+			s.Log.Warn("cannot prune the history", "cause", err)
+		}
+		_ = s.Index.WaitVectors(s.life) // a stall is reported by the index, and is idle too
+		if s.life.Err() == nil {
+			debug.FreeOSMemory()
+		}
+	}
+}

@@ -1,0 +1,27 @@
+package service
+
+import (
+	"github.com/somora/somora/agents"
+	"github.com/somora/somora/cmd/somora/internal/server"
+)
+
+func (s *Service) openTeam() (err error) {
+	cfg, o := s.config(), s.teamOptions
+	o.Vault, o.Config, o.Recall, o.LocalOnly, o.Log = s.Vault, cfg.Team, s.Index, cfg.Privacy.LocalOnly, s.Log
+	if s.Team, err = agents.New(o); err != nil {
+		return err
+	}
+	s.onStatus(s.teamStatus)
+	return nil
+}
+
+func (s *Service) teamStatus(status *server.Status) {
+	if model, err := s.Team.Gate().Resolve(""); err == nil {
+		status.Model = model.String()
+	}
+	all, problems := s.Team.List()
+	for _, agent := range all {
+		status.Agents = append(status.Agents, agent.Name)
+	}
+	status.AgentProblems = problems
+}
