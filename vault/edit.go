@@ -30,17 +30,21 @@ var errRaced = errors.New("another program keeps changing it; try again in a mom
 // error or the bytes it was given, the file stays as the user left it. It must
 // not write the same file.
 func (v *Vault) Edit(run Run, path string, edit func(old []byte) ([]byte, error)) error {
-	abs, err := v.writable(path)
+	return v.writer(run).edit(path, edit)
+}
+
+func (w writer) edit(path string, edit func([]byte) ([]byte, error)) error {
+	abs, err := w.writable(path)
 	if err != nil {
 		return err
 	}
-	defer v.locks.lock(abs)()
-	return v.explain(v.edit(run, path, abs, edit))
+	defer w.locks.lock(abs)()
+	return w.explain(w.editLocked(path, abs, edit))
 }
 
-// edit is Edit for a caller that holds the file's lock.
-func (v *Vault) edit(run Run, path, abs string, edit func([]byte) ([]byte, error)) error {
-	e := &editing{v: v, path: path, abs: abs, edit: edit, entry: v.newEntry(run, opEdit, path)}
+// editLocked is for a caller that holds the file's lock.
+func (w writer) editLocked(path, abs string, edit func([]byte) ([]byte, error)) error {
+	e := &editing{w: w, path: path, abs: abs, edit: edit, entry: w.newEntry(opEdit, path), syncer: w.syncer()}
 	deadline := time.Now().Add(editPatience)
 	for attempt := 0; ; attempt++ {
 		err := e.attempt(attempt < calmAttempts)
@@ -57,17 +61,17 @@ func (v *Vault) edit(run Run, path, abs string, edit func([]byte) ([]byte, error
 
 // An editing is one call of Edit.
 type editing struct {
-	v         *Vault
+	w         writer
 	path, abs string
 	edit      func([]byte) ([]byte, error)
 	entry     *entry
-	syncer    syncer
+	syncer    *syncer
 	landed    bool
 }
 
 func (e *editing) close() error {
 	if !e.landed {
-		e.entry.cancel(&e.syncer)
+		e.entry.cancel(e.syncer)
 	}
 	return e.syncer.flush()
 }
@@ -84,10 +88,10 @@ func (e *editing) attempt(syncFirst bool) error {
 	if info.Mode().Perm()&0o222 == 0 {
 		return fmt.Errorf("%s is read-only; make it writable: %w", e.path, fs.ErrPermission)
 	}
-	if err := e.entry.record(&e.syncer, old, ours); err != nil {
+	if err := e.entry.record(e.syncer, old, ours); err != nil {
 		return err
 	}
-	p, err := e.v.begin(&e.syncer, intent{Path: e.path, Target: e.abs, Swap: true, Base: old, Ours: ours})
+	p, err := e.w.begin(e.syncer, intent{Path: e.path, Target: e.abs, Swap: true, Base: old, Ours: ours})
 	if err != nil {
 		return err
 	}
@@ -130,7 +134,7 @@ func (e *editing) swap(p *pending, info fs.FileInfo, syncFirst bool) error {
 	if now, err := os.ReadFile(e.abs); err != nil || !bytes.Equal(now, p.Base) {
 		return errRaced
 	}
-	p.displaced, err = e.v.swap(p.temp(), e.abs, p.aside())
+	p.displaced, err = e.w.swap(p.temp(), e.abs, p.aside())
 	if missing(err) || errors.Is(err, fs.ErrExist) {
 		return errRaced
 	}
@@ -149,9 +153,9 @@ func (e *editing) reconcile(p *pending) error {
 		redone = late
 	}
 	if e.landed = !bytes.Equal(redone, late); e.landed {
-		err = e.entry.record(&e.syncer, late, redone)
+		err = e.entry.record(e.syncer, late, redone)
 	}
-	mergeErr := e.v.edit(Run{}, e.path, e.abs, func(now []byte) ([]byte, error) {
+	mergeErr := e.w.writer(Run{}).editLocked(e.path, e.abs, func(now []byte) ([]byte, error) {
 		if bytes.Equal(now, p.Ours) {
 			return redone, nil
 		}

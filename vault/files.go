@@ -7,51 +7,29 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
-// errChanged means that a file no longer holds what the caller expected.
-var errChanged = errors.New("it has been changed since")
-
-// MkdirAll creates a folder and those above it, but never the vault itself.
-func (v *Vault) MkdirAll(path string) error {
-	if path == "" {
-		return v.Check()
-	}
-	abs, err := v.writable(path)
-	if err != nil {
-		return err
-	}
-	if info, err := os.Stat(abs); err == nil && info.IsDir() {
-		return nil
-	}
-	if v.outsideAgents != "" && path == v.agents {
-		return os.MkdirAll(abs, 0o777)
-	}
-	if err := v.MkdirAll(Parent(path)); err != nil {
-		return err
-	}
-	if err := os.Mkdir(abs, 0o777); err != nil {
-		if info, statErr := os.Stat(abs); statErr != nil || !info.IsDir() {
-			return v.explain(err)
-		}
-	}
-	return syncPath(filepath.Dir(abs))
-}
+// ErrChanged means that a file no longer holds what the caller expected.
+var ErrChanged = errors.New("it has been changed since")
 
 // Create writes a new file, all at once, with the folders above it. It never
 // overwrites: a name that is taken gives [fs.ErrExist].
 func (v *Vault) Create(run Run, path string, data []byte) error {
-	return v.create(run, path, data, 0o666)
+	return v.writer(run).create(path, data, 0o666)
 }
 
-func (v *Vault) create(run Run, path string, data []byte, perm fs.FileMode) error {
-	abs, err := v.vacant(path)
+func (w writer) create(path string, data []byte, perm fs.FileMode) error {
+	s := w.syncer()
+	abs, err := w.vacant(s, path)
 	if err != nil {
 		return err
 	}
-	return v.change(v.newEntry(run, opCreate, path), nil, data, func(s *syncer) error {
-		p, err := v.begin(s, intent{Path: path, Target: abs})
+	return w.change(s, w.newEntry(opCreate, path), nil, data, func() error {
+		p, err := w.begin(s, intent{Path: path, Target: abs})
 		if err != nil {
 			return err
 		}
@@ -66,66 +44,81 @@ func (v *Vault) create(run Run, path string, data []byte, perm fs.FileMode) erro
 
 // Move renames a file or folder, creating the folders above its new name. It
 // never overwrites: a name that is taken gives [fs.ErrExist].
-func (v *Vault) Move(run Run, from, to string) error {
-	if _, err := v.writable(from); err != nil {
+func (v *Vault) Move(run Run, from, to string) error { return v.writer(run).move(from, to) }
+
+func (w writer) move(from, to string) error {
+	if _, err := w.writable(from); err != nil {
 		return err
 	}
-	source := v.Abs(from) // a link moves as a link
+	source := w.Abs(from) // a link moves as a link
 	info, err := os.Lstat(source)
 	if err != nil {
-		return v.explain(err)
+		return w.explain(err)
 	}
-	rename := renameNew
-	if other, err := os.Lstat(v.Abs(to)); err == nil && from != to && strings.EqualFold(from, to) && os.SameFile(info, other) {
+	s, rename := w.syncer(), renameNew
+	if other, err := os.Lstat(w.Abs(to)); err == nil && from != to && strings.EqualFold(from, to) && os.SameFile(info, other) {
 		rename = os.Rename // only the letter case changes, on a disk that ignores it
-	} else if _, err := v.vacant(to); err != nil {
+	} else if from != to && Within(to, from) {
+		return fmt.Errorf("%s cannot move into itself", from)
+	} else if _, err := w.vacant(s, to); err != nil {
 		return err
 	}
-	e := v.newEntry(run, opMove, from)
+	e := w.newEntry(opMove, from)
 	e.To = to
-	return v.change(e, nil, nil, func(s *syncer) error {
+	return w.change(s, e, nil, nil, func() error {
 		if err := s.flush(); err != nil {
 			return err
 		}
 		s.add(filepath.Dir(source))
-		s.add(filepath.Dir(v.Abs(to)))
-		err := rename(source, v.Abs(to))
+		s.add(filepath.Dir(w.Abs(to)))
+		err := rename(source, w.Abs(to))
 		if crossDevice(err) && info.Mode().IsRegular() {
-			return v.moveByCopy(from, to, info)
+			return w.writer(Run{}).moveByCopy(from, to, info)
 		}
 		return err
 	})
 }
 
-func (v *Vault) moveByCopy(from, to string, info fs.FileInfo) error {
-	data, _, err := readForEdit(from, v.Abs(from))
+func (w writer) moveByCopy(from, to string, info fs.FileInfo) error {
+	data, _, err := readForEdit(from, w.Abs(from))
 	if err != nil {
 		return err
 	}
-	if err := v.create(Run{}, to, data, info.Mode().Perm()); err != nil {
+	if err := w.create(to, data, info.Mode().Perm()); err != nil {
 		return err
 	}
-	copyMetadata(v.Abs(from), v.Abs(to), info)
-	if err := v.remove(Run{}, from, data); err != nil {
-		return errors.Join(err, v.remove(Run{}, to, data))
+	copyMetadata(w.Abs(from), w.Abs(to), info)
+	if err := w.remove(from, data); err != nil {
+		return errors.Join(err, w.remove(to, data))
 	}
 	return nil
 }
 
-// remove deletes a file if it still holds the bytes expected.
-func (v *Vault) remove(run Run, path string, expected []byte) error {
-	abs, err := v.writable(path)
+// Remove deletes a file if it still holds the bytes expected, and otherwise
+// gives [ErrChanged]. The run's history keeps them.
+func (v *Vault) Remove(run Run, path string, expected []byte) error {
+	return v.writer(run).remove(path, expected)
+}
+
+func (w writer) remove(path string, expected []byte) error {
+	abs, err := w.writable(path)
 	if err != nil {
 		return err
 	}
-	defer v.locks.lock(abs)()
-	if now, _, err := readForEdit(path, abs); err != nil {
-		return err
-	} else if !bytes.Equal(now, expected) {
-		return errChanged
+	if info, err := os.Lstat(w.Abs(path)); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+		return fmt.Errorf("%s is a link to %s; remove it yourself", path, abs)
 	}
-	return v.change(v.newEntry(run, opRemove, path), expected, nil, func(s *syncer) error {
-		p, err := v.begin(s, intent{Path: path, Target: abs, Swap: true, Base: expected})
+	defer w.locks.lock(abs)()
+	now, info, err := readForEdit(path, abs)
+	if err != nil {
+		return w.explain(err)
+	} else if !bytes.Equal(now, expected) {
+		return fmt.Errorf("remove %s: %w", path, ErrChanged)
+	}
+	s, e := w.syncer(), w.newEntry(opRemove, path)
+	e.Mode = info.Mode().Perm()
+	return w.change(s, e, expected, nil, func() error {
+		p, err := w.begin(s, intent{Path: path, Target: abs, Swap: true, Base: expected})
 		if err != nil {
 			return err
 		}
@@ -141,36 +134,40 @@ func (v *Vault) remove(run Run, path string, expected []byte) error {
 		defer p.follow()
 		if now, _, _, err := readSettled(p.aside(), expected); err != nil || !bytes.Equal(now, expected) {
 			p.putBack()
-			return errChanged
+			return ErrChanged
 		}
 		return nil
 	})
 }
 
 // vacant prepares a name for a new file.
-func (v *Vault) vacant(path string) (string, error) {
-	abs, err := v.writable(path)
-	switch {
-	case err != nil:
+func (w writer) vacant(s *syncer, path string) (string, error) {
+	abs, err := w.writable(path)
+	if err != nil {
 		return "", err
-	case exists(abs):
-		return "", fmt.Errorf("%s: %w", path, fs.ErrExist)
-	case evicted(abs):
+	}
+	// Obsidian takes "é" and "e" with an accent for one name; Linux does not.
+	dir, name := filepath.Split(abs)
+	for _, form := range slices.Compact([]string{norm.NFC.String(name), name, norm.NFD.String(name)}) {
+		if exists(dir + form) {
+			return "", fmt.Errorf("%s: %w", path, fs.ErrExist)
+		}
+	}
+	if evicted(abs) {
 		return "", errEvicted(path)
 	}
-	return abs, v.MkdirAll(Parent(path))
+	return abs, w.mkdirAll(s, Parent(path))
 }
 
 // change records an entry, then acts, and cancels the entry if that fails.
-func (v *Vault) change(e *entry, before, after []byte, act func(*syncer) error) error {
-	var s syncer
-	err := e.record(&s, before, after)
+func (w writer) change(s *syncer, e *entry, before, after []byte, act func() error) error {
+	err := e.record(s, before, after)
 	if err == nil {
-		err = act(&s)
+		err = act()
 	}
 	if err != nil {
-		e.cancel(&s)
+		e.cancel(s)
 		err = fmt.Errorf("%s %s: %w", e.Op, e.Path, err)
 	}
-	return v.explain(errors.Join(err, s.flush()))
+	return w.explain(errors.Join(err, s.flush()))
 }

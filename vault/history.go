@@ -21,7 +21,10 @@ const HistoryAge = 90 * 24 * time.Hour
 
 // A Run groups the writes that one undo takes back. The zero Run keeps no
 // history; it is for files that somora can make again, such as Status.md.
-type Run struct{ ID, Title string }
+type Run struct {
+	ID, Title string
+	Keep      bool // never prune its history; one write with this set is enough
+}
 
 // NewRun returns a run with a fresh id. It enters the history with its first write.
 func NewRun(title string) Run { return Run{ID: newID(), Title: title} }
@@ -46,6 +49,8 @@ const (
 	opCreate = "create"
 	opMove   = "move"
 	opRemove = "remove"
+	opMkdir  = "mkdir"
+	opRmdir  = "rmdir"
 	opUndone = "undone" // To is the run that took this one back
 	opCancel = "cancel" // the step did not happen
 )
@@ -61,7 +66,12 @@ type step struct {
 	To     string `json:"to,omitempty"`
 	Before string `json:"before,omitempty"` // names of files beside run.jsonl
 	After  string `json:"after,omitempty"`
+
+	Mode fs.FileMode `json:"mode,omitempty"` // of a removed file
+	Keep bool        `json:"keep,omitempty"`
 }
+
+func (s step) ofFolder() bool { return s.Op == opMkdir || s.Op == opRmdir }
 
 // An entry is a step that is being made.
 type entry struct {
@@ -71,8 +81,8 @@ type entry struct {
 	recorded bool
 }
 
-func (v *Vault) newEntry(run Run, op, path string) *entry {
-	return &entry{v: v, run: run.ID, step: step{ID: newID(), Op: op, Title: run.Title, Path: path}}
+func (w writer) newEntry(op, path string) *entry {
+	return &entry{v: w.Vault, run: w.run.ID, step: step{ID: newID(), Op: op, Title: w.run.Title, Path: path, Keep: w.run.Keep}}
 }
 
 func (v *Vault) historyDir() string { return filepath.Join(v.home, "history") }
@@ -116,14 +126,16 @@ func (e *entry) keep(s *syncer, data []byte) (string, error) {
 	}
 	name := contentName(data) + path.Ext(e.Path)
 	abs := e.v.runFile(e.run, name)
-	if info, err := os.Stat(abs); err == nil && info.Size() != int64(len(data)) {
-		_ = os.Remove(abs) // cut short by a crash
-	}
+	defer e.v.locks.lock(abs)() // two files of a batch may hold the same text
+	s.add(abs)
 	s.add(filepath.Dir(abs))
-	if err := s.create(abs, data, 0o600); err != nil && !errors.Is(err, fs.ErrExist) {
-		return "", err
+	err := s.create(abs, data, 0o600)
+	if errors.Is(err, fs.ErrExist) {
+		if _, err = e.v.kept(e.run, name); err != nil { // cut short by a crash
+			err = WriteRecord(abs, data, 0o600)
+		}
 	}
-	return name, nil
+	return name, err
 }
 
 func contentName(data []byte) string {
@@ -172,11 +184,19 @@ func (v *Vault) steps(run string) (changes []step, undoneBy []string) {
 	return changes, undoneBy
 }
 
-// History returns the latest runs, newest first; all of them if limit is not positive.
-func (v *Vault) History(limit int) ([]RunInfo, error) {
+func (v *Vault) runIDs() ([]string, error) {
 	ids, err := readNames(v.historyDir())
 	if err != nil && !missing(err) {
 		return nil, fmt.Errorf("read history: %w", err)
+	}
+	return ids, nil
+}
+
+// History returns the latest runs, newest first; all of them if limit is not positive.
+func (v *Vault) History(limit int) ([]RunInfo, error) {
+	ids, err := v.runIDs()
+	if err != nil {
+		return nil, err
 	}
 	var runs []RunInfo
 	for _, id := range ids {
@@ -187,11 +207,13 @@ func (v *Vault) History(limit int) ([]RunInfo, error) {
 		run := RunInfo{ID: id, Title: steps[0].Title, Time: time.UnixMicro(steps[len(steps)-1].TS), Undone: v.anyStands(undoneBy)}
 		seen := PathSet{}
 		for _, s := range steps {
-			if p := cmp.Or(s.To, s.Path); !seen[p] {
+			if p := cmp.Or(s.To, s.Path); !seen[p] && s.Op != opMkdir {
 				seen[p], run.Paths = true, append(run.Paths, p)
 			}
 		}
-		runs = append(runs, run)
+		if len(run.Paths) > 0 {
+			runs = append(runs, run)
+		}
 	}
 	slices.SortFunc(runs, func(a, b RunInfo) int { return b.Time.Compare(a.Time) })
 	if limit > 0 && len(runs) > limit {
@@ -200,18 +222,20 @@ func (v *Vault) History(limit int) ([]RunInfo, error) {
 	return runs, nil
 }
 
-// Prune deletes the runs that nothing has written to for [HistoryAge].
+// Prune deletes the runs that nothing has written to for [HistoryAge], but for
+// those that are to be kept.
 func (v *Vault) Prune() error {
-	ids, err := readNames(v.historyDir())
-	if missing(err) {
-		return nil
-	}
+	ids, err := v.runIDs()
 	for _, id := range ids {
 		info, statErr := os.Stat(v.runFile(id, "run.jsonl"))
 		if statErr != nil {
 			info, statErr = os.Stat(v.runFile(id, ""))
 		}
-		if statErr == nil && time.Since(info.ModTime()) > HistoryAge {
+		if statErr != nil || time.Since(info.ModTime()) <= HistoryAge {
+			continue
+		}
+		rows, readErr := readRows[step](v.runFile(id, "run.jsonl"))
+		if (readErr == nil || missing(readErr)) && !slices.ContainsFunc(rows, func(s step) bool { return s.Keep }) {
 			err = errors.Join(err, os.RemoveAll(v.runFile(id, "")))
 		}
 	}

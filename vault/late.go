@@ -18,24 +18,62 @@ const (
 // follow watches the displaced file in the background, because an editor that
 // opened the note before the swap still writes there.
 func (p *pending) follow() {
-	// Out of the vault if that keeps it the same file, so that no sync service sees it.
-	if os.Rename(p.displaced, p.parked()) == nil {
-		p.displaced = p.parked()
-	}
-	go func() {
-		if p.watch() {
-			p.end()
-		} else {
-			p.release()
+	for _, abs := range p.parking() {
+		if os.Rename(p.displaced, abs) == nil {
+			p.displaced = abs
+			break
 		}
-	}()
+	}
+	p.v.mu.Lock()
+	defer p.v.mu.Unlock()
+	select {
+	case <-p.v.closed:
+		p.release()
+	default:
+		p.v.followers.Go(func() {
+			if p.watch() {
+				p.end()
+			} else {
+				p.release()
+			}
+		})
+	}
+}
+
+// Close takes a last look at the files that recent writes displaced, so that
+// none is left over for the next [Open]. Call it before the process ends.
+func (v *Vault) Close() {
+	v.mu.Lock()
+	select {
+	case <-v.closed:
+	default:
+		close(v.closed)
+	}
+	v.mu.Unlock()
+	v.followers.Wait()
+	v.Recover()
+}
+
+// lastLook merges what has reached the displaced file, and reports whether no
+// more can be expected.
+func (p *pending) lastLook() bool {
+	late, _, settled, err := readSettled(p.displaced, p.Base)
+	return err == nil && settled && p.mergeBack(late) == nil
 }
 
 // watch reports whether everything written to the displaced file is safe.
 func (p *pending) watch() bool {
+	shortest := 2 * time.Millisecond
+	if p.batched {
+		shortest = gracePeriod // thousands of eager looks would slow the batch down
+	}
 	seen, changed := p.Base, time.Now()
 	for {
-		time.Sleep(min(max(time.Since(changed)/2, 2*time.Millisecond), time.Second))
+		select {
+		case <-time.After(max(min(time.Since(changed), time.Second), shortest)):
+		case <-p.v.closed:
+			return p.lastLook()
+		}
 		g, err := glanceAt(p.displaced)
 		if err != nil {
 			return missing(err) && p.v.Check() == nil

@@ -55,7 +55,16 @@ func (v *Vault) locate(p string) (string, error) {
 
 // writable returns the real place of a file that is about to be written, so
 // that a symlinked note stays a link. It follows only links that a scan follows.
-func (v *Vault) writable(p string) (string, error) {
+func (v *Vault) writable(p string) (string, error) { return v.writableWithin(v.bounds(), p) }
+
+func (w writer) writable(p string) (string, error) {
+	if w.shared == nil {
+		return w.Vault.writable(p)
+	}
+	return w.writableWithin(w.shared.bounds, p)
+}
+
+func (v *Vault) writableWithin(b bounds, p string) (string, error) {
 	abs, err := v.locate(p)
 	if err != nil {
 		return "", err
@@ -63,7 +72,7 @@ func (v *Vault) writable(p string) (string, error) {
 	if err := v.Check(); err != nil {
 		return "", err
 	}
-	b, target := v.bounds(), resolved(abs)
+	target := resolved(abs)
 	if b.inside(target) {
 		return target, nil
 	}

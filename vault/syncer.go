@@ -3,15 +3,20 @@ package vault
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"runtime"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 )
 
 // A syncer collects written files and folders and syncs them side by side, so
 // that a write waits for the disk about once. It holds none of them open.
-type syncer struct{ paths map[string]bool }
+type syncer struct {
+	paths map[string]bool
+	group *syncGroup // of the batch, if any
+}
 
 // create writes a file that must not exist yet.
 func (s *syncer) create(abs string, data []byte, perm fs.FileMode) error {
@@ -35,12 +40,54 @@ func (s *syncer) add(abs string) {
 }
 
 func (s *syncer) flush() error {
+	paths := s.paths
+	if s.paths = nil; s.group != nil && len(paths) > 0 {
+		return s.group.sync(paths)
+	}
+	return syncEach(paths)
+}
+
+// A syncGroup gathers what many syncers ask for while the disk is busy, and
+// syncs it in one go.
+type syncGroup struct {
+	busy sync.Mutex // held during a sync
+
+	mu   sync.Mutex
+	next *syncRound
+}
+
+type syncRound struct {
+	paths map[string]bool
+	do    func() error // once, for all who wait
+}
+
+func (g *syncGroup) sync(paths map[string]bool) error {
+	g.mu.Lock()
+	if g.next == nil {
+		r := &syncRound{paths: map[string]bool{}}
+		r.do = sync.OnceValue(func() error {
+			g.busy.Lock()
+			defer g.busy.Unlock()
+			runtime.Gosched() // those that are ready to run can still join
+			g.mu.Lock()
+			g.next = nil
+			g.mu.Unlock()
+			return syncMany(r.paths)
+		})
+		g.next = r
+	}
+	r := g.next
+	maps.Copy(r.paths, paths)
+	g.mu.Unlock()
+	return r.do()
+}
+
+func syncEach(paths map[string]bool) error {
 	var g errgroup.Group
 	g.SetLimit(16)
-	for abs := range s.paths {
+	for abs := range paths {
 		g.Go(func() error { return syncPath(abs) })
 	}
-	clear(s.paths)
 	return g.Wait()
 }
 

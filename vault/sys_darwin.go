@@ -31,3 +31,26 @@ func copyCreationTime(to string, st *syscall.Stat_t) {
 }
 
 func writers(*os.File) writerState { return writersUnknown }
+
+// syncMany hands every file to its drive, and then has each drive empty its
+// cache once, which is the slow part of [os.File.Sync].
+func syncMany(paths map[string]bool) error {
+	rest, onePerDrive := map[string]bool{}, map[int32]string{}
+	for abs := range paths {
+		f, err := os.Open(abs)
+		if err != nil {
+			continue
+		}
+		var st unix.Stat_t
+		if unix.Fstat(int(f.Fd()), &st) == nil && unix.Fsync(int(f.Fd())) == nil {
+			onePerDrive[st.Dev] = abs
+		} else {
+			rest[abs] = true
+		}
+		discard(f)
+	}
+	for _, abs := range onePerDrive {
+		rest[abs] = true
+	}
+	return syncEach(rest)
+}

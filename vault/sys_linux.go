@@ -46,3 +46,44 @@ func writers(f *os.File) writerState {
 	}
 	return hasWriter
 }
+
+// syncMany syncs whole file systems where that is cheaper than going file by file.
+func syncMany(paths map[string]bool) error {
+	const many = 32
+	if len(paths) < many {
+		return syncEach(paths)
+	}
+	rest, synced := map[string]bool{}, map[uint64]bool{}
+	for abs := range paths {
+		var st unix.Stat_t
+		if unix.Stat(abs, &st) != nil {
+			continue
+		}
+		device := uint64(st.Dev) //nolint:unconvert // narrower on some processors
+		if _, tried := synced[device]; !tried {
+			synced[device] = syncFileSystem(abs)
+		}
+		if !synced[device] {
+			rest[abs] = true
+		}
+	}
+	return syncEach(rest)
+}
+
+// syncFileSystem trusts only local disks: FUSE reports success and does nothing.
+func syncFileSystem(abs string) bool {
+	f, err := os.Open(abs)
+	if err != nil {
+		return false
+	}
+	defer discard(f)
+	var st unix.Statfs_t
+	if unix.Fstatfs(int(f.Fd()), &st) != nil {
+		return false
+	}
+	switch uint32(st.Type) {
+	case unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.F2FS_SUPER_MAGIC, unix.OVERLAYFS_SUPER_MAGIC:
+		return unix.Syncfs(int(f.Fd())) == nil
+	}
+	return false
+}

@@ -100,3 +100,5 @@ func inUse(err error) bool {
 func copyMetadata(string, string, fs.FileInfo) {}
 
 func writers(*os.File) writerState { return writersUnknown }
+
+func syncMany(paths map[string]bool) error { return syncEach(paths) }

@@ -56,23 +56,15 @@ func (v *Vault) Undo(runID string) (UndoResult, error) {
 	if err != nil {
 		return UndoResult{}, err
 	}
-	result := UndoResult{ID: id, Title: steps[0].Title, Restored: []string{}}
+	result := UndoResult{ID: id, Title: steps[0].Title}
 	undo, again := NewRun("Undo: "+result.Title), v.Undone(id)
-	mark := v.newEntry(Run{ID: id}, opUndone, "")
+	mark := v.writer(Run{ID: id}).newEntry(opUndone, "")
 	mark.To = undo.ID
 	var s syncer
 	if err := errors.Join(mark.record(&s, nil, nil), s.flush()); err != nil {
 		return result, err
 	}
-	for _, group := range groupEdits(steps) {
-		path := group[0].Path
-		changed, err := v.takeBack(undo, id, group)
-		if err != nil {
-			result.Skipped = append(result.Skipped, Skipped{path, err.Error()})
-		} else if changed && !slices.Contains(result.Restored, path) {
-			result.Restored = append(result.Restored, path)
-		}
-	}
+	result.Restored, result.Skipped = v.takeBackAll(undo, id, groupEdits(steps))
 	if len(result.Restored) > 0 {
 		result.UndoID = undo.ID
 		return result, nil
@@ -132,58 +124,94 @@ func groupEdits(steps []step) [][]step {
 	return groups
 }
 
-func (v *Vault) takeBack(undo Run, run string, group []step) (changed bool, err error) {
+func (v *Vault) takeBackAll(undo Run, run string, groups [][]step) (restored []string, skipped []Skipped) {
+	tasks := make([]task, len(groups))
+	for i, group := range groups {
+		if tasks[i].paths = []string{group[0].Path}; group[0].Op == opMove {
+			tasks[i].paths = append(tasks[i].paths, group[0].To)
+		}
+	}
+	changed, errs := make([]bool, len(groups)), make([]error, len(groups))
+	v.inWaves(undo, tasks, func(w writer, wave []int) {
+		together(wave, func(i int) { changed[i], errs[i] = w.takeBack(run, groups[i]) })
+	})
+	restored, seen := []string{}, PathSet{}
+	for i, group := range groups {
+		if path := group[0].Path; errs[i] != nil {
+			skipped = append(skipped, Skipped{path, errs[i].Error()})
+		} else if changed[i] && !seen[path] {
+			restored, seen[path] = append(restored, path), true
+		}
+	}
+	return restored, skipped
+}
+
+func (w writer) takeBack(run string, group []step) (changed bool, err error) {
 	s := group[0]
-	before, errBefore := v.kept(run, s.Before)
-	after, errAfter := v.kept(run, s.After)
+	before, errBefore := w.kept(run, s.Before)
+	after, errAfter := w.kept(run, s.After)
 	if err := cmp.Or(errBefore, errAfter); err != nil {
 		return false, err
 	}
 	switch s.Op {
 	case opEdit:
-		changed, err = v.revert(undo, run, group)
+		changed, err = w.revert(run, group)
 		if missing(err) {
-			err = fmt.Errorf("it has been moved or deleted since; its earlier text is in %s", v.runFile(run, group[len(group)-1].Before))
+			err = fmt.Errorf("it has been moved or deleted since; its earlier text is in %s", w.runFile(run, group[len(group)-1].Before))
 		}
 		return changed, err
 	case opCreate:
-		if err = v.remove(undo, s.Path, after); missing(err) {
+		if err = w.remove(s.Path, after); missing(err) {
 			return false, nil
 		}
 	case opRemove:
-		if now, err := v.Read(s.Path); err == nil && bytes.Equal(now, before) {
+		if now, err := w.Read(s.Path); err == nil && bytes.Equal(now, before) {
 			return false, nil
 		}
-		err = v.Create(undo, s.Path, before)
+		err = w.create(s.Path, before, cmp.Or(s.Mode, 0o666))
 	case opMove:
-		if err = v.Move(undo, s.To, s.Path); missing(err) {
-			if exists(v.Abs(s.Path)) {
+		if err = w.move(s.To, s.Path); missing(err) {
+			if exists(w.Abs(s.Path)) {
 				return false, nil
 			}
 			err = fmt.Errorf("it is no longer at %s", s.To)
+		}
+	case opMkdir:
+		folders := w.syncer()
+		_, err = w.removeFolder(folders, s.Path)
+		return false, errors.Join(err, folders.flush())
+	case opRmdir:
+		if isFolder(w.Abs(s.Path)) {
+			return false, nil
+		}
+		folders := w.syncer()
+		if _, err = w.writable(s.Path); err == nil {
+			err = errors.Join(w.mkdirAll(folders, s.Path), folders.flush())
 		}
 	default:
 		err = fmt.Errorf("a newer somora made this change (%s); undo it with that", s.Op)
 	}
 	if errors.Is(err, fs.ErrExist) {
 		err = errors.New("another file has taken its name")
+	} else if errors.Is(err, ErrChanged) {
+		err = ErrChanged // without the path, which the result has
 	}
 	return err == nil, err
 }
 
 // revert takes back the edits of one file, given last first.
-func (v *Vault) revert(undo Run, run string, edits []step) (changed bool, err error) {
-	err = v.Edit(undo, edits[0].Path, func(now []byte) ([]byte, error) {
+func (w writer) revert(run string, edits []step) (changed bool, err error) {
+	err = w.edit(edits[0].Path, func(now []byte) ([]byte, error) {
 		text := now
 		for _, s := range edits {
-			before, errBefore := v.kept(run, s.Before)
-			after, errAfter := v.kept(run, s.After)
+			before, errBefore := w.kept(run, s.Before)
+			after, errAfter := w.kept(run, s.After)
 			if err := cmp.Or(errBefore, errAfter); err != nil {
 				return nil, err
 			}
 			var clean bool
 			if text, clean = mergeCleanly(after, before, text); !clean {
-				return nil, fmt.Errorf("the same lines have been changed since; its earlier text is in %s", v.runFile(run, edits[len(edits)-1].Before))
+				return nil, fmt.Errorf("the same lines have been changed since; its earlier text is in %s", w.runFile(run, edits[len(edits)-1].Before))
 			}
 		}
 		changed = !bytes.Equal(text, now)

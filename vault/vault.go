@@ -44,6 +44,9 @@ type Vault struct {
 	locks pathLocks
 	swap  func(temp, target, aside string) (displaced string, err error)
 
+	followers sync.WaitGroup // of displaced files
+	closed    chan struct{}
+
 	mu     sync.Mutex
 	rootID fileID            // the folder that was last known to be the vault
 	linked map[string]string // followed folder links: vault path to target
@@ -55,7 +58,7 @@ func Open(cfg Config) (*Vault, error) {
 	if cfg.Root == "" || cfg.Home == "" {
 		return nil, errors.New("no vault or no home folder is set; name the vault with --vault")
 	}
-	v := &Vault{swap: swap, linked: map[string]string{}}
+	v := &Vault{swap: swap, closed: make(chan struct{}), linked: map[string]string{}}
 	var err error
 	if v.root, err = filepath.Abs(cfg.Root); err != nil {
 		return nil, err
