@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"sync"
 
 	_ "github.com/gomlx/gomlx/backends/simplego" // registers the backend that hugot calls "GO"
 	"github.com/gomlx/gomlx/pkg/core/tensors"
+	mlcontext "github.com/gomlx/gomlx/pkg/ml/context"
 	"github.com/knights-analytics/hugot/backends"
 	"github.com/knights-analytics/hugot/options"
 )
@@ -18,6 +20,8 @@ import (
 type hugotEngine struct {
 	model  *backends.Model
 	output int
+	// compiling guards the weights' record of the graphs that use them.
+	compiling sync.Mutex
 }
 
 func openHugot(ctx context.Context, graph string) (_ engine, err error) {
@@ -45,7 +49,12 @@ func (e *hugotEngine) run(ids []int64, use func([]float32)) (err error) {
 		}
 		inputs[i] = tensors.FromFlatDataAndDimensions(row, 1, len(row))
 	}
-	outputs, err := e.model.GoMLXModel.Exec.Exec(inputs)
+	exec, err := e.compile(inputs)
+	if err != nil {
+		return err
+	}
+	defer exec.Finalize()
+	outputs, err := exec.Exec(inputs)
 	if err != nil {
 		return err
 	}
@@ -54,6 +63,19 @@ func (e *hugotEngine) run(ids []int64, use func([]float32)) (err error) {
 		err = errors.Join(err, t.FinalizeAll())
 	}
 	return err
+}
+
+// compile makes a program for one run. hugot's own would keep one for each
+// length of text, at a megabyte or two each, to save a small part of a run.
+func (e *hugotEngine) compile(inputs []*tensors.Tensor) (*mlcontext.Exec, error) {
+	e.compiling.Lock()
+	defer e.compiling.Unlock()
+	m := e.model.GoMLXModel
+	exec, err := mlcontext.NewExec(m.Backend, m.Ctx, m.Call)
+	if err != nil {
+		return nil, err
+	}
+	return exec, exec.PreCompile(inputs)
 }
 
 func (e *hugotEngine) close() error {

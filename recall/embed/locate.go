@@ -29,8 +29,7 @@ const (
 // graph, downloading and converting whatever is not in the cache.
 func locate(ctx context.Context, model string, report fetch.Report) (dir, graph string, err error) {
 	if hubName(model) {
-		entry := fetch.Entry{Name: "models/" + strings.ReplaceAll(model, "/", "--"), Version: convert.Version}
-		dir, err = entry.Ensure(ctx, func(dir string) error { return download(ctx, model, dir, report) })
+		dir, err = hubEntry(model).Ensure(ctx, func(dir string) error { return download(ctx, model, dir, report) })
 	} else if dir, err = expand(model); err == nil && !isFile(filepath.Join(dir, tokenizerFile)) {
 		err = fmt.Errorf("%s is not a folder with a %s; name such a folder, or a Hugging Face model as owner/name", dir, tokenizerFile)
 	}
@@ -46,6 +45,19 @@ func locate(ctx context.Context, model string, report fetch.Report) (dir, graph 
 		return dir, graph, err
 	}
 	return dir, filepath.Join(dir, weights), nil
+}
+
+// OnDisk reports whether Open would have the model without downloading it.
+func OnDisk(model string) bool {
+	if !hubName(model) {
+		return true
+	}
+	_, ok := hubEntry(model).Find()
+	return ok
+}
+
+func hubEntry(model string) fetch.Entry {
+	return fetch.Entry{Name: "models/" + strings.ReplaceAll(model, "/", "--"), Version: convert.Version}
 }
 
 // hubName reports whether model has the form owner/name. The working folder has

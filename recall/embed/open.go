@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 
 	"github.com/somora/somora/recall/embed/fetch"
 )
@@ -68,6 +69,7 @@ func open(ctx context.Context, cfg Config, report fetch.Report) (*local, error) 
 		return nil, errors.Join(fmt.Errorf("%w; choose another model", err), l.Close())
 	}
 	l.info.Dims = len(probe)
+	debug.FreeOSMemory() // reading a vocabulary takes ten times the memory that it keeps
 	return l, nil
 }
 

@@ -11,8 +11,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -20,28 +18,11 @@ import (
 const (
 	maxDownload = 8 << 30
 	maxListing  = 16 << 20
-	maxResumes  = 5
 	reportEvery = 100 * time.Millisecond
 )
 
 // Report is told how many bytes have arrived. Total is 0 when it is unknown.
 type Report func(what string, done, total int64)
-
-var errOffline = errors.New("it is not in the cache, and HF_HUB_OFFLINE forbids downloads")
-
-func offline() bool {
-	return slices.ContainsFunc([]string{"HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"}, func(name string) bool {
-		return slices.Contains([]string{"1", "ON", "YES", "TRUE"}, strings.ToUpper(os.Getenv(name)))
-	})
-}
-
-// patience is how long a server may stay silent.
-func patience() time.Duration {
-	if seconds, err := strconv.ParseFloat(os.Getenv("HF_HUB_DOWNLOAD_TIMEOUT"), 64); err == nil && seconds > 0 {
-		return time.Duration(min(seconds, 3600) * float64(time.Second))
-	}
-	return time.Minute
-}
 
 // statusError is a server's refusal.
 type statusError struct {
@@ -57,8 +38,17 @@ func (e *statusError) Error() string {
 type source struct{ url, token string }
 
 // get requests the bytes from offset on and hands them to read. A server may
-// ignore the offset; the response's status tells.
+// ignore the offset; the response's status tells. The token is shown only after
+// a refusal, so a public file neither reveals it nor fails because it has expired.
 func (s source) get(ctx context.Context, offset int64, read func(*http.Response, io.Reader) error) error {
+	err := source{url: s.url}.request(ctx, offset, read)
+	if refusal, ok := errors.AsType[*statusError](err); ok && refusal.code < http.StatusInternalServerError && s.token != "" {
+		return s.request(ctx, offset, read)
+	}
+	return err
+}
+
+func (s source) request(ctx context.Context, offset int64, read func(*http.Response, io.Reader) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, s.url, nil)
@@ -96,7 +86,7 @@ func (s source) decode(ctx context.Context, v any) error {
 	})
 }
 
-// save downloads to path, and resumes when the connection breaks midway. It
+// save downloads to path, and resumes for as long as each try gets further. It
 // returns the last response for the sake of its headers.
 func (s source) save(ctx context.Context, path, what string, report Report) (last *http.Response, err error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
@@ -109,7 +99,7 @@ func (s source) save(ctx context.Context, path, what string, report Report) (las
 	defer func() { err = errors.Join(err, f.Close()) }()
 	var done int64
 	var reported time.Time
-	for resumes := 0; ; resumes++ {
+	for {
 		before := done
 		err := s.get(ctx, done, func(resp *http.Response, body io.Reader) error {
 			if last = resp; resp.StatusCode == http.StatusOK {
@@ -135,7 +125,7 @@ func (s source) save(ctx context.Context, path, what string, report Report) (las
 			}
 			return nil
 		})
-		if err == nil || done == before || resumes == maxResumes || ctx.Err() != nil {
+		if err == nil || done <= before || ctx.Err() != nil {
 			return last, err
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/http"
 	"net/url"
 	"os"
@@ -25,28 +26,50 @@ type Repo struct {
 	files                         []string
 }
 
-// OpenRepo looks up the model's main branch.
+// OpenRepo looks up the model's main branch: on the hub or, if that is out of
+// reach, in the cache that Hugging Face's own tools keep.
 func OpenRepo(ctx context.Context, name string) (*Repo, error) {
-	if offline() {
-		return nil, fmt.Errorf("%w; unset that for one start, or name a folder that holds the model", errOffline)
+	r := &Repo{name: name, endpoint: endpoint(), token: token()}
+	err := r.askHub(ctx)
+	if err != nil && (ctx.Err() != nil || !r.askSnapshot()) {
+		return nil, err
 	}
-	r := &Repo{
-		name:     name,
-		endpoint: strings.TrimRight(cmp.Or(os.Getenv("HF_ENDPOINT"), "https://huggingface.co"), "/"),
-		token:    strings.TrimSpace(cmp.Or(os.Getenv("HF_TOKEN"), os.Getenv("HUGGING_FACE_HUB_TOKEN"))),
+	return r, nil
+}
+
+func (r *Repo) askHub(ctx context.Context) error {
+	if offline() {
+		return fmt.Errorf("%w; unset that for one start, or name a folder that holds the model", errOffline)
 	}
 	var listing struct {
 		SHA      string
 		Siblings []struct{ RFilename string }
 	}
-	if err := (source{r.endpoint + "/api/models/" + name + "/revision/main", r.token}).decode(ctx, &listing); err != nil {
-		return nil, advise(err)
+	if err := (source{r.endpoint + "/api/models/" + r.name + "/revision/main", r.token}).decode(ctx, &listing); err != nil {
+		return advise(err)
 	}
 	r.commit = cmp.Or(listing.SHA, "main")
 	for _, file := range listing.Siblings {
 		r.files = append(r.files, file.RFilename)
 	}
-	return r, nil
+	return nil
+}
+
+func (r *Repo) askSnapshot() bool {
+	commit, err := os.ReadFile(filepath.Join(hubCache(r.name), "refs", "main"))
+	if err != nil {
+		return false
+	}
+	r.commit = strings.TrimSpace(string(commit))
+	top, _ := fs.Glob(r.snapshot(), "*") // the patterns are sound
+	below, _ := fs.Glob(r.snapshot(), "*/*")
+	r.files = slices.Concat(top, below)
+	return len(r.files) > 0
+}
+
+// snapshot holds those files of the commit that other tools have downloaded.
+func (r *Repo) snapshot() fs.FS {
+	return os.DirFS(filepath.Join(hubCache(r.name), "snapshots", filepath.Base(r.commit)))
 }
 
 // Has reports whether the model has the file.
@@ -59,6 +82,12 @@ func (r *Repo) Download(ctx context.Context, dir string, report Report, files ..
 			continue
 		}
 		target := filepath.Join(dir, filepath.FromSlash(file))
+		if kept, err := r.snapshot().Open(file); err == nil {
+			if err := errors.Join(writeFile(target, kept, 0o644), kept.Close()); err != nil {
+				return fmt.Errorf("copy %s: %w", file, advise(err))
+			}
+			continue
+		}
 		from := source{r.endpoint + "/" + r.name + "/resolve/" + url.PathEscape(r.commit) + "/" + file, r.token}
 		resp, err := from.save(ctx, target, path.Base(r.name)+"/"+path.Base(file), report) //nolint:bodyclose // save has closed it
 		if err != nil {

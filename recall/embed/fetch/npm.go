@@ -34,7 +34,7 @@ func (p npmPackage) extract(ctx context.Context, work, member, target string, re
 	}
 	// A cache of its own shows the progress, and leaves nothing in the user's.
 	cmd := exec.CommandContext(ctx, "npm", "pack", p.spec, "--cache=cache", "--pack-destination=.",
-		"--ignore-scripts", "--fetch-retries=0", "--no-update-notifier", "--loglevel=error")
+		"--ignore-scripts", "--fetch-retries=0", fmt.Sprint("--fetch-timeout=", patience().Milliseconds()), "--no-update-notifier", "--loglevel=error")
 	var stderr bytes.Buffer
 	cmd.Dir, cmd.Stderr, cmd.WaitDelay = work, &stderr, time.Second
 	if err := cmd.Start(); errors.Is(err, exec.ErrNotFound) {

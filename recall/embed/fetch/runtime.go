@@ -104,7 +104,7 @@ func unpack(archive, member, target string) error {
 		if err != nil {
 			return err
 		}
-		return writeFile(target, content)
+		return writeFile(target, content, 0o755)
 	}
 	f, err := os.Open(archive)
 	if err != nil {
@@ -121,13 +121,16 @@ func unpack(archive, member, target string) error {
 			return fmt.Errorf("find %s in %s: %w", member, filepath.Base(archive), err)
 		}
 		if path.Clean(header.Name) == member && header.Typeflag == tar.TypeReg {
-			return writeFile(target, members)
+			return writeFile(target, members, 0o755)
 		}
 	}
 }
 
-func writeFile(path string, content io.Reader) error {
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o755)
+func writeFile(path string, content io.Reader, mode os.FileMode) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
 	if err != nil {
 		return err
 	}

@@ -3,9 +3,9 @@
 //
 // It reads the two kinds that sentence encoders use, BERT's WordPiece and
 // SentencePiece's Unigram, and refuses a file that asks for anything it would
-// get wrong. Text stays text: "[SEP]" in a note is not looked for as a marker
-// (the reference's encode_special_tokens). The work for one text is bounded by
-// the token limit, whatever its size.
+// get wrong. A marker such as "[SEP]" in a note goes through the vocabulary like
+// any other text (the reference's encode_special_tokens). The work for one text
+// is bounded by the token limit, whatever its size.
 package tokenize
 
 import (
