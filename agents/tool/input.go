@@ -50,6 +50,12 @@ func (t Tool) Choose(parameter string, values ...string) Tool {
 	return t
 }
 
+// Reading marks a tool that changes nothing, so that its calls may overlap.
+func (t Tool) Reading() Tool {
+	t.Parallel = true
+	return t
+}
+
 // lean keeps the keywords that every model server understands.
 func lean(s *jsonschema.Schema) map[string]any {
 	out := map[string]any{}

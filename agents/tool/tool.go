@@ -22,6 +22,8 @@ type Tool struct {
 	Description string
 	Parameters  map[string]any // a JSON Schema
 
+	// Parallel lets its calls run beside the others of one step.
+	Parallel bool
 	// Timeout replaces the loop's limit for one call, if it is not zero.
 	Timeout time.Duration
 	// Offered says whether the turn may use the tool. Nil means always.

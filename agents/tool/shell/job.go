@@ -1,0 +1,187 @@
+package shell
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/somora/somora/agents/tool"
+	"github.com/somora/somora/agents/tool/child"
+)
+
+// keptOutput is how much of each end of a command's output is kept.
+const keptOutput = 512 << 10
+
+// A Job describes a command.
+type Job struct {
+	ID      string    `json:"id"`
+	Agent   string    `json:"agent"`
+	Session string    `json:"session"`
+	Parent  string    `json:"parent"` // the turn that started it
+	Command string    `json:"command"`
+	Started time.Time `json:"started"`
+	State   string    `json:"state"`
+
+	Untrusted bool `json:"untrusted,omitempty"`
+}
+
+type job struct {
+	Job
+	background bool
+	marks      tool.Turn // of the turns that have fed it
+	log        child.Log
+	read       atomic.Int64 // how much of the log the agent has had
+	stdin      io.Writer
+	end        func()
+	stopped    atomic.Pointer[string] // why
+	awaited    atomic.Bool            // its end needs no telling
+	done       chan struct{}
+	outcome    string // read after done
+}
+
+// program returns the command line that runs a command in this system's shell.
+func program(command string) []string {
+	if runtime.GOOS == "windows" {
+		return []string{"powershell", "-NoProfile", "-NonInteractive", "-Command", "[Console]::OutputEncoding=[Text.UTF8Encoding]::new($false); " + command}
+	}
+	if _, err := exec.LookPath("bash"); err == nil {
+		return []string{"bash", "-c", command}
+	}
+	return []string{"sh", "-c", command}
+}
+
+func (s *Shell) start(turn *tool.Turn, in execInput, dir string) (_ *job, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.makeRoom(turn.Agent, in.Background); err != nil {
+		return nil, err
+	}
+	j := &job{
+		Job: Job{
+			ID: strings.ToLower(rand.Text()[:6]), Agent: turn.Agent, Session: turn.Session, Parent: turn.Job,
+			Command: in.Command, Started: time.Now(),
+		},
+		background: in.Background, log: child.Log{Keep: keptOutput}, done: make(chan struct{}),
+	}
+	j.marks.Mark(turn.Private(), turn.Untrusted())
+	line := program(in.Command)
+	cmd := exec.Command(line[0], line[1:]...) //nolint:noctx // j.end also ends its descendants
+	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &j.log, &j.log
+	cmd.Env = child.Environ(s.opts.Secrets, s.opts.Config.Shell.Env)
+	cmd.WaitDelay = time.Second // for what it left running with the output open
+	if in.Background {
+		if j.stdin, err = cmd.StdinPipe(); err != nil {
+			return nil, err
+		}
+	}
+	if j.end, err = child.Start(cmd); err != nil {
+		return nil, err
+	}
+	s.jobs = append(s.jobs, j)
+	s.running.Go(func() {
+		j.wait(cmd, in.limit())
+		if j.background && !j.awaited.Load() {
+			// The command and its output may be private, so they stay out of the queue.
+			s.opts.Wake(j.describe(), fmt.Sprintf("[background job] Job %s has ended: %s.", j.ID, j.outcome))
+		}
+	})
+	return j, nil
+}
+
+// makeRoom forgets old jobs, and says why no new one can start.
+func (s *Shell) makeRoom(agent string, background bool) error {
+	if s.closed {
+		return errors.New("somora is stopping")
+	}
+	running, finished := 0, 0
+	for i, j := range slices.Backward(s.jobs) {
+		switch {
+		case !j.ended():
+			if j.background && j.Agent == agent {
+				running++
+			}
+		case j.background && finished < maxFinished:
+			finished++
+		default:
+			s.jobs = slices.Delete(s.jobs, i, i+1)
+		}
+	}
+	if background && running >= maxRunning {
+		return fmt.Errorf("%d of your jobs are running, which is the limit; kill one or let it end", running)
+	}
+	return nil
+}
+
+func (j *job) wait(cmd *exec.Cmd, limit time.Duration) {
+	timer := time.AfterFunc(limit, func() { j.stop(fmt.Sprintf("was ended at its time limit of %s", limit)) })
+	err := cmd.Wait()
+	timer.Stop()
+	j.end()
+	switch why := j.stopped.Load(); {
+	case why != nil:
+		j.outcome = *why
+	case errors.Is(err, exec.ErrWaitDelay):
+		j.outcome = "exit code 0; what it left running was ended, so use background for that"
+	case cmd.ProcessState.ExitCode() < 0:
+		j.outcome = fmt.Sprint(err)
+	default:
+		j.outcome = fmt.Sprintf("exit code %d", cmd.ProcessState.ExitCode())
+	}
+	close(j.done)
+}
+
+func (j *job) stop(why string) {
+	j.stopped.CompareAndSwap(nil, &why)
+	j.end()
+}
+
+func (j *job) ended() bool {
+	select {
+	case <-j.done:
+		return true
+	default:
+		return false
+	}
+}
+
+func (j *job) state() string {
+	if j.ended() {
+		return j.outcome
+	}
+	return "running"
+}
+
+func (j *job) describe() Job {
+	described := j.Job
+	described.State, described.Untrusted = j.state(), j.marks.Untrusted()
+	return described
+}
+
+func (j *job) write(ctx context.Context, turn *tool.Turn, input string) error {
+	if err := refuse(input); err != nil {
+		return err
+	}
+	j.marks.Mark(turn.Private(), turn.Untrusted())
+	written := make(chan error, 1)
+	go func() { // ends with the job at the latest
+		_, err := io.WriteString(j.stdin, input)
+		written <- err
+	}()
+	select {
+	case err := <-written:
+		if err != nil {
+			return fmt.Errorf("job %s takes no input: %s", j.ID, j.state())
+		}
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
