@@ -79,6 +79,14 @@ func (v *Vault) explain(err error) error {
 	return err
 }
 
+// explainRead also keeps a file that is only in the cloud from passing for one.
+func (v *Vault) explainRead(path string, err error) error {
+	if missing(err) && evicted(v.Abs(path)) {
+		return errEvicted(path)
+	}
+	return v.explain(err)
+}
+
 func readNames(dir string) ([]string, error) {
 	f, err := os.Open(dir)
 	if err != nil {

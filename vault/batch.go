@@ -2,11 +2,9 @@ package vault
 
 import (
 	"fmt"
-	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
-	"golang.org/x/text/unicode/norm"
 )
 
 // batchWorkers changes are under way at once, and so wait for the disk together.
@@ -120,7 +118,7 @@ func (v *Vault) inWaves(run Run, tasks []task, do func(w writer, wave []int)) {
 	for i, t := range tasks {
 		keys, n := make([]string, len(t.paths)), 0
 		for k, p := range t.paths {
-			keys[k] = strings.ToLower(norm.NFC.String(p)) // as some disks compare names
+			keys[k] = folded(p)
 			n = max(n, under[keys[k]])
 			for dir := keys[k]; dir != ""; dir = Parent(dir) {
 				n = max(n, at[dir])

@@ -47,6 +47,8 @@ func (v *Vault) Versions(path string) ([]Change, error) {
 		case c.Op == opMove && Within(path, c.To):
 			c.Path, c.To = c.Path+path[len(c.To):], path
 			found, path = append(found, c), c.Path
+		case c.Op == opMove && Within(path, c.Path) && len(found) > 0:
+			return v.withContent(found) // until then the name was another file's
 		case c.Path == path:
 			found = append(found, c)
 		}

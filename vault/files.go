@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -56,12 +55,19 @@ func (w writer) move(from, to string) error {
 		return w.explain(err)
 	}
 	s, rename := w.syncer(), renameNew
-	if other, err := os.Lstat(w.Abs(to)); err == nil && from != to && strings.EqualFold(from, to) && os.SameFile(info, other) {
-		rename = os.Rename // only the letter case changes, on a disk that ignores it
-	} else if from != to && Within(to, from) {
+	switch {
+	case from == to:
+		return fmt.Errorf("%s: %w", to, fs.ErrExist)
+	case Within(to, from):
 		return fmt.Errorf("%s cannot move into itself", from)
-	} else if _, err := w.vacant(s, to); err != nil {
-		return err
+	case Parent(from) == Parent(to) && folded(from) == folded(to):
+		if other, err := os.Lstat(w.Abs(to)); err == nil && os.SameFile(info, other) {
+			rename = os.Rename // to this disk both spellings are one name
+		}
+	default:
+		if _, err := w.vacant(s, to); err != nil {
+			return err
+		}
 	}
 	e := w.newEntry(opMove, from)
 	e.To = to

@@ -69,6 +69,7 @@ type step struct {
 
 	Mode fs.FileMode `json:"mode,omitempty"` // of a removed file
 	Keep bool        `json:"keep,omitempty"`
+	Done []string    `json:"done,omitempty"` // the steps that an undo took back
 }
 
 func (s step) ofFolder() bool { return s.Op == opMkdir || s.Op == opRmdir }

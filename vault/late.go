@@ -63,7 +63,8 @@ func (p *pending) lastLook() bool {
 
 // watch reports whether everything written to the displaced file is safe.
 func (p *pending) watch() bool {
-	shortest := 2 * time.Millisecond
+	const eager = 2 * time.Millisecond
+	shortest := eager
 	if p.batched {
 		shortest = gracePeriod // thousands of eager looks would slow the batch down
 	}
@@ -79,7 +80,7 @@ func (p *pending) watch() bool {
 			return missing(err) && p.v.Check() == nil
 		}
 		if !bytes.Equal(g.data, seen) {
-			seen, changed = g.data, time.Now()
+			seen, changed, shortest = g.data, time.Now(), eager
 			continue
 		}
 		still := time.Since(changed)

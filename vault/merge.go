@@ -51,6 +51,29 @@ func (m *merger) merge(base, changed, now []byte) []byte {
 	if m.newline = newlineOf(now); bytes.ContainsRune(now, '\n') && newlineOf(base) != m.newline {
 		base, changed = withNewline(base, m.newline), withNewline(changed, m.newline)
 	}
+	// Whether the text ends in a line break is merged apart from the lines, or
+	// adding one after the last would count as a change to that.
+	open := unended(now)
+	if open == unended(base) {
+		open = unended(changed)
+	}
+	m.mergeLines(m.ended(base), m.ended(changed), m.ended(now))
+	if open {
+		return bytes.TrimSuffix(bytes.TrimSuffix(m.out, []byte("\n")), []byte("\r"))
+	}
+	return m.out
+}
+
+func unended(text []byte) bool { return len(text) > 0 && text[len(text)-1] != '\n' }
+
+func (m *merger) ended(text []byte) []byte {
+	if unended(text) {
+		return slices.Concat(text, []byte(m.newline))
+	}
+	return text
+}
+
+func (m *merger) mergeLines(base, changed, now []byte) {
 	m.base = lines(base)
 	theirs := diff(m.base, lines(now))
 	hunks := slices.Clone(theirs)
@@ -75,7 +98,6 @@ func (m *merger) merge(base, changed, now []byte) []byte {
 		at, hunks = end, hunks[n:]
 	}
 	m.emit(m.base[at:])
-	return m.out
 }
 
 // order puts the change first where both insert at one place: it is the older text.

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // ErrOutside marks a path that does not stay inside the vault.
@@ -113,6 +115,9 @@ func resolved(abs string) string {
 	}
 	return abs
 }
+
+// folded returns a path as the most lenient disks compare it.
+func folded(p string) string { return strings.ToLower(norm.NFC.String(p)) }
 
 func hidden(p string) bool {
 	return strings.HasPrefix(p, ".") || strings.Contains(p, "/.")

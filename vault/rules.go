@@ -121,7 +121,7 @@ func (s *settings) add(file settingsFile) {
 	}
 	for _, dir := range []string{file.Core, file.Templater} {
 		if dir = path.Clean("/" + strings.TrimSpace(dir))[1:]; dir != "" {
-			s.templates = append(s.templates, strings.ToLower(norm.NFC.String(dir)))
+			s.templates = append(s.templates, folded(dir))
 		}
 	}
 }

@@ -64,10 +64,10 @@ func (v *Vault) Undo(runID string) (UndoResult, error) {
 	if err := errors.Join(mark.record(&s, nil, nil), s.flush()); err != nil {
 		return result, err
 	}
-	result.Restored, result.Skipped = v.takeBackAll(undo, id, groupEdits(steps))
+	mark.Done = v.takeBackAll(undo, groupEdits(v.standing(id, steps)), &result)
 	if len(result.Restored) > 0 {
 		result.UndoID = undo.ID
-		return result, nil
+		return result, errors.Join(mark.record(&s, nil, nil), s.flush())
 	}
 	if again || len(result.Skipped) > 0 {
 		mark.cancel(&s)
@@ -76,6 +76,21 @@ func (v *Vault) Undo(runID string) (UndoResult, error) {
 		return result, fmt.Errorf("run %s is %w", id, ErrAlreadyUndone)
 	}
 	return result, s.flush()
+}
+
+// standing drops the steps that an earlier undo took back: doing that again
+// could hit what has taken their place.
+func (v *Vault) standing(run string, steps []step) []step {
+	rows, _ := readRows[step](v.runFile(run, "run.jsonl"))
+	done := map[string]bool{}
+	for _, row := range rows {
+		if len(row.Done) > 0 && !v.Undone(row.To) {
+			for _, id := range row.Done {
+				done[id] = true
+			}
+		}
+	}
+	return slices.DeleteFunc(steps, func(s step) bool { return done[s.ID] })
 }
 
 func (v *Vault) findRun(prefix string) (string, []step, error) {
@@ -124,7 +139,8 @@ func groupEdits(steps []step) [][]step {
 	return groups
 }
 
-func (v *Vault) takeBackAll(undo Run, run string, groups [][]step) (restored []string, skipped []Skipped) {
+// takeBackAll fills in the result, and returns the ids of the steps it is done with.
+func (v *Vault) takeBackAll(undo Run, groups [][]step, result *UndoResult) (done []string) {
 	tasks := make([]task, len(groups))
 	for i, group := range groups {
 		if tasks[i].paths = []string{group[0].Path}; group[0].Op == opMove {
@@ -133,17 +149,26 @@ func (v *Vault) takeBackAll(undo Run, run string, groups [][]step) (restored []s
 	}
 	changed, errs := make([]bool, len(groups)), make([]error, len(groups))
 	v.inWaves(undo, tasks, func(w writer, wave []int) {
-		together(wave, func(i int) { changed[i], errs[i] = w.takeBack(run, groups[i]) })
+		together(wave, func(i int) { changed[i], errs[i] = w.takeBack(result.ID, groups[i]) })
 	})
-	restored, seen := []string{}, PathSet{}
+	result.Restored = []string{}
+	seen := PathSet{}
 	for i, group := range groups {
-		if path := group[0].Path; errs[i] != nil {
-			skipped = append(skipped, Skipped{path, errs[i].Error()})
-		} else if changed[i] && !seen[path] {
-			restored, seen[path] = append(restored, path), true
+		path := group[0].Path
+		if errs[i] != nil {
+			result.Skipped = append(result.Skipped, Skipped{path, errs[i].Error()})
+			continue
+		}
+		if changed[i] && !seen[path] {
+			result.Restored, seen[path] = append(result.Restored, path), true
+		}
+		for _, s := range group {
+			if s.Op != opMkdir { // the folder may yet become empty
+				done = append(done, s.ID)
+			}
 		}
 	}
-	return restored, skipped
+	return done
 }
 
 func (w writer) takeBack(run string, group []step) (changed bool, err error) {

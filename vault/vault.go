@@ -136,7 +136,7 @@ func (v *Vault) Read(path string) ([]byte, error) {
 		return nil, err
 	}
 	data, err := os.ReadFile(abs)
-	return data, v.explain(err)
+	return data, v.explainRead(path, err)
 }
 
 // Open opens a file for reading.
@@ -146,5 +146,5 @@ func (v *Vault) Open(path string) (*os.File, error) {
 		return nil, err
 	}
 	f, err := os.Open(abs)
-	return f, v.explain(err)
+	return f, v.explainRead(path, err)
 }

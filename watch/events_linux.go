@@ -69,7 +69,7 @@ func (n *inotify) receive() {
 		case err := <-n.watcher.Errors:
 			// The others come from removing a watch that has already gone.
 			if errors.Is(err, fsnotify.ErrEventOverflow) {
-				n.hints.restart()
+				n.hints.overflow()
 			}
 		}
 	}

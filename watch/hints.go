@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"sync"
@@ -14,7 +15,7 @@ type batch struct {
 	scopes  vault.PathSet
 	touched vault.PathSet // named by an event
 	left    vault.PathSet // renamed or removed, so watches under them are stale
-	restart bool          // the watches as a whole can no longer be trusted
+	restart error         // why the watches as a whole can no longer be trusted
 }
 
 func newBatch() batch {
@@ -55,12 +56,14 @@ func (h *hints) touch(path string) {
 	h.add(func(b *batch) { b.scopes[path], b.touched[path] = true, true })
 }
 
-func (h *hints) restart() { h.add(func(b *batch) { b.restart = true }) }
+func (h *hints) restart() { h.add(func(b *batch) { b.restart = cmp.Or(b.restart, errRestart) }) }
+
+func (h *hints) overflow() { h.add(func(b *batch) { b.restart = errOverflow }) }
 
 func (h *hints) covers(path string) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return h.batch.restart || h.batch.scopes.Covers(path)
+	return h.batch.restart != nil || h.batch.scopes.Covers(path)
 }
 
 // take returns the hints so far, once they have gone quiet.

@@ -11,8 +11,11 @@ import (
 	"github.com/somora/somora/vault"
 )
 
-// errRestart asks for new watches and a full listing.
-var errRestart = errors.New("events were lost")
+// These end a session, and ask for new watches and a full listing.
+var (
+	errRestart  = errors.New("the watches were lost")
+	errOverflow = errors.New("file events overflowed; if it happens often, raise fs.inotify.max_queued_events")
+)
 
 // A session lasts from setting the watches until they cannot be trusted.
 type session struct {
@@ -106,8 +109,8 @@ func (s *session) look(ctx context.Context, why purpose) error {
 		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
-		case b.restart:
-			return errRestart
+		case b.restart != nil:
+			return b.restart
 		case !whole && len(b.scopes) == 0:
 			return nil
 		}
@@ -193,6 +196,9 @@ func (s *session) scan(b batch, whole bool) (*vault.Listing, error) {
 }
 
 func (s *session) deliver(ctx context.Context, l *vault.Listing, b batch, why purpose) {
+	if why == forSweep && s.pollWhy == errOverflow.Error() {
+		s.pollWhy = "" // the flood is over
+	}
 	if why == forSweep && s.pollWhy == "" {
 		if path, ok := s.known.unannounced(l, b.scopes); ok {
 			sleep(ctx, s.timing.vanish, nil) // its event may be on the way

@@ -122,18 +122,20 @@ func (w *Watcher) setStatus(s Status) {
 // Run calls handle with each listing, one at a time, until ctx ends, and then
 // returns nil. Changes made meanwhile are gathered for the next call.
 func (w *Watcher) Run(ctx context.Context, handle func(*vault.Listing)) error {
-	known := newKnown()
+	known, pollWhy := newKnown(), ""
 	for ctx.Err() == nil {
 		err := w.vault.Check()
 		if err == nil {
 			w.vault.Recover()
-			s := &session{Watcher: w, known: known, hints: newHints(), handle: handle}
+			s := &session{Watcher: w, known: known, hints: newHints(), handle: handle, pollWhy: pollWhy}
 			err = s.run(ctx)
 		}
-		switch {
+		switch pollWhy = ""; {
 		case errors.Is(err, vault.ErrUnavailable):
 			w.setStatus(Status{Mode: Paused, Reason: err.Error()})
 			sleep(ctx, w.timing.tick, nil)
+		case errors.Is(err, errOverflow):
+			pollWhy = err.Error() // beside new watches, until the next sweep
 		case errors.Is(err, errRestart):
 			w.log.Debug("watching afresh")
 		case ctx.Err() == nil:
