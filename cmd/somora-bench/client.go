@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strings"
 )
 
 const (
@@ -47,11 +48,15 @@ func (c client) status(ctx context.Context) (indexStatus, error) {
 	return health.Index, err
 }
 
-// search asks in one mode: "keywords", "vectors", or "" for both.
-func (c client) search(ctx context.Context, agent, query, mode string) ([]hit, error) {
+// search asks in one mode: "keywords", "vectors", or "" for both. It leaves
+// out the ranking signals that are named.
+func (c client) search(ctx context.Context, agent, query, mode string, without ...string) ([]hit, error) {
 	values := url.Values{"q": {query}, "limit": {fmt.Sprint(depth)}}
 	if mode != "" {
 		values.Set("mode", mode)
+	}
+	if len(without) > 0 {
+		values.Set("without", strings.Join(without, ","))
 	}
 	var r reply
 	err := c.call(ctx, http.MethodGet, "/agents/"+url.PathEscape(agent)+"/memory/search?"+values.Encode(), nil, &r)

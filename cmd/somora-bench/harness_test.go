@@ -70,9 +70,9 @@ func TestReadQueries(t *testing.T) {
 }
 
 func TestQualityRows(t *testing.T) {
-	// This server finds a.md for any search, and speaks only about boilers.
+	// This server finds a.md for any search that may use titles, and speaks only about boilers.
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if body, _ := io.ReadAll(r.Body); r.Method == http.MethodPost && !strings.Contains(string(body), "boiler") {
+		if body, _ := io.ReadAll(r.Body); r.Method == http.MethodPost && !strings.Contains(string(body), "boiler") || r.URL.Query().Get("without") == "title" {
 			fmt.Fprint(w, `{"hits": []}`)
 			return
 		}
@@ -84,11 +84,15 @@ func TestQualityRows(t *testing.T) {
 	var misses strings.Builder
 	q := quality{offTopic: []string{"hi", "thanks", "bye", "ok", "who invented the boiler?"}, misses: &misses}
 
-	must(t, q.rank(t.Context(), client{url: server.URL}, "set", "", queries))
+	q.weigh([]string{"date", "title"})
+	must(t, q.rank(t.Context(), client{url: server.URL}, "set", queries))
+	if want := (table{{"date", "+0.0 / +0.0"}, {"title", "+75.0 / +75.0"}}); !reflect.DeepEqual(q.worth[1:], want) {
+		t.Errorf("the signals are worth %q, want %q", q.worth[1:], want)
+	}
 	if want := []string{"set", "both", "0.750", "0.750"}; !slices.Equal(q.ranking[0][:4], want) {
 		t.Errorf("ranking row is %q, want %q", q.ranking[0], want)
 	}
-	shares, err := q.recall(t.Context(), client{url: server.URL}, "set", queries)
+	shares, err := q.automatic(t.Context(), client{url: server.URL}, "set", queries)
 	must(t, err)
 	if want := []string{"50.0%", "25.0%", "80.0%"}; !slices.Equal(shares, want) {
 		t.Errorf("shares are %q, want %q", shares, want)

@@ -25,7 +25,7 @@ func (s *speed) drawWorkload(dir string, notes []string) (workload, error) {
 	if err != nil {
 		return workload{}, err
 	}
-	return workload{warmUp: q[:warmUps], commands: q[warmUps:][:commands], timed: q[warmUps+commands:], probe: q[3]}, nil
+	return workload{warmUp: q[:warmUps], commands: q[warmUps:][:commands], timed: q[warmUps+commands:], probe: q[probeShape]}, nil
 }
 
 // timeQueries asks each query once. It fails if more than one in fifty finds

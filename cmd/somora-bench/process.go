@@ -39,6 +39,11 @@ func start(ctx context.Context, env []string, program string, args ...string) (*
 	return p, nil
 }
 
+// cpuTime is what the process used, once it has ended.
+func (p *process) cpuTime() time.Duration {
+	return p.cmd.ProcessState.UserTime() + p.cmd.ProcessState.SystemTime()
+}
+
 // await polls until the condition holds, and fails if the process ends or
 // patience runs out first. It pauses for a fiftieth of the time waited so far,
 // which keeps the error near 2% and takes little CPU from what is being timed.

@@ -1,17 +1,19 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	_ "embed"
 	"fmt"
 	"io"
+	"io/fs"
 	"log"
+	"os"
 	"path/filepath"
 	"strconv"
-	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/somora/somora/recall"
 )
 
 // builtinOffTopic holds small talk and general questions, model-labelled as off topic.
@@ -24,8 +26,11 @@ type quality struct {
 	binary           string
 	offTopic         []string
 	limit            int
+	keep             string   // the folder for vectors between runs, if any
+	signals          []string // those whose worth is measured
 	misses           io.Writer
 	ranking, silence table
+	worth            table // a row for each signal, a column for each set
 }
 
 func qualityCommand(binary *string) *cobra.Command {
@@ -37,15 +42,20 @@ func qualityCommand(binary *string) *cobra.Command {
 	misses := cmd.Flags().Bool("misses", false, "print the missed queries, and what came instead")
 	list := cmd.Flags().String("off-topic", "", "a file of off-topic messages, one a line, in place of the built-in list")
 	limit := cmd.Flags().Int("queries", 0, "ask only this many of a set's queries, evenly spread")
+	keep := cmd.Flags().String("keep", "", "a folder in which each set's vectors stay for the next run")
+	signals := cmd.Flags().Bool("signals", true, "measure what each ranking signal is worth")
 	cmd.RunE = func(cmd *cobra.Command, sets []string) (err error) {
 		ctx, out := cmd.Context(), cmd.OutOrStdout()
 		q := quality{
-			binary: *binary, limit: *limit, misses: io.Discard,
+			binary: *binary, limit: *limit, keep: *keep, misses: io.Discard,
 			ranking: table{{"Set", "Search", "Recall@10", "nDCG@10", "Median latency"}},
 			silence: table{{"Set", "Queries", "Model", "Speaks when judged", "Shows a relevant hit", "Silent when off topic"}},
 		}
 		if *misses {
 			q.misses = out
+		}
+		if *signals {
+			q.weigh(recall.SignalNames())
 		}
 		text := builtinOffTopic
 		if *list != "" {
@@ -65,6 +75,9 @@ func qualityCommand(binary *string) *cobra.Command {
 		if len(q.silence) > 1 {
 			q.ranking.print(out)
 			q.silence.print(out)
+			if len(q.signals) > 0 {
+				q.worth.print(out)
+			}
 			fmt.Fprintf(out, "%d off-topic messages. Hardware: %s.\n", len(q.offTopic), hardware(ctx))
 		}
 		return err
@@ -92,6 +105,12 @@ func (q *quality) measure(ctx context.Context, source, work string) error {
 	if err != nil {
 		return err
 	}
+	index, kept := filepath.Join(s.home, "index"), filepath.Join(q.keep, name)
+	if q.keep != "" {
+		if err := copyVectors(kept, index); err != nil {
+			return err
+		}
+	}
 	srv, err := s.serve(ctx)
 	if err != nil {
 		return err
@@ -101,83 +120,35 @@ func (q *quality) measure(ctx context.Context, source, work string) error {
 	if err != nil {
 		return err
 	}
-	log.Printf("%s: asking %d queries", name, len(queries))
-	// Both comes first, so that no cache of an earlier pass can shorten its latency.
-	for _, mode := range []string{"", "keywords", "vectors"} {
-		if err := q.rank(ctx, srv.client, name, mode, queries); err != nil {
-			return err
-		}
+	log.Printf("%s: embedded %d tokens; asking %d queries", name, status.Tokens, len(queries))
+	if err := q.rank(ctx, srv.client, name, queries); err != nil {
+		return err
 	}
-	shares, err := q.recall(ctx, srv.client, name, queries)
+	shares, err := q.automatic(ctx, srv.client, name, queries)
 	if err != nil {
 		return err
 	}
 	q.silence.add(append([]string{name, strconv.Itoa(len(queries)), status.Model + " on " + status.Runtime}, shares...)...)
+	if srv.stop(); q.keep != "" {
+		if err := copyVectors(index, kept); err != nil {
+			return err
+		}
+	}
 	return vault.verify()
 }
 
-// rank adds the row of one search mode.
-func (q *quality) rank(ctx context.Context, c client, set, mode string, queries []judgedQuery) error {
-	var recall, ndcg float64
-	var times []time.Duration
-	for _, query := range queries {
-		begun := time.Now()
-		hits, err := c.search(ctx, query.Agent, query.Query, mode)
+// copyVectors carries over the part of an index that is slow to make. Vectors
+// are keyed by model and text, so unlike keywords they cannot be out of date.
+func copyVectors(from, to string) error {
+	names, err := fs.Glob(os.DirFS(from), "vectors*")
+	for _, name := range names {
+		data, err := os.ReadFile(filepath.Join(from, name))
+		if err == nil {
+			err = writeFile(filepath.Join(to, name), data)
+		}
 		if err != nil {
 			return err
 		}
-		times = append(times, time.Since(begun))
-		j := judge(hits, query.Relevant)
-		recall += j.recall
-		ndcg += j.ndcg
-		if mode == "" && len(j.missed) > 0 {
-			q.miss(set, fmt.Sprintf("recall %.2f", j.recall), query.Query, j.missed, j.ranking)
-		}
 	}
-	n := float64(len(queries))
-	q.ranking.add(set, cmp.Or(mode, "both"), fmt.Sprintf("%.3f", recall/n), fmt.Sprintf("%.3f", ndcg/n), formatTime(median(times)))
-	return nil
-}
-
-// recall gives the shares for which automatic recall speaks, speaks to the point and stays silent.
-func (q *quality) recall(ctx context.Context, c client, set string, queries []judgedQuery) ([]string, error) {
-	var spoke, right, silent int
-	for _, query := range queries {
-		hits, err := c.preview(ctx, query.Agent, query.Query)
-		if err != nil {
-			return nil, err
-		}
-		if len(hits) == 0 {
-			q.miss(set, "stayed silent", query.Query, query.Relevant, nil)
-			continue
-		}
-		spoke++
-		if judge(hits, query.Relevant).recall > 0 {
-			right++
-		}
-	}
-	for i, text := range q.offTopic {
-		// The set's agents take turns, since each has a history of its own.
-		hits, err := c.preview(ctx, queries[i*len(queries)/len(q.offTopic)].Agent, text)
-		if err != nil {
-			return nil, err
-		}
-		if len(hits) > 0 {
-			q.miss(set, "spoke off topic", text, nil, hits)
-		} else {
-			silent++
-		}
-	}
-	return []string{formatShare(spoke, len(queries)), formatShare(right, len(queries)), formatShare(silent, len(q.offTopic))}, nil
-}
-
-func (q *quality) miss(set, kind, query string, wanted, got []hit) {
-	fmt.Fprintf(q.misses, "%s, %s: %s\n", set, kind, query)
-	for _, h := range wanted {
-		fmt.Fprintf(q.misses, "  wanted %s\n", h)
-	}
-	for i, h := range got {
-		fmt.Fprintf(q.misses, "  %6d %s\n", i+1, h)
-	}
-	fmt.Fprintln(q.misses)
+	return err
 }

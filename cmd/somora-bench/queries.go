@@ -27,6 +27,9 @@ var queryShapes = []struct {
 	{"is there anything in the vault that explains why %s?", 5, 12},
 }
 
+// probeShape is the longest plain run, which a sound index is sure to find.
+const probeShape = 3
+
 // drawQueries makes n distinct queries from the prose of the notes: the same ones on every run.
 func drawQueries(dir string, notes []string, n int) ([]string, error) {
 	r := rand.New(rand.NewPCG(3, 3))

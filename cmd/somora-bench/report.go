@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -45,6 +46,11 @@ func (r *report) times(figure string, ours, baseline time.Duration, t target) {
 func (r *report) amounts(figure, format string, ours, baseline, limit float64) {
 	r.rows.add(figure, fmt.Sprintf(format, ours), fmt.Sprintf(format, baseline), formatRatio(baseline, ours),
 		fmt.Sprintf("under "+format, limit), verdict(ours < limit))
+}
+
+// counts adds a row that has no target.
+func (r *report) counts(figure string, ours, baseline int) {
+	r.rows.add(figure, strconv.Itoa(ours), strconv.Itoa(baseline), formatRatio(float64(baseline), float64(ours)), "", "")
 }
 
 func (r *report) fact(format string, args ...any) {

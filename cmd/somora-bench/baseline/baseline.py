@@ -11,7 +11,7 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -158,14 +158,17 @@ def build(database: Path, vault: Path, model: Model, ready_made: Path | None) ->
     rows = list(read_vault(vault))
     db = connect(database)
     with db, ThreadPoolExecutor(os.cpu_count()) as pool:
-        jobs = {}
+        jobs: dict[tuple[int, ...], Future[bytes]] = {}
         if ready_made:
             table = np.fromfile(ready_made, "<f4").reshape(-1, model.dims)
             vectors = (table[i % len(table)].tobytes() for i in range(len(rows)))
         else:
             # Equal texts are embedded once, and the model runs while FTS5 is filled.
-            encoded = [model.encode(chunk.text) for _, chunk in rows]
-            jobs = {ids: pool.submit(model.embed, ids) for ids in dict.fromkeys(encoded)}
+            encoded = []
+            for _, chunk in rows:
+                encoded.append(ids := model.encode(chunk.text))
+                if ids not in jobs:
+                    jobs[ids] = pool.submit(model.embed, ids)
             vectors = (jobs[ids].result() for ids in encoded)
         db.execute(f"""
             create table chunks(id integer primary key, path, line, end_line, text);

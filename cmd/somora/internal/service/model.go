@@ -2,13 +2,9 @@ package service
 
 import (
 	"context"
-	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/somora/somora/recall/embed"
-	"github.com/somora/somora/recall/embed/convert"
-	"github.com/somora/somora/recall/embed/fetch"
 )
 
 // What a command gives the model before it goes on with what there is.
@@ -47,7 +43,7 @@ func (s *Service) openEmbedder(ctx context.Context, cfg embed.Config, progress f
 	if remote, ok := s.Team.Gate().Embedder(cfg.Model); ok {
 		return embed.Remote(cfg.Model, remote.Model.Local, remote.Embed), nil
 	}
-	if !s.model.mayDownload.fired() && !onDisk(cfg.Model) {
+	if !s.model.mayDownload.fired() && !embed.OnDisk(cfg.Model) {
 		s.model.missing.fire()
 		if err := await(ctx, s.model.mayDownload); err != nil {
 			return nil, err
@@ -88,14 +84,4 @@ func (s *Service) readyModel(ctx context.Context) {
 	fill, cancelFill := context.WithTimeout(ctx, fillWait)
 	defer cancelFill()
 	_ = s.Index.WaitVectors(fill) // what has no vector yet is found by keyword
-}
-
-// onDisk tells whether opening a model would leave the network alone.
-func onDisk(model string) bool {
-	if filepath.IsAbs(model) {
-		return true
-	}
-	entry := fetch.Entry{Name: "models/" + strings.ReplaceAll(model, "/", "--"), Version: convert.Version}
-	_, ok := entry.Find()
-	return ok
 }
