@@ -20,7 +20,7 @@ import (
 type hugotEngine struct {
 	model  *backends.Model
 	output int
-	// compiling guards the weights' record of the graphs that use them.
+	// compiling guards the parsed model.
 	compiling sync.Mutex
 }
 
@@ -71,7 +71,12 @@ func (e *hugotEngine) compile(inputs []*tensors.Tensor) (*mlcontext.Exec, error)
 	e.compiling.Lock()
 	defer e.compiling.Unlock()
 	m := e.model.GoMLXModel
-	exec, err := mlcontext.NewExec(m.Backend, m.Ctx, m.Call)
+	// A context remembers every program, so each gets its own over the same weights.
+	weights := mlcontext.New()
+	for v := range m.Ctx.IterVariables() {
+		weights.InAbsPath(v.Scope()).VariableWithValue(v.Name(), v.MustValue())
+	}
+	exec, err := mlcontext.NewExec(m.Backend, weights.Reuse(), m.Call)
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -47,6 +48,26 @@ func TestFolderOnTheFallback(t *testing.T) {
 	must(t, e.Close())
 	if _, err := e.Query(t.Context(), "roof"); !errors.Is(err, errClosed) {
 		t.Errorf("a closed model answers %v", err)
+	}
+}
+
+func TestFallbackKeepsNothingOfARun(t *testing.T) {
+	isolate(t)
+	e := mustOpen(t, Config{Model: writeFiles(t, t.TempDir(), newTiny(1).files()), Runtime: noRuntime})
+	heap := func() int64 {
+		var stats runtime.MemStats
+		for range 3 { // pools and finalizers let go in stages
+			runtime.GC()
+		}
+		runtime.ReadMemStats(&stats)
+		return int64(stats.HeapAlloc)
+	}
+	before := heap()
+	for i := range 2 * positions {
+		mustQuery(t, e, strings.Repeat("old ", i))
+	}
+	if grown := heap() - before; grown > 1<<20 {
+		t.Errorf("the heap grew by %d bytes", grown)
 	}
 }
 
