@@ -8,6 +8,7 @@ import (
 	"net/http"
 
 	"github.com/somora/somora/inbox"
+	"github.com/somora/somora/inbox/review"
 	"github.com/somora/somora/recall"
 	"github.com/somora/somora/vault"
 )
@@ -34,6 +35,8 @@ var statuses = map[error]int{
 	inbox.ErrRefused:       http.StatusBadRequest,
 	recall.ErrBadQuery:     http.StatusBadRequest,
 	recall.ErrNotFound:     http.StatusNotFound,
+	review.ErrRefused:      http.StatusBadRequest,
+	review.ErrUnknown:      http.StatusNotFound,
 	vault.ErrAlreadyUndone: http.StatusConflict,
 	vault.ErrAmbiguousRun:  http.StatusBadRequest,
 	vault.ErrUnknownRun:    http.StatusNotFound,

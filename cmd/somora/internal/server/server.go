@@ -15,16 +15,18 @@ import (
 
 	"github.com/somora/somora/agents"
 	"github.com/somora/somora/inbox"
+	"github.com/somora/somora/inbox/review"
 	"github.com/somora/somora/recall"
 	"github.com/somora/somora/vault"
 )
 
 // Parts are the open packages that routes call.
 type Parts struct {
-	Vault *vault.Vault
-	Index *recall.Index
-	Team  *agents.Team
-	Inbox *inbox.Inbox
+	Vault  *vault.Vault
+	Index  *recall.Index
+	Team   *agents.Team
+	Inbox  *inbox.Inbox
+	Review *review.Board
 }
 
 // Owner is the process behind the handler.
@@ -69,6 +71,7 @@ func New(opts Options) http.Handler {
 	s.ownerRoutes(m)
 	s.memoryRoutes(m)
 	s.historyRoutes(m)
+	s.reviewRoutes(m)
 	s.sendRoutes(m)
 	m.raw("/mcp", MaxBody, opts.MCP.ServeHTTP)
 	return m

@@ -1,0 +1,36 @@
+package review
+
+// words are a note's own, in one language.
+type words struct {
+	help, groupHelp, all, rest string
+	undo, again, cutOff, lost  string
+	states                     map[State]string
+}
+
+var english = words{
+	help:      "Tick a box to apply it, or type `-` into it to dismiss it. You can first edit any text that is in a plain code block.",
+	groupHelp: "To leave out a part of a group, type `-` into its box. If you tick some parts, only those count. Then tick the group.",
+	all:       "Apply all",
+	rest:      "Dismiss the rest",
+	undo:      "To take it back:",
+	again:     "To try again, tick it again.",
+	cutOff:    "somora stopped while applying it, so a part may be done",
+	lost:      "This machine has no record of the finding, so a tick does nothing.",
+	states: map[State]string{
+		Pending: "Not applied", Applied: "Applied", Dismissed: "Dismissed", PutAway: "Put away", Withdrawn: "Withdrawn",
+	},
+}
+
+var german = words{
+	help:      "Hake ein Kästchen ab, um den Vorschlag zu übernehmen, oder tippe `-` hinein, um ihn zu verwerfen. Text in einem einfachen Codeblock kannst du vorher ändern.",
+	groupHelp: "Um einen Teil einer Gruppe auszulassen, tippe `-` in sein Kästchen. Hakst du einzelne Teile ab, zählen nur diese. Hake dann die Gruppe ab.",
+	all:       "Alle übernehmen",
+	rest:      "Den Rest verwerfen",
+	undo:      "Zum Zurücknehmen:",
+	again:     "Für einen neuen Versuch noch einmal abhaken.",
+	cutOff:    "somora wurde dabei beendet, ein Teil kann also erledigt sein",
+	lost:      "Dieser Rechner kennt den Vorschlag nicht, ein Haken bewirkt daher nichts.",
+	states: map[State]string{
+		Pending: "Nicht übernommen", Applied: "Übernommen", Dismissed: "Verworfen", PutAway: "Abgelegt", Withdrawn: "Zurückgezogen",
+	},
+}
