@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/somora/somora/agents/persona"
 	"github.com/somora/somora/templates"
 	"github.com/somora/somora/vault"
 )
@@ -56,10 +57,8 @@ func setUp(v *vault.Vault, language string, restore bool) (created []string, err
 		return created, err
 	}
 	for _, agent := range v.Agents() {
-		for _, folder := range []string{"inbox", "outbox", "memory", "sessions"} {
-			if err := v.MkdirAll(path.Join(v.AgentsDir(), agent, folder)); err != nil {
-				return created, err
-			}
+		if err := persona.MakeFolders(v, agent); err != nil {
+			return created, err
 		}
 	}
 	if recorded {
@@ -109,7 +108,7 @@ func writeStarters(v *vault.Vault, language string) (created []string, err error
 		if entry.IsDir() {
 			// An agent of this name is the user's: even a file added to it
 			// would change its character.
-			if _, exists := findAgent(v, name); exists {
+			if _, exists := persona.Find(v, name); exists {
 				return fs.SkipDir
 			}
 			return nil

@@ -4,13 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
+	"os"
 	"slices"
 	"strings"
+	"sync"
 
-	"github.com/somora/somora/agents/gate"
 	"github.com/somora/somora/agents/session"
 	"github.com/somora/somora/recall"
+	"github.com/somora/somora/vault"
 	"github.com/somora/somora/vault/note"
 )
 
@@ -19,60 +20,98 @@ import (
 // that note.
 const privateMark = "From private notes, so kept from remote models."
 
-// checkPrivacy finds out whether the turn holds private text before anything
-// is recalled: in its note, its persona or its session.
-func (u *turn) checkPrivacy(model gate.Model) {
-	if !model.Local {
-		u.job.Attached = withoutPrivateAnswers(u.job.Attached)
+// inspect marks the turn with what it holds before anything is recalled: in its
+// job, its persona and its session. For a model that is not local, earlier
+// private answers are first taken out of the note.
+func (u *turn) inspect(local bool) {
+	if !local {
+		u.Job.Attached = withoutPrivateAnswers(u.Job.Attached)
 	}
-	switch {
-	case u.askedInPrivate() || strings.Contains(u.job.Attached, privateMark):
-		u.private = "this note is private"
-	case u.def.private != "":
-		u.private = fmt.Sprintf("`%s` is private", u.def.private)
-	case u.pastPrivate() || u.pastTurnedPrivate():
-		u.private = fmt.Sprintf("this conversation has seen private notes (move `%s` away to start afresh)", u.session.Path)
+	u.markPrivate(u.askedInPrivate() || strings.Contains(u.Job.Attached, privateMark), "this note is private")
+	u.markPrivate(u.Job.Private || strings.Contains(u.Job.Text+u.Job.Frame, privateMark), "the message draws on private notes")
+	for _, file := range u.files {
+		u.markPrivate(file.private, fmt.Sprintf("`%s` is private", file.Name))
+		u.Turn.Mark(false, file.path == "")
+	}
+	for _, file := range u.Agent.Files {
+		u.markPrivate(u.privacy.file(file), fmt.Sprintf("`%s` is private", file))
+	}
+	u.markPrivate(u.pastPrivate(), fmt.Sprintf("this conversation has seen private notes (reset it, or move `%s` away, to start afresh)", u.Session.Path))
+	u.Turn.Mark(false, u.Job.Untrusted || u.summary.Untrusted || slices.ContainsFunc(u.past, session.Turn.Untrusted))
+}
+
+func (u *turn) markPrivate(private bool, why string) {
+	if private && !u.Turn.Private() {
+		u.Turn.Mark(true, false)
+		u.why = why
 	}
 }
 
 // askedInPrivate looks at the note both as it was sent and as it is now.
 func (u *turn) askedInPrivate() bool {
-	return u.localOnly.Covers(u.job.Path, note.Parse([]byte(u.job.Attached))) || u.job.Path != "" && u.privateNow(u.job.Path)
+	return u.privacy.text(u.Job.Path, []byte(u.Job.Attached)) || u.Job.Path != "" && u.privacy.file(u.Job.Path)
 }
 
+// pastPrivate reports whether the history holds private text, also that of a
+// note which the user has made private since.
 func (u *turn) pastPrivate() bool {
-	return slices.ContainsFunc(u.past, session.Turn.Private)
-}
-
-// pastTurnedPrivate reports whether the history holds text of a note that the
-// user has made private since.
-func (u *turn) pastTurnedPrivate() bool {
-	var sources []string
+	if u.summary.Private || slices.ContainsFunc(u.past, session.Turn.Private) {
+		return true
+	}
+	sources := slices.Clone(u.summary.Sources)
 	for _, past := range u.past {
-		sources = append(sources, past[0].Sources...)
+		sources = append(sources, past.Sources()...)
 	}
 	slices.Sort(sources)
-	return slices.ContainsFunc(slices.Compact(sources), u.privateNow)
-}
-
-// privateNow judges a file as it is on disk. A note that is there but cannot
-// be read counts as private.
-func (t *Team) privateNow(file string) bool {
-	var data []byte
-	if strings.EqualFold(path.Ext(file), ".md") {
-		var err error
-		if data, err = t.vault.Read(file); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return true
-		}
-	}
-	return t.localOnly.Covers(file, note.Parse(data))
+	return slices.ContainsFunc(slices.Compact(sources), u.privacy.file)
 }
 
 // see notes that the turn has been shown hits.
 func (u *turn) see(hits []recall.Hit) {
-	if u.private == "" && slices.ContainsFunc(hits, func(h recall.Hit) bool { return h.Private }) {
-		u.private = "a private note was recalled"
+	for _, hit := range hits {
+		u.markPrivate(hit.Private, "a private note was recalled")
+		if hit.Source == recall.SourceVault || hit.Source == recall.SourceWiki {
+			u.Turn.See(hit.Text)
+		}
 	}
+}
+
+// privacy judges files as they are on disk just now.
+type privacy struct {
+	vault     *vault.Vault
+	localOnly recall.LocalOnly
+	verdicts  sync.Map // by path, so that a long history is not parsed for each turn
+}
+
+type verdict struct {
+	stamp   uint64
+	private bool
+}
+
+func (p *privacy) text(path string, data []byte) bool {
+	return p.localOnly.Covers(path, note.Parse(data))
+}
+
+// file counts a note that is there but cannot be read as private.
+func (p *privacy) file(path string) bool {
+	info, err := os.Stat(p.vault.Abs(path))
+	if !vault.IsMarkdown(path) || errors.Is(err, fs.ErrNotExist) {
+		return p.localOnly.Covers(path, nil)
+	}
+	if err != nil {
+		return true
+	}
+	stamp := vault.Describe(path, info).Stamp
+	if known, ok := p.verdicts.Load(path); ok && known.(verdict).stamp == stamp {
+		return known.(verdict).private
+	}
+	data, err := p.vault.Read(path)
+	if err != nil {
+		return true
+	}
+	private := p.text(path, data)
+	p.verdicts.Store(path, verdict{stamp, private})
+	return private
 }
 
 func withoutPrivateAnswers(text string) string {

@@ -4,8 +4,8 @@ import (
 	"context"
 	"path"
 	"strings"
-	"unicode/utf8"
 
+	"github.com/somora/somora/agents/internal/clip"
 	"github.com/somora/somora/inbox"
 	"github.com/somora/somora/recall"
 	"github.com/somora/somora/vault"
@@ -23,9 +23,12 @@ const (
 // quote answers with the best passages and no model. The session plays no part
 // in the search, so the same question gets the same answer.
 func (u *turn) quote(ctx context.Context) (string, error) {
-	query := recall.Turn{Agent: u.def.Name, Text: u.query()}
-	if u.session != nil {
-		query.Session = u.session.Path
+	query := recall.Turn{Agent: u.Agent.Name, Text: u.query(), Search: u.Session == nil && u.Job.Origin != inbox.OriginDrop}
+	// A remote embedding model must not be sent a private question.
+	query.Private = u.Turn.Private() || u.Job.Private || u.askedInPrivate()
+	if u.Session != nil {
+		query.Session = u.Session.Path
+		u.markPrivate(query.Private, "this note is private")
 	}
 	hits, err := u.recall.Recall(ctx, query)
 	if err != nil {
@@ -34,35 +37,32 @@ func (u *turn) quote(ctx context.Context) (string, error) {
 	hits = hits[:min(len(hits), maxQuotes)]
 	u.see(hits)
 	text := quotes(hits)
-	if u.session == nil {
+	if u.Session == nil {
 		return text, nil
-	}
-	if u.private == "" && u.askedInPrivate() {
-		u.private = "this note is private"
 	}
 	asked := u.question(hits)
 	asked.NoRecall = true
 	u.finish(asked, u.start(),
 		vault.SessionRow{Kind: vault.RowAssistant, Text: text, NoRecall: true},
-		vault.SessionRow{Kind: vault.RowTurnEnd, TurnID: u.job.ID})
+		vault.SessionRow{Kind: vault.RowTurnEnd, TurnID: u.Job.ID})
 	return text, nil
 }
 
 // query is what to search for: the user's words or, for a drop, its title and
 // opening.
 func (u *turn) query() string {
-	if u.job.Origin != inbox.OriginDrop {
-		return u.job.Text
+	if u.Job.Origin != inbox.OriginDrop {
+		return u.Job.Text
 	}
-	name := path.Base(u.job.Path)
+	name := path.Base(u.Job.Path)
 	query := strings.TrimSuffix(name, path.Ext(name))
-	for _, line := range note.Parse([]byte(u.job.Attached)).Lines {
+	for _, line := range note.Parse([]byte(u.Job.Attached)).Lines {
 		if len(query) >= openingBytes {
 			break
 		}
 		query += "\n" + line.Text
 	}
-	start, end := window(query, 0, openingBytes)
+	start, end := clip.Window(query, 0, openingBytes)
 	return query[start:end]
 }
 
@@ -92,41 +92,5 @@ func excerpt(hit recall.Hit) string {
 			from, most = first[0]-lead, n
 		}
 	}
-	return strings.TrimSpace(clip(hit.Text, from, quoteBytes))
-}
-
-// clip returns a window of text, with an ellipsis where it was cut.
-func clip(text string, from, size int) string {
-	start, end := window(text, from, size)
-	clipped := text[start:end]
-	if start > 0 {
-		clipped = "… " + clipped
-	}
-	if end < len(text) {
-		clipped += " …"
-	}
-	return clipped
-}
-
-// window places at most size bytes in text, starting near from. It cuts
-// between words where a gap is near, and never inside a character.
-func window(text string, from, size int) (start, end int) {
-	start = max(0, min(from, len(text)-size))
-	end = min(len(text), start+size)
-	near := min(40, size/2)
-	if start > 0 {
-		start += strings.IndexAny(text[start:start+near], " \n") + 1
-	}
-	if end < len(text) {
-		if gap := strings.LastIndexAny(text[end-near:end], " \n"); gap >= 0 {
-			end += gap - near
-		}
-	}
-	for start < end && !utf8.RuneStart(text[start]) {
-		start++
-	}
-	for start < end && end < len(text) && !utf8.RuneStart(text[end]) {
-		end--
-	}
-	return start, end
+	return strings.TrimSpace(clip.Text(hit.Text, from, quoteBytes))
 }

@@ -1,46 +1,77 @@
 package agents
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/somora/somora/agents/engine"
+	"github.com/somora/somora/agents/event"
 	"github.com/somora/somora/agents/gate"
+	"github.com/somora/somora/agents/persona"
 	"github.com/somora/somora/agents/session"
+	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/inbox"
 	"github.com/somora/somora/recall"
 	"github.com/somora/somora/vault"
 )
 
-// maxReplayTurns bounds the history that a turn reads, and so its cost.
-const maxReplayTurns = 40
+// maxTurns bounds the history that a turn reads, and so its cost. A session
+// that has this many since its summary is compacted.
+const maxTurns = 100
 
 // A turn is one job on its way to an answer.
 type turn struct {
 	*Team
-	job     inbox.Job
-	def     Definition
-	session *session.Session // nil for @recall, which keeps none
-	past    []session.Turn   // oldest first
-	model   gate.Model       // zero if the turn only quotes
+	Scene  // its Session is nil for @recall, which keeps none
+	config *TurnConfig
 
-	// private says why the turn holds private text; "" if it holds none.
-	private string
+	summary session.Compaction
+	past    []session.Turn // since the summary, oldest first
+	files   []attached
+
+	model    gate.Model // zero if the turn only quotes
+	backups  []gate.Model
+	thinking engine.Thinking
+	sampling engine.Sampling
+	tools    []tool.Tool
+	leftOut  []string // tools for which the window has no room
+
+	end vault.SessionRow // counts rounds and usage
+
+	mu sync.Mutex // for the rest, and for writes to the session
+	// why says what made the turn private, if that was known at its start.
+	why string
 	// remarks are somora's own words to the user, shown under the answer.
-	remarks []string
+	remarks   []string
+	steering  []Steering
+	questions map[string]question
+	saying    strings.Builder // since the last tool call
+}
+
+func (t *Team) newTurn(job inbox.Job) *turn {
+	u := &turn{Team: t, config: t.turns.Load(), questions: map[string]question{}}
+	u.Job, u.Turn = job, &tool.Turn{Job: job.ID, Agent: job.Agent, Session: cmp.Or(job.Session, session.Main), Run: job.Run}
+	if job.UserWords {
+		u.Turn.Words = job.Text
+	}
+	u.end = vault.SessionRow{Kind: vault.RowTurnEnd, TurnID: job.ID}
+	return u
 }
 
 // Answer runs one turn. The text is a model's or a note's, and not yet inert.
-func (t *Team) Answer(ctx context.Context, job inbox.Job) (string, error) {
-	u := &turn{Team: t, job: job}
-	text, err := u.run(ctx)
-	if err != nil {
+func (t *Team) Answer(ctx context.Context, job inbox.Job) (text string, err error) {
+	u := t.newTurn(job)
+	defer func() { u.announce(text, err) }()
+	if text, err = u.run(ctx); err != nil {
 		return "", err
 	}
-	if u.private != "" {
-		u.remarks = append(u.remarks, privateMark)
+	if u.Turn.Private() {
+		u.remark("%s", privateMark)
 	}
 	if len(u.remarks) > 0 {
 		text += "\n\n*" + strings.Join(u.remarks, " ") + "*"
@@ -49,80 +80,144 @@ func (t *Team) Answer(ctx context.Context, job inbox.Job) (string, error) {
 }
 
 func (u *turn) run(ctx context.Context) (string, error) {
-	name, ok := u.Resolve(u.job.Agent)
-	if !ok {
-		return "", fmt.Errorf("there is no agent %q; ask one of %s", u.job.Agent, strings.Join(append([]string{Somora, Recall}, u.vault.Agents()...), ", "))
-	}
-	if name == Recall {
+	if name, _ := u.Resolve(u.Job.Agent); name == Recall {
+		u.greet()
 		return u.quote(ctx)
 	}
-	if err := u.open(name); err != nil {
+	if err := u.locate(); err != nil {
 		return "", err
 	}
-	model, err := u.gate.Resolve(u.def.Model)
-	if errors.Is(err, gate.ErrNoModel) {
-		return u.quote(ctx)
-	}
+	leave, err := u.lanes.enter(ctx, u)
 	if err != nil {
-		return "", fmt.Errorf("%s/%s/%s: %w", u.vault.AgentsDir(), name, settingsFile, err)
+		return "", err
 	}
-	u.checkPrivacy(model)
-	if u.private != "" && !model.Local {
-		u.remarks = append(u.remarks, fmt.Sprintf("No model was asked, because %s and the provider `%s` is not local.", u.private, model.Provider))
+	defer leave()
+	u.greet()
+	if err := u.open(ctx); err != nil {
+		return "", err
+	}
+	defer u.ended(u.Agent.Name, u.Session.ID, false)
+	switch err := u.choose(); {
+	case errors.Is(err, gate.ErrNoModel):
 		return u.quote(ctx)
+	case errors.Is(err, gate.ErrPrivate):
+		u.remark("No model was asked, because %s and the provider `%s` is not local.", u.why, u.model.Provider)
+		u.model = gate.Model{}
+		return u.quote(ctx)
+	case err != nil:
+		return "", err
 	}
-	u.model = model
 	return u.ask(ctx)
 }
 
-// open reads the agent and the end of its session.
-func (u *turn) open(name string) (err error) {
-	l := u.load(name)
-	if err := l.err(); err != nil {
+// locate finds the agent and its session.
+func (u *turn) locate() (err error) {
+	if u.Agent.Name, err = u.find(u.Job.Agent); err != nil {
 		return err
 	}
-	u.def = l.def
-	if u.session, err = session.Open(u.vault, name, u.job.Session); err != nil {
+	if u.Session, err = session.Open(u.vault, u.Agent.Name, u.Job.Session); err != nil {
 		return err
 	}
-	if err := u.session.Repair(); err != nil {
+	u.Turn.Agent, u.Turn.Session = u.Agent.Name, u.Session.Name
+	return nil
+}
+
+// open reads the agent, the end of its session and what came with the job.
+func (u *turn) open(ctx context.Context) error {
+	// A new session may have got its file while the turn waited for its lane.
+	if !u.Session.Exists() {
+		s, err := session.Open(u.vault, u.Agent.Name, u.Job.Session)
+		if err != nil {
+			return err
+		}
+		u.Session = s
+	}
+	folder := persona.Load(u.vault, u.Agent.Name, u.settings)
+	u.Agent = folder.Definition
+	if err := cmp.Or(folder.Err(), u.readSession()); err != nil {
 		return err
 	}
-	u.past, err = u.session.Tail(maxReplayTurns)
-	return err
+	u.Turn.Mode, u.Turn.Workspace = u.ceiling.Permissions.Mode.Narrow(u.Agent.Permissions), u.Agent.Workspace
+	u.Turn.Tools, u.Turn.Skills = u.Agent.ToolFilter(), u.Agent.SkillFilter()
+	for _, e := range u.extensions {
+		if e.Prepare == nil {
+			continue
+		}
+		if err := e.Prepare(ctx, &u.Scene); err != nil {
+			return err
+		}
+	}
+	return u.readAttachments(ctx)
+}
+
+func (u *turn) readSession() (err error) {
+	if !u.Dry {
+		if err := u.Session.Repair(); err != nil {
+			return err
+		}
+	}
+	if u.Meta, err = u.Session.Meta(); err != nil {
+		return err
+	}
+	if u.summary = u.Meta.Compaction(); u.summary.ThroughTS == 0 {
+		u.past, err = u.Session.Tail(maxTurns)
+		return err
+	}
+	if u.past, err = u.Session.Since(u.summary.ThroughTS, maxTurns); err != nil || len(u.past) > 0 {
+		return err
+	}
+	if rows, _, err := u.Session.History(1, 0); err != nil || len(rows) > 0 || u.Dry {
+		return err
+	}
+	// The user has moved the transcript away, and its summary goes with it.
+	u.summary = session.Compaction{}
+	return u.Session.Set(map[string]any{session.KeyCompactions: nil})
 }
 
 // ask has the model answer.
 func (u *turn) ask(ctx context.Context) (string, error) {
-	req, asked, err := u.compose(ctx)
-	if err != nil {
+	u.publish(event.Event{Type: event.Agent, Phase: event.Start, Model: u.model.String(), Window: u.model.ContextWindow})
+	u.end.Usage = &vault.TurnUsage{}
+	l := newLoop(u)
+	text, err := l.run(ctx)
+	if !l.begun {
 		return "", err
 	}
-	if err := u.record(asked, u.start()); err != nil {
-		return "", err
-	}
-	end := vault.SessionRow{Kind: vault.RowTurnEnd, TurnID: u.job.ID, Model: u.model.String(), Usage: &vault.TurnUsage{}}
-	text, err := u.converse(ctx, req, &end)
+	u.end.Model = u.model.String()
 	outcome := vault.SessionRow{Kind: vault.RowAssistant, Text: text}
 	if err != nil {
+		if u.end.Interrupted = ctx.Err() != nil; u.end.Interrupted {
+			err = context.Cause(ctx)
+		}
 		_, provider := errors.AsType[*engine.Error](err)
-		outcome = vault.SessionRow{Kind: vault.RowError, Message: err.Error(), ProviderError: provider}
-		end.Interrupted = ctx.Err() != nil
+		if _, u.end.Held = errors.AsType[*gate.Hold](err); u.end.Held && l.acted {
+			// Without the hold in it, the inbox does not run the job again.
+			u.end.Held, err = false, errors.New(err.Error()+". Tools had already run, so this request is not repeated; ask again then")
+		}
+		outcome = vault.SessionRow{Kind: vault.RowError, Message: err.Error(), ProviderError: provider, Text: u.saying.String()}
 	}
-	u.finish(outcome, end)
+	u.finish(outcome, u.end)
 	return text, err
 }
 
-// question is the row of the user's words, which hits helped to answer.
+// question is the row of the job's words, which hits helped to answer.
 func (u *turn) question(hits []recall.Hit) vault.SessionRow {
 	row := vault.SessionRow{
-		Kind: vault.RowUser, Text: u.job.Text,
-		Origin: &vault.Origin{Kind: "human", Door: u.job.Origin, Path: u.job.Path, Parent: u.job.Parent},
+		Kind: vault.RowUser, Text: u.Job.Text, Untrusted: u.Job.Untrusted,
+		Origin: &vault.Origin{Kind: "human", Door: u.Job.Origin, Path: u.Job.Path, Parent: u.Job.Parent},
 		// The words that come with a drop are the inbox's, and always the same.
-		NoRecall: u.job.Origin == inbox.OriginDrop,
+		NoRecall: u.Job.Origin == inbox.OriginDrop,
 	}
-	if u.job.Path != "" {
-		row.Sources = append(row.Sources, u.job.Path)
+	if u.Job.Origin == inbox.OriginAgent || u.Job.Origin == inbox.OriginWake {
+		row.Origin.Kind = u.Job.Origin
+	}
+	if u.Job.Path != "" {
+		row.Sources = append(row.Sources, u.Job.Path)
+	}
+	for _, file := range u.files {
+		if row.Attachments = append(row.Attachments, file.Attachment); file.path != "" {
+			row.Sources = append(row.Sources, file.path)
+		}
 	}
 	for _, hit := range hits {
 		row.Sources = append(row.Sources, hit.Path)
@@ -131,25 +226,64 @@ func (u *turn) question(hits []recall.Hit) vault.SessionRow {
 }
 
 func (u *turn) start() vault.SessionRow {
-	return vault.SessionRow{Kind: vault.RowTurnStart, TurnID: u.job.ID}
+	return vault.SessionRow{Kind: vault.RowTurnStart, TurnID: u.Job.ID}
 }
 
-// record appends rows to the session, marked with what the turn has seen.
+// record appends rows to the session, marked with what the turn has seen. The
+// marks are handed on, so the end of a session speaks for all of it; only the
+// user's words stay trusted whatever else is in sight.
 func (u *turn) record(rows ...vault.SessionRow) error {
+	u.mu.Lock()
+	defer u.mu.Unlock()
 	for i := range rows {
-		rows[i].Engine = u.model.Engine
-		rows[i].Untrusted = u.job.Untrusted
-		// The mark is handed on, so the end of a session speaks for all of it.
-		rows[i].Private = u.private != "" || u.pastPrivate()
+		row := &rows[i]
+		row.Engine, row.Private = u.model.Engine, u.Turn.Private()
+		row.Untrusted = row.Untrusted || row.Kind != vault.RowUser && u.Turn.Untrusted()
 	}
-	return u.session.Append(rows...)
+	return u.Session.Append(rows...)
 }
 
 // finish records the rows that end a turn. The answer is worth having even if
 // the session cannot take it.
 func (u *turn) finish(rows ...vault.SessionRow) {
 	if err := u.record(rows...); err != nil {
-		u.log.Error("cannot record a turn", "session", u.session.Path, "err", err)
-		u.remarks = append(u.remarks, fmt.Sprintf("This answer could not be added to the session (%v).", err))
+		u.log.Error("cannot record a turn", "session", u.Session.Path, "err", err)
+		u.remark("This answer could not be added to the session (%v).", err)
 	}
+}
+
+func (u *turn) remark(format string, args ...any) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if text := fmt.Sprintf(format, args...); !slices.Contains(u.remarks, text) {
+		u.remarks = append(u.remarks, text)
+	}
+}
+
+func (u *turn) publish(e event.Event) {
+	if !u.Dry {
+		e.Agent, e.Session, e.Turn = u.Turn.Agent, u.Turn.Session, u.Job.ID
+		u.Events.Publish(e)
+	}
+}
+
+func (u *turn) greet() {
+	u.publish(event.Event{Type: event.Started})
+	e := event.Event{Type: event.User, Text: u.Job.Text}
+	for _, file := range u.Job.Attachments {
+		e.Attachments = append(e.Attachments, vault.Attachment{Name: file.Name, MIME: file.MIME})
+	}
+	u.publish(e)
+}
+
+// announce tells watchers how the turn has ended.
+func (u *turn) announce(text string, err error) {
+	end := event.Event{Type: event.Agent, Phase: event.End, Model: u.end.Model, Usage: u.end.Usage, Window: u.model.ContextWindow}
+	if err != nil {
+		end.Error = err.Error()
+		u.publish(event.Event{Type: event.Failed, Error: end.Error})
+	} else {
+		u.publish(event.Event{Type: event.Chat, State: event.Final, Text: text})
+	}
+	u.publish(end)
 }

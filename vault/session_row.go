@@ -26,7 +26,7 @@ type SessionRow struct {
 	Engine string `json:"engine,omitempty"`
 
 	// Text is what the user or the agent said, and nothing else. On a tool call
-	// it is what the agent said before calling.
+	// it is what the agent said before calling, and on an error what it had said.
 	Text string `json:"text,omitempty"`
 
 	// Of a user message.
@@ -68,6 +68,7 @@ type SessionRow struct {
 	Rounds      int        `json:"rounds,omitempty"`
 	ForcedFinal string     `json:"forced_final,omitempty"`
 	Interrupted bool       `json:"interrupted,omitempty"`
+	Held        bool       `json:"held,omitempty"` // it went back to the queue, and starts again
 }
 
 // An Attachment is a file that came with a user message. The home keeps its

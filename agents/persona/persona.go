@@ -136,10 +136,13 @@ func (f *Folder) Err() error {
 	return nil
 }
 
-// Warn adds a problem at the place of a setting, and returns it.
-func (f *Folder) Warn(key, message string) error {
-	f.report(f.places[strings.ToLower(key)], false, message)
-	return &f.Problems[len(f.Problems)-1]
+// Warn adds a problem at the place of the first of some settings that is set.
+func (f *Folder) Warn(message string, keys ...string) {
+	var at place
+	for _, key := range keys {
+		at = cmp.Or(at, f.places[key])
+	}
+	f.report(at, false, message)
 }
 
 func (f *Folder) report(at place, broken bool, message string) {

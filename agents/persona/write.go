@@ -171,7 +171,9 @@ func (f *Folder) home(name string) (string, error) {
 
 // Create makes a new agent.
 func Create(v *vault.Vault, run vault.Run, name string, others []string, change Change) error {
-	unfit := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-.", r) }
+	unfit := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-.", r)
+	}
 	switch {
 	case name == "" || len(name) > 64 || strings.ContainsFunc(name, unfit) || strings.Trim(name, "_-.") != name:
 		return fmt.Errorf("%w: %.70q cannot name an agent; use up to 64 letters and digits, with dashes, dots or underscores between them", ErrInvalid, name)

@@ -206,8 +206,13 @@ func (s *Session) Repair() error {
 		return err
 	}
 	last := turns[0]
-	start, started := last.Find(vault.RowTurnStart)
-	if _, ended := last.Find(vault.RowTurnEnd); ended || !started {
+	var start vault.SessionRow // a turn that was held starts more than once
+	for _, row := range last {
+		if row.Kind == vault.RowTurnStart || row.Kind == vault.RowTurnEnd {
+			start = row
+		}
+	}
+	if start.Kind != vault.RowTurnStart {
 		return nil
 	}
 	private, untrusted := last.Private(), last.Untrusted()

@@ -1,0 +1,135 @@
+// Package attach keeps the files that come with messages, and reads them as a
+// model needs them: as a picture or as text.
+//
+// A file is stored once, in attachments/ in the home, under its SHA-256. Its
+// type is told from its bytes and never from its name.
+package attach
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/somora/somora/agents/engine"
+	"github.com/somora/somora/vault"
+	"github.com/somora/somora/vault/extract"
+)
+
+// The largest files, in bytes.
+const (
+	MaxImage = 5 << 20
+	MaxPDF   = 32 << 20
+	MaxText  = 1 << 20
+)
+
+const pdf = "application/pdf"
+
+// ErrUnfit marks a file that no model can be shown.
+var ErrUnfit = errors.New("cannot be read")
+
+// A Store is the home's attachments; its value is the home's path.
+type Store string
+
+// Path returns where a file is kept, or "" if hash is not one.
+func (s Store) Path(hash string) string {
+	if sum, err := hex.DecodeString(hash); err != nil || len(sum) != sha256.Size {
+		return ""
+	}
+	return filepath.Join(string(s), "attachments", strings.ToLower(hash))
+}
+
+// Put checks a file and keeps it.
+func (s Store) Put(name string, data []byte) (vault.Attachment, error) {
+	mime, err := kind(name, data)
+	if err != nil {
+		return vault.Attachment{}, err
+	}
+	sum := sha256.Sum256(data)
+	file := vault.Attachment{Hash: hex.EncodeToString(sum[:]), Name: name, MIME: mime, Size: int64(len(data))}
+	if _, err := os.Stat(s.Path(file.Hash)); err == nil {
+		return file, nil
+	}
+	return file, vault.WriteRecord(s.Path(file.Hash), data, 0o600)
+}
+
+// Images returns the pictures among files, as far as they are still kept.
+func (s Store) Images(files []vault.Attachment) (images []engine.Image) {
+	for _, file := range files {
+		if !isImage(file.MIME) {
+			continue
+		}
+		if data, err := os.ReadFile(s.Path(file.Hash)); err == nil {
+			images = append(images, engine.Image{MIME: file.MIME, Data: data})
+		}
+	}
+	return images
+}
+
+// ReadFile reads as much of a file as it takes to tell that it is too large.
+func ReadFile(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	return io.ReadAll(io.LimitReader(file, MaxPDF+1))
+}
+
+// Content is a file as a model is shown it.
+type Content struct {
+	Text  string
+	Image *engine.Image
+}
+
+// Open reads a picture, a PDF or text.
+func Open(ctx context.Context, name string, data []byte) (Content, error) {
+	mime, err := kind(name, data)
+	switch {
+	case err != nil:
+		return Content{}, err
+	case isImage(mime):
+		return Content{Image: &engine.Image{MIME: mime, Data: data}}, nil
+	case mime != pdf:
+		text, err := extract.Text(data)
+		return Content{Text: text}, err
+	}
+	pages, err := extract.PDF(ctx, data)
+	if err != nil {
+		return Content{}, fmt.Errorf("%s %w: %w", name, ErrUnfit, err)
+	}
+	for i, page := range pages {
+		pages[i] = fmt.Sprintf("[Page %d]\n%s", i+1, page)
+	}
+	return Content{Text: strings.Join(pages, "\n\n")}, nil
+}
+
+func isImage(mime string) bool {
+	return slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mime)
+}
+
+func kind(name string, data []byte) (string, error) {
+	mime, limit := http.DetectContentType(data), MaxText
+	switch {
+	case isImage(mime):
+		limit = MaxImage
+	case mime == pdf:
+		limit = MaxPDF
+	default:
+		mime = "text/plain"
+		if _, err := extract.Text(data); err != nil || len(data) == 0 {
+			return "", fmt.Errorf("%s %w: it is not text, a PDF, or a PNG, JPEG, GIF or WebP image; save it as one of these", name, ErrUnfit)
+		}
+	}
+	if len(data) > limit {
+		return "", fmt.Errorf("%s %w: the limit for %s is %d MB; send a smaller file", name, ErrUnfit, mime, limit>>20)
+	}
+	return mime, nil
+}

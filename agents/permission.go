@@ -1,0 +1,89 @@
+package agents
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/somora/somora/agents/event"
+	"github.com/somora/somora/inbox"
+)
+
+type question struct {
+	Question
+	answer chan bool
+}
+
+// consent returns nil if a call may run, asking the user where that is needed.
+func (l *loop) consent(ctx context.Context, c *call) error {
+	q := Question{ID: strings.ToLower(rand.Text()[:12]), Tool: c.Name, Input: c.input, Risk: c.tool.Consent(l.Turn, c.input)}
+	if q.Risk == "" || ctx.Err() != nil {
+		return nil
+	}
+	defer inbox.Yield(ctx)()
+	defer func(began time.Time) { l.deadline = l.deadline.Add(time.Since(began)) }(time.Now())
+	if l.Job.Attended {
+		return l.askUser(ctx, q)
+	}
+	for _, e := range l.extensions {
+		if e.Approve == nil {
+			continue
+		}
+		if err := e.Approve(ctx, &l.Scene, q); !errors.Is(err, ErrUnattended) {
+			return err
+		}
+	}
+	remedy := "ask in `somora chat`, or set `permissions.mode: auto` in config.yaml"
+	if l.Turn.Untrusted() {
+		remedy = "this conversation holds text from outside, so ask in `somora chat`"
+	}
+	l.remark("`%s` was not run: it needs your permission, and nobody could be asked; %s.", c.Name, remedy)
+	return fmt.Errorf("not run: to %s needs the user's permission, and %w; do not try again, but say what you wanted to do", q.Risk, ErrUnattended)
+}
+
+func (u *turn) askUser(ctx context.Context, q Question) error {
+	answer := make(chan bool, 1)
+	u.mu.Lock()
+	u.questions[q.ID] = question{q, answer}
+	u.publish(q.event())
+	u.mu.Unlock()
+	allowed, refusal := false, errors.New("not run: the user said no; do not try it another way")
+	select {
+	case allowed = <-answer:
+	case <-ctx.Done():
+		refusal = context.Cause(ctx)
+	case <-time.After(millis(u.config.Loop.QuestionMs)):
+		refusal = errors.New("not run: the user did not answer in time; say what you wanted to do")
+	}
+	u.mu.Lock()
+	delete(u.questions, q.ID)
+	u.mu.Unlock()
+	if u.publish(event.Event{Type: event.Answered, ID: q.ID, Allowed: allowed}); allowed {
+		return nil
+	}
+	return refusal
+}
+
+func (q Question) event() event.Event {
+	return event.Event{Type: event.Asked, ID: q.ID, Tool: q.Tool, Input: q.Input, Text: q.Risk}
+}
+
+// Permit answers a question, once, and reports whether it was still open.
+func (t *Team) Permit(id string, allow bool) bool {
+	t.lanes.mu.Lock()
+	defer t.lanes.mu.Unlock()
+	for _, lane := range t.lanes.turns {
+		u := lane.turn
+		u.mu.Lock()
+		q, open := u.questions[id]
+		delete(u.questions, id)
+		if u.mu.Unlock(); open {
+			q.answer <- allow
+			return true
+		}
+	}
+	return false
+}
