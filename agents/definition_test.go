@@ -2,16 +2,20 @@ package agents
 
 import (
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/somora/somora/agents/persona"
 )
 
 func TestDefinitionHoweverItIsSaved(t *testing.T) {
 	const rules = "---\nname: Scout\ndescription: Looks ahead\nicon: 🔭\ncolor: \"#123456\"\nrole: 7\ntags: [mine]\n---\n\nBe quick.\nBe kind.\n"
 	want := Definition{
-		Name: "scout", Description: "Looks ahead", Icon: "🔭", Color: "#123456", Role: "7", Model: "second",
-		Persona: "You scout.\n\nBe quick.\nBe kind.\n\n# About the user\n\nLikes tea.",
+		Name: "scout", Description: "Looks ahead", Icon: "🔭", Color: "#123456", Role: "7",
+		Settings: persona.Settings{Kind: "chat", Model: "second"},
+		Persona:  "You scout.\n\nBe quick.\nBe kind.\n\n# About the user\n\nLikes tea.",
 	}
 	for name, save := range map[string]func(string) string{
 		"plain":           func(s string) string { return s },
@@ -26,7 +30,7 @@ func TestDefinitionHoweverItIsSaved(t *testing.T) {
 			f.write("agents/scout/AGENTS.md", save(rules))
 			f.write("agents/scout/user.md", save("---\n---\nLikes tea.\n"))
 			f.write("agents/scout/agent.yaml", save("# mine\nkind: chat\nmodel: second # for now\n"))
-			if all, problems := f.team.List(); len(problems) > 0 || !slices.Equal(all, []Definition{want}) {
+			if all, problems := f.team.List(); len(problems) > 0 || len(all) != 1 || !reflect.DeepEqual(withoutFiles(all[0]), want) {
 				t.Errorf("got %+v, %v", all, problems)
 			}
 		})
@@ -39,17 +43,23 @@ func TestProblems(t *testing.T) {
 		broken           bool
 	}{
 		{"AGENTS.md", "---\nname: odd\ndescription: a: b\n---\n", "AGENTS.md:3: invalid YAML", true},
-		{"AGENTS.md", "\n---\nname: odd\nrole: [a, b]\n---\n", "AGENTS.md:4: invalid YAML", true},
+		{"AGENTS.md", "\n---\nname: odd\nrole: [a, b]\n---\n", "AGENTS.md:4: role is not one name", true},
 		{"AGENTS.md", "---\nname: odd\nText", "AGENTS.md:1: the properties are never closed", true},
-		{"AGENTS.md", "---\nname: other\n---\n", `AGENTS.md: its name is "other"`, false},
+		{"AGENTS.md", "---\nname: other\n---\n", `AGENTS.md:2: its name is "other"`, false},
 		{"USER.md", "\x00\x01", "USER.md: this is not a text file", true},
-		{"USER.md", strings.Repeat("a", maxFileBytes+1), "USER.md: it is larger than 1 MB", true},
+		{"USER.md", strings.Repeat("a", persona.MaxFileBytes+1), "USER.md: it is larger than 1 MB", true},
 		{"agent.yaml", "model: m\nmodel: second\n", "agent.yaml:2: invalid YAML", true},
 		{"agent.yaml", "model:m\n", "agent.yaml:1: this is not a setting", true},
-		{"agent.yaml", "model: [m, second]\n", "agent.yaml:1: model is not one name", true},
+		{"agent.yaml", "model: [m, second]\n", `agent.yaml:1: "model" is not one name`, true},
 		{"agent.yaml", "\nmodel: opus\n", `agent.yaml:2: config.yaml has no model "opus"`, false},
 		{"agent.yaml", "model: m\nvoice:\n  enabled: true\n", `agent.yaml:2: "voice" has no effect`, false},
-		{"agent.yaml", "kind: builder\n", `agent.yaml:1: "kind" has no effect`, false},
+		{"agent.yaml", "kind: builder\n", `agent.yaml:1: "kind: builder" has no effect`, false},
+		{"agent.yaml", "tools:\n  denny: [exec]\n", `agent.yaml:2: "tools.denny" has no effect`, true},
+		{"agent.yaml", "thinking: deep\n", `agent.yaml:1: "thinking" must be one of off, low`, true},
+		{"agent.yaml", "sampling:\n  temperature: 0,7\n", `agent.yaml:2: "sampling.temperature" must be a number`, true},
+		{"agent.yaml", "fallback: [second, gone]\n", `agent.yaml:1: config.yaml has no model "gone"`, false},
+		{"agent.yaml", "permissions: auto\n", `agent.yaml:1: "permissions: auto" has no effect`, false},
+		{"agent.yaml", "workspace:\n  path: ../..\n", `agent.yaml:2: the folder`, false},
 		{"agent.yml", "model: m\n", "agent.yml: settings are read from agent.yaml", true},
 	} {
 		t.Run(c.want, func(t *testing.T) {
@@ -123,4 +133,9 @@ func TestInit(t *testing.T) {
 	if want := []string{"agents/engineer/AGENTS.md", "agents/engineer/SOUL.md", "agents/Start here.md"}; err != nil || !slices.Equal(created, want) {
 		t.Errorf("restored %v, %v", created, err)
 	}
+}
+
+func withoutFiles(def Definition) Definition {
+	def.Files = nil
+	return def
 }

@@ -94,7 +94,7 @@ func (u *turn) resetSaying() string {
 // Watch is [event.Bus.Watch] for one session, by any of its names. If a turn is
 // running, the events begin with what it has said and the question that it waits on.
 func (t *Team) Watch(ctx context.Context, agent, ref string) (iter.Seq[event.Event], error) {
-	agent, s, err := t.Session(agent, ref)
+	agent, s, err := t.OpenSession(agent, ref)
 	if err != nil {
 		return nil, err
 	}

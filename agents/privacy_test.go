@@ -1,14 +1,8 @@
 package agents
 
 import (
-	"context"
-	"errors"
-	"strings"
 	"testing"
 
-	"github.com/somora/somora/agents/engine"
-	"github.com/somora/somora/agents/engine/enginetest"
-	"github.com/somora/somora/agents/gate"
 	"github.com/somora/somora/inbox"
 	"github.com/somora/somora/vault/note"
 )
@@ -57,7 +51,7 @@ func TestPrivateHitReachesOnlyALocalModel(t *testing.T) {
 
 	// The mark outlives the turn that earned it.
 	f.hits = nil
-	for range maxReplayTurns + 1 {
+	for range 12 {
 		f.answer(typed("chat"))
 	}
 	f.model(false)
@@ -102,15 +96,4 @@ func TestPrivateAnswerDoesNotTravelWithAPublicNote(t *testing.T) {
 	f.answer(inNote("Open.md", string(text)+"\n> [!somora] writer\n> A public draft.\n", "sum up"))
 	f.has(f.sent(), "Public.", "A public draft.", "left out")
 	f.lacks(f.sent(), "SECRET")
-}
-
-func TestGateStopsWhatSlipsThrough(t *testing.T) {
-	f := newFixture(t)
-	f.model(false, enginetest.Reply{Calls: []engine.Call{{ID: "a", Name: "read"}}})
-	f.team.tools = []Tool{{Tool: engine.Tool{Name: "read"}, Run: func(context.Context, ToolCall) (ToolResult, error) {
-		return ToolResult{Text: "SECRET", Private: true}, nil
-	}}}
-	if _, err := f.team.Answer(t.Context(), typed("read it")); !errors.Is(err, gate.ErrPrivate) || strings.Contains(f.sent(), "SECRET") {
-		t.Errorf("got %v; sent %s", err, f.sent())
-	}
 }

@@ -16,8 +16,8 @@ import (
 // ErrBadCall marks a mistake in the arguments of one of the team's methods.
 var ErrBadCall = errors.New("refused")
 
-// Session opens a session, which need not exist yet, and spells its agent's name.
-func (t *Team) Session(agent, ref string) (string, *session.Session, error) {
+// OpenSession opens a session, which need not exist yet, and spells its agent's name.
+func (t *Team) OpenSession(agent, ref string) (string, *session.Session, error) {
 	agent, err := t.find(agent)
 	if err != nil {
 		return "", nil, err
@@ -42,7 +42,7 @@ func (t *Team) Sessions(agent string) ([]session.Info, error) {
 // SetModel makes a session use a model from its next turn on. "" and "default"
 // end the override.
 func (t *Team) SetModel(agent, ref, model string) error {
-	agent, s, err := t.Session(agent, ref)
+	agent, s, err := t.OpenSession(agent, ref)
 	if err != nil {
 		return err
 	}

@@ -129,8 +129,8 @@ func (t *Team) List() (all []Definition, problems []Problem) {
 	return all, problems
 }
 
-// Agent reads an agent's folder, broken or not.
-func (t *Team) Agent(name string) (*persona.Folder, error) {
+// Folder reads an agent's folder, broken or not.
+func (t *Team) Folder(name string) (*persona.Folder, error) {
 	name, err := t.find(name)
 	if err != nil {
 		return nil, err

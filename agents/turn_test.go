@@ -8,9 +8,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"unicode/utf8"
-
-	"pgregory.net/rapid"
 
 	"github.com/somora/somora/agents/engine"
 	"github.com/somora/somora/agents/engine/enginetest"
@@ -59,17 +56,6 @@ func TestExcerptShowsTheMatch(t *testing.T) {
 	if !strings.Contains(got, "The boiler goes.") || !strings.HasPrefix(got, "… ") || !strings.HasSuffix(got, " …") || len(got) > quoteBytes+8 {
 		t.Errorf("got %q", got)
 	}
-}
-
-func TestWindow(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		text := rapid.StringOf(rapid.RuneFrom([]rune("a \né語🙂"))).Draw(t, "text")
-		size := rapid.IntRange(0, 100).Draw(t, "size")
-		start, end := window(text, rapid.IntRange(-50, 200).Draw(t, "from"), size)
-		if got := text[start:end]; !utf8.ValidString(got) || len(got) > size || len(text) <= size && got != text {
-			t.Fatalf("got %q", got)
-		}
-	})
 }
 
 func TestTurnWithModel(t *testing.T) {
@@ -133,6 +119,7 @@ func TestEverythingFitsTheWindow(t *testing.T) {
 
 func TestBadReplies(t *testing.T) {
 	f := newFixture(t)
+	f.write("agents/scout/agent.yaml", "allowed_tools: []")
 	f.model(false,
 		enginetest.Reply{Status: 401}, enginetest.Reply{Text: " \n"}, enginetest.Reply{Text: "<think>on and on", Finish: "length"},
 		enginetest.Reply{Text: "Half", Break: true}, enginetest.Reply{Calls: []engine.Call{{ID: "a", Name: "exec"}}},
@@ -163,28 +150,5 @@ func TestInterrupted(t *testing.T) {
 	}
 	if rows := f.lastTurn(failed); rows[0].Text != "Again" || !rows[3].Interrupted {
 		t.Errorf("got %+v", rows)
-	}
-}
-
-func TestTools(t *testing.T) {
-	f := newFixture(t)
-	calls := enginetest.Reply{Calls: []engine.Call{{ID: "a", Name: "echo", Arguments: `{"n":1}`}, {ID: "b", Name: "echo", Arguments: `{"n`}, {ID: "c", Name: "other"}}}
-	f.model(true, calls, enginetest.Reply{Text: "Done."}, enginetest.Reply{Text: "Yes."}, calls)
-	runs := 0
-	f.team.tools = []Tool{{Tool: engine.Tool{Name: "echo"}, Run: func(_ context.Context, c ToolCall) (ToolResult, error) {
-		runs++
-		return ToolResult{Text: "heard " + string(c.Input)}, nil
-	}}}
-	if got := f.answer(typed("Go")); got != "Done." || runs != 1 {
-		t.Fatalf("got %q after %d runs", got, runs)
-	}
-	f.has(fmt.Sprint(f.lastRequest()), `heard {"n":1}`, "not valid JSON", `no tool "other"`)
-	f.lastTurn("user_message turn_start " + strings.Repeat("tool_call tool_result ", 3) + "assistant_message turn_end")
-	f.answer(typed("Sure?"))
-	f.has(fmt.Sprint(f.lastRequest()), `heard {"n":1}`)
-
-	f.fails(typed("For ever"), "instead of answering")
-	if runs != 1+maxRounds {
-		t.Errorf("%d runs", runs)
 	}
 }

@@ -20,6 +20,8 @@ type Order struct {
 	Path      string `json:"path,omitempty"`      // the note or drop
 	Attached  string `json:"attached,omitempty"`  // its text: context, not the user's words
 	Untrusted bool   `json:"untrusted,omitempty"` // it holds clipped, dropped or fetched text; children inherit this
+	// Private says that Text or Frame comes from a turn that held private text.
+	Private bool `json:"private,omitempty"`
 
 	Attachments []Attachment `json:"attachments,omitempty"`
 	// Frame is shown to the model beside the message, but is not stored as it.
