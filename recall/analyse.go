@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/somora/somora/recall/keyword"
 	"github.com/somora/somora/recall/lang"
@@ -88,12 +89,12 @@ func (r *reader) analyse(d *draft) {
 		p.doc.Add(fieldText, terms)
 		above := lang.Words(slices.Clip(title), p.headings)
 		if p.lang.Compounds() {
-			endings := endings(nil, terms)
-			p.doc.Add(fieldEnding, endingsOf(endings, r.stemAll(p.lang, title)))
+			inText := endings(nil, terms)
+			p.doc.Add(fieldEnding, endings(inText, r.stemAll(p.lang, title)))
 		}
 		p.doc.Add(fieldHeading, r.stemAll(p.lang, above))
-		if p.flags&isMessage != 0 && slices.ContainsFunc(words, isTimeWord) {
-			p.flags |= tellsTime
+		if p.flags&isMessage != 0 && asks(p.text) {
+			p.flags |= isQuestion
 		}
 		// Properties are much alike from note to note, and would blur the vectors.
 		if p.flags&isProperties == 0 || p.summary != "" || i == 0 {
@@ -111,8 +112,6 @@ func (r *reader) stemAll(l lang.Lang, words []lang.Word) []string {
 	return r.terms
 }
 
-var endingsOf = endings
-
 // endings appends, backwards, those terms that are long enough to be compounds.
 func endings(dst, terms []string) []string {
 	for _, term := range terms {
@@ -129,10 +128,7 @@ func backwards(term string) string {
 	return string(b)
 }
 
-func isTimeWord(w lang.Word) bool {
-	switch w.Text {
-	case "yesterday", "today", "tomorrow", "last", "next", "ago", "week", "weekend", "month", "year", "years", "recently", "since", "tonight":
-		return true
-	}
-	return false
+func asks(text string) bool {
+	last, _ := utf8.DecodeLastRuneInString(strings.TrimSpace(text))
+	return strings.ContainsRune("?？؟", last)
 }

@@ -1,11 +1,13 @@
 package recall
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/somora/somora/recall/lang"
 	"github.com/somora/somora/recall/query"
 	"github.com/somora/somora/recall/vector"
 )
@@ -13,6 +15,8 @@ import (
 const (
 	// historyBytes is how much of each earlier message shapes the query.
 	historyBytes = 800
+	// earlierTerms is how many of their words join the query.
+	earlierTerms = 4
 	// modelWait is how long a turn waits for a model that is being loaded.
 	modelWait = 2 * time.Second
 	// bytesPerToken estimates what a hit costs of the budget.
@@ -39,7 +43,37 @@ func (x *Index) Recall(ctx context.Context, turn Turn) ([]Hit, error) {
 		return nil, err
 	}
 	config := x.Config.AutoInject
-	q := Query{Agent: turn.Agent, PublicOnly: turn.PublicOnly, Limit: min(config.MaxResults, MaxLimit)}
+	alone, err := x.searchFor(turn)
+	if err != nil || config.MaxResults <= 0 || alone.parsed.Text == "" && len(alone.parsed.Filters) == 0 {
+		return []Hit{}, err
+	}
+	if alone.parsed.Text != "" {
+		alone.model, alone.vector = x.embedQuery(ctx, alone.parsed.Text, turn.Private)
+	}
+	followUp := *alone
+	hits, err := alone.run()
+	if err != nil {
+		return nil, err
+	}
+	// A message is searched for both as it stands and in the light of what was
+	// said before, so that neither a follow-up nor a change of subject is missed.
+	if followUp.earlier = lastMessages(turn.History, config.QueryTurns-1); followUp.earlier != "" && !turn.Search {
+		if followUp.earlierPart = alone.dependence(); followUp.earlierPart > 0 {
+			followUp.gauge.chatty = alone.gauge.chatty
+			followUp.blend(ctx, turn.Private)
+			more, err := followUp.run()
+			if err != nil {
+				return nil, err
+			}
+			hits = merge(hits, more)
+		}
+	}
+	return withinBudget(hits[:min(len(hits), alone.Limit)], config.MaxTokens), nil
+}
+
+func (x *Index) searchFor(turn Turn) (*search, error) {
+	config := x.Config.AutoInject
+	q := Query{Agent: turn.Agent, PublicOnly: turn.PublicOnly, Limit: min(max(config.MaxResults, 0), MaxLimit)}
 	if turn.Search {
 		q.Text = turn.Text
 	}
@@ -47,24 +81,16 @@ func (x *Index) Recall(ctx context.Context, turn Turn) ([]Hit, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !turn.Search {
+	s.exceptFile, s.exceptAsk, s.minScore = turn.Session, questionHash(turn.Text), config.MinScore
+	if turn.Search {
+		s.minScore /= 2 // who searches would rather see a doubtful hit than none
+	} else {
 		s.parsed = query.ParseProse(clip(turn.Text, maxQueryBytes), s.now)
 	}
-	if config.MaxResults <= 0 || s.parsed.Text == "" && len(s.parsed.Filters) == 0 {
-		return []Hit{}, nil
-	}
-	s.exceptFile, s.exceptAsk, s.minScore = turn.Session, questionHash(turn.Text), config.MinScore
-	if s.parsed.Text != "" {
-		s.model, s.vector = x.embedQuery(ctx, s.parsed.Text, turn.Private)
-	}
-	if s.vector != nil {
-		s.blendHistory(ctx, turn, config.QueryTurns-1)
-	}
-	hits, err := s.run()
 	if config.SkipRepeats {
-		hits = slices.DeleteFunc(hits, func(h Hit) bool { return slices.Contains(turn.Shown, h.Key()) })
+		s.shown = turn.Shown
 	}
-	return withinBudget(hits, config.MaxTokens), err
+	return s, nil
 }
 
 // awaitFirstUse waits for the first scan, and briefly for a model that is on
@@ -79,23 +105,76 @@ func (x *Index) awaitFirstUse(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// blendHistory moves the query's vector towards the last messages.
-func (s *search) blendHistory(ctx context.Context, turn Turn, messages int) {
+func lastMessages(history []string, n int) string {
 	var recent []string
-	for _, text := range turn.History[max(0, len(turn.History)-max(0, messages)):] {
+	for _, text := range history[max(0, len(history)-max(0, n)):] {
 		recent = append(recent, clip(text, historyBytes))
 	}
-	if len(recent) == 0 {
+	return strings.TrimSpace(strings.Join(recent, "\n"))
+}
+
+// dependence says which part of a message's subject lies in the messages before
+// it. It is much for "and how much was it?", and none for small talk, for a
+// message that says enough itself, or for one in words that the vault never uses.
+func (s *search) dependence() float32 {
+	const mayBeChat = 0.45
+	var terms float32
+	for _, t := range s.terms {
+		if !isFiller(t.word) {
+			terms += t.weight * t.weight // a Chinese word makes about four pieces
+		}
+	}
+	known := s.gauge.known * s.gauge.known
+	switch {
+	case s.gauge.chatty >= mayBeChat, terms == 0 && !asks(s.parsed.Text), terms > 5, terms > 0 && known < 0.5:
+		return 0
+	case terms == 0:
+		return 0.8
+	case terms <= 2:
+		return 0.45 * known
+	}
+	return 0.3 * known
+}
+
+// blend moves the query's vector towards that of the earlier messages.
+func (s *search) blend(ctx context.Context, private bool) {
+	if s.vector == nil {
 		return
 	}
-	m, before := s.embedQuery(ctx, strings.Join(recent, "\n"), turn.Private)
-	if m != s.model {
-		return
+	if m, mixed := s.embedQuery(ctx, s.earlier, private); m == s.model {
+		for i := range mixed {
+			mixed[i] = s.earlierPart*mixed[i] + (1-s.earlierPart)*s.vector[i]
+		}
+		s.vector = vector.Normalize(mixed)
 	}
-	for i := range s.vector {
-		s.vector[i] += 0.4 * before[i]
+}
+
+// addEarlierTerms adds the most telling words of the earlier messages.
+func (s *search) addEarlierTerms() error {
+	if s.earlier == "" {
+		return nil
 	}
-	s.vector = vector.Normalize(s.vector)
+	words := slices.DeleteFunc(lang.Words(nil, s.earlier), isFiller)
+	language, _ := lang.Detect(words, s.fallback)
+	words, err := s.telling(words, language, 1)
+	s.terms = slices.DeleteFunc(s.terms, func(t term) bool { return isFiller(t.word) })
+	for _, t := range s.termsOf(words[:min(len(words), earlierTerms)], s.meaningfulIn) {
+		t.weight *= s.earlierPart / (1 - s.earlierPart) / earlierTerms
+		s.terms = addTerm(s.terms, t)
+	}
+	return err
+}
+
+// merge keeps the better hit for each note or message, the best first.
+func merge(a, b []Hit) []Hit {
+	all, merged := slices.Concat(a, b), []Hit{}
+	slices.SortStableFunc(all, func(a, b Hit) int { return cmp.Compare(b.Score, a.Score) })
+	for _, h := range all {
+		if !slices.ContainsFunc(merged, func(m Hit) bool { return m.Path == h.Path && (h.Source != SourceSession || m.Line == h.Line) }) {
+			merged = append(merged, h)
+		}
+	}
+	return merged
 }
 
 func withinBudget(hits []Hit, tokens int) []Hit {

@@ -3,6 +3,21 @@ package recall
 import (
 	"cmp"
 	"math"
+	"slices"
+)
+
+// BM25's parameters for a passage, and for a whole note.
+const (
+	passageK1, passageB = 1.2, 0.6
+	noteK1, noteB       = 1.5, 0.75
+)
+
+// What one occurrence of a word counts, by where it stands; in the text it is 1.
+const (
+	propertyCount = 0.5
+	headingCount  = 1
+	folderCount   = 1
+	nameCount     = 3
 )
 
 // idf is the weight of a term that holders of total documents hold.
@@ -28,7 +43,7 @@ func (s *search) scoreWords() error {
 				if p := &s.passages.items[number]; s.admitted[number] && v.langs.Has(p.lang) {
 					worth := v.share * float32(count)
 					if p.flags&isProperties != 0 {
-						worth *= P.Props
+						worth *= propertyCount
 					}
 					s.words.add(number, worth)
 					s.notes.add(p.file, worth)
@@ -39,30 +54,31 @@ func (s *search) scoreWords() error {
 				continue
 			}
 			text.Postings(v.text, inText)
-			if !s.uses(titleSignal) {
+			if !s.uses(signals[byTitle].name) {
 				continue
 			}
 			headings.Postings(v.text, func(number int32, _ int) {
 				if s.admitted[number] && v.langs.Has(s.passages.items[number].lang) {
-					s.words.add(number, v.share*P.Heading)
+					s.words.add(number, v.share*headingCount)
 				}
 			})
 			inName := func(worth float32) func(int32, int) {
 				return func(number int32, _ int) {
 					if f := s.files.items[^number]; v.langs.Has(f.Lang) && len(f.passages) > 0 && s.admitted[f.passages[0]] {
 						s.notes.add(f.number, v.share*worth)
-						if v.share == 1 && worth == P.Name {
+						if v.share == 1 && worth == nameCount {
 							named = append(named, f.number)
 						}
 					}
 				}
 			}
-			names.Postings(v.text, inName(P.Name))
-			folders.Postings(v.text, inName(P.Folder))
+			names.Postings(v.text, inName(nameCount))
+			folders.Postings(v.text, inName(folderCount))
 		}
 		s.addTermScores(t)
-		for _, number := range named {
-			s.titles[number] += t.weight * t.idf
+		slices.Sort(named)
+		for _, number := range slices.Compact(named) {
+			s.titles[number] += t.worth()
 		}
 	}
 	return cmp.Or(text.Err(), headings.Err(), endings.Err(), names.Err(), folders.Err())
@@ -70,10 +86,10 @@ func (s *search) scoreWords() error {
 
 // addTermScores turns the counts of one term into scores.
 func (s *search) addTermScores(t *term) {
-	t.idf = idf(len(s.words.holders), s.stats.passages)
-	s.ideal += t.weight * t.idf
+	t.idf, t.held = idf(len(s.words.holders), s.stats.passages), len(s.words.holders) > 0
+	s.ideal += t.worth()
 	perPassage := float32(s.stats.passages) / float32(max(1, s.stats.terms))
-	s.words.settle(t.weight*t.idf, P.K1, P.B, func(number int32) float32 {
+	s.words.settle(t.worth(), passageK1, passageB, func(number int32) float32 {
 		p := &s.passages.items[number]
 		if p.flags&isProperties != 0 { // short by nature, not because they are to the point
 			return max(1, float32(p.length)*perPassage)
@@ -81,7 +97,7 @@ func (s *search) addTermScores(t *term) {
 		return float32(p.length) * perPassage
 	})
 	perFile := float32(s.stats.files) / float32(max(1, s.stats.terms))
-	s.notes.settle(t.weight*idf(len(s.notes.holders), s.stats.files), P.NK1, P.NB, func(number int32) float32 {
+	s.notes.settle(t.weight*idf(len(s.notes.holders), s.stats.files), noteK1, noteB, func(number int32) float32 {
 		return float32(s.files.items[number].length) * perFile
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"hash/crc32"
 	"math"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/somora/somora/vault/links"
@@ -50,8 +51,7 @@ func (x *Index) ref(f *file) string {
 	case SourceWiki:
 		name = x.inWiki(name)
 	case SourceMemory, SourceSession:
-		// <agents>/<agent>/<folder>/<name>
-		name = strings.SplitN(name, "/", strings.Count(x.Vault.AgentsDir(), "/")+4)[strings.Count(x.Vault.AgentsDir(), "/")+3]
+		name = beneath(name, x.Vault.AgentsDir()+"/agent/folder")
 	}
 	if ext := extension(name); ext == ".md" || ext == ".jsonl" {
 		name = strings.TrimSuffix(name, path.Ext(name))
@@ -59,10 +59,13 @@ func (x *Index) ref(f *file) string {
 	return f.Source + "/" + name
 }
 
+// maxRepeats is how many passages that were shown before may make way for weaker ones.
+const maxRepeats = 10
+
 // hits dresses the best candidates as hits.
 func (s *search) hits(ranked []*candidate) ([]Hit, error) {
 	hits := make([]Hit, 0, min(len(ranked), s.Limit))
-	taken := map[unit]bool{}
+	taken, repeats := map[unit]bool{}, 0
 	for _, c := range ranked {
 		if len(hits) == s.Limit {
 			break
@@ -79,6 +82,12 @@ func (s *search) hits(ranked []*candidate) ([]Hit, error) {
 			Ref: s.ref(f), Source: f.Source, Path: f.Path, Title: f.title(), Heading: c.content.heading(),
 			Line: int(c.line), EndLine: c.content.endLine, Page: c.content.page, Time: c.time * 1000,
 			Score: math.Round(c.score*1e4) / 1e4, Text: c.content.text, Private: s.isPrivate(c.passage), Matches: spans(c.matches),
+		}
+		if len(s.shown) > 0 && slices.Contains(s.shown, hit.Key()) {
+			if repeats++; repeats == maxRepeats {
+				break
+			}
+			continue
 		}
 		if s.Explain {
 			hit.Explain = s.explain(c)

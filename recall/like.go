@@ -43,14 +43,14 @@ func (s *search) imitate() error {
 		}
 	}
 	s.vector = vector.Normalize(s.vector)
-	telling, err := s.telling(words, f.Lang)
-	s.terms = s.termsOf(append(lang.Words(nil, s.parsed.Text), telling...), func(w lang.Word) lang.Set {
-		return s.languages() &^ lang.StopIn(w.Text)
-	})
+	words, err = s.telling(words, f.Lang, 2) // the note itself is one holder
+	s.terms = s.termsOf(append(lang.Words(nil, s.parsed.Text), words[:min(len(words), likeTerms)]...), s.meaningfulIn)
 	return err
 }
 
-func (s *search) telling(words []lang.Word, l lang.Lang) ([]lang.Word, error) {
+// telling returns the different words that at least so many passages hold, with
+// those first that are frequent among words and rare in the vault.
+func (s *search) telling(words []lang.Word, l lang.Lang, atLeast int) ([]lang.Word, error) {
 	worth := map[string]float32{}
 	words = slices.DeleteFunc(words, func(w lang.Word) bool {
 		worth[s.stem(l, w)]++
@@ -60,11 +60,12 @@ func (s *search) telling(words []lang.Word, l lang.Lang) ([]lang.Word, error) {
 	for _, w := range words {
 		stem := s.stem(l, w)
 		holders := text.Count(stem)
-		worth[stem] = saturate(worth[stem], 1, P.K1, 0) * idf(min(holders, s.passages.live()), s.passages.live())
-		if holders < 2 { // found nowhere else
+		worth[stem] = saturate(worth[stem], 1, passageK1, 0) * idf(min(holders, s.passages.live()), s.passages.live())
+		if holders < atLeast {
 			worth[stem] = 0
 		}
 	}
+	words = slices.DeleteFunc(words, func(w lang.Word) bool { return worth[s.stem(l, w)] == 0 })
 	slices.SortStableFunc(words, func(a, b lang.Word) int { return cmp.Compare(worth[s.stem(l, b)], worth[s.stem(l, a)]) })
-	return words[:min(len(words), likeTerms)], text.Err()
+	return words, text.Err()
 }

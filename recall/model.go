@@ -128,7 +128,7 @@ func (x *Index) loadModel(name string) (*model, error) {
 		return nil, err
 	}
 	m := &model{Embedder: embedder, name: name}
-	if m.scale, err = measure(x.ctx, embedder); err != nil {
+	if m.scale, err = measureScale(x.ctx, embedder); err != nil {
 		return nil, errors.Join(err, embedder.Close())
 	}
 	m.info = embedder.Info() // a remote model's size is known only now

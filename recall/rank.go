@@ -4,43 +4,31 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"time"
+	"strings"
 
-	"github.com/somora/somora/recall/lang"
-	"github.com/somora/somora/recall/query"
 	"github.com/somora/somora/recall/vector"
 )
 
-// P is being tuned.
-var P = struct{ Char, Pair, Relative, Part, Props, Heading, Name, Folder, K1, B, NK1, NB float32 }{0.5, 0.5, 0.4, 0.4, 0.5, 1, 3, 1, 1.2, 0.6, 1.5, 0.75}
-
-// Dump is for tuning.
-var Dump func(path []string, line []int32, f [][]float32, q []float32)
-
 const (
-	compoundSignal = "compounds"
-	titleSignal    = "title"
+	// minPool is how many passages the words and the vectors each put forward.
+	minPool = 80
+	// shortlistPerPool is how many vectors are compared exactly for each of those.
+	shortlistPerPool = 20
+	// reread is how many of the best are read for the places of their words.
+	reread = 24
+	// logBoost holds the wiki's monthly logs back, which name every subject.
+	logBoost = 0.5
 )
 
-// SignalNames lists the signals.
-func SignalNames() []string { return []string{compoundSignal, titleSignal} }
-
-// Signal is one reason for a hit's rank.
-type Signal struct {
-	Name   string  `json:"name"`
-	Value  float64 `json:"value"`
-	Detail string  `json:"detail,omitempty"`
-}
-
-func (s *search) uses(name string) bool { return !slices.Contains(s.Without, name) }
-
-func (s *search) explain(*candidate) []Signal { return nil }
-
+// A candidate is a passage that may become a hit.
 type candidate struct {
 	*passage
-	number  int32
-	score   float64
-	content *content
+	number   int32
+	signals  [signalCount]float32 // weighted
+	evidence float32              // their sum, and the boost of its source
+	score    float64
+
+	content *content // nil until read
 	matches []match
 }
 
@@ -57,180 +45,137 @@ func (s *search) read(c *candidate) error {
 	return err
 }
 
-func (s *search) like(number int32) float32 {
-	if s.vector == nil || s.rowsOf[number] == vector.None {
-		return 0
-	}
-	if s.cosines[number] == 0 {
-		s.cosines[number] = s.model.likeness(s.probe.Dot(s.rowsOf[number]))
-	}
-	return s.cosines[number]
-}
-
+// rank returns the scored candidates, the best first.
 func (s *search) rank() ([]*candidate, error) {
 	if s.Mode != ModeVectors {
 		if err := s.scoreWords(); err != nil {
 			return nil, err
 		}
 	}
-	var cs []*candidate
-	add := func(n int32) {
-		if s.admitted[n] && !s.chosen[n] {
-			s.chosen[n] = true
-			cs = append(cs, s.candidate(n))
+	ranked := s.gather()
+	s.weigh(ranked)
+	s.sort(ranked)
+	s.weighFeedback(ranked)
+	if len(s.terms) > 1 && s.Mode != ModeVectors {
+		s.sort(ranked)
+		for _, c := range ranked[:min(len(ranked), reread)] {
+			if err := s.read(c); err != nil {
+				return nil, err
+			}
+			s.weighProximity(c)
 		}
 	}
-	kw := slices.Clone(s.words.scored)
-	slices.SortFunc(kw, func(a, b int32) int { return cmp.Compare(s.words.score[b], s.words.score[a]) })
-	for _, n := range kw[:min(len(kw), 80)] {
-		add(n)
-	}
-	if s.vector != nil {
-		s.probe = s.model.store.Probe(s.vector)
-		var vs []int32
-		s.probe.Shortlist(s.rowsOf, s.distances, 1500, func(i int) { vs = append(vs, int32(i)) })
-		slices.SortFunc(vs, func(a, b int32) int { return cmp.Compare(s.like(b), s.like(a)) })
-		for _, n := range vs[:min(len(vs), 80)] {
-			add(n)
-		}
-	}
-	near := func(c *candidate, d int) int32 {
-		f := s.files.items[c.file]
-		if i := int(c.place) + d; i >= 0 && i < len(f.passages) {
-			return f.passages[i]
-		}
-		return -1
-	}
-	for _, c := range cs {
-		for _, d := range []int{-1, 1} {
-			if n := near(c, d); n >= 0 && c.flags&isMessage != 0 {
-				add(n)
-			}
-		}
-	}
-	var maxKw, maxNote float32 = 1e-6, 1e-6
-	for _, c := range cs {
-		maxKw, maxNote = max(maxKw, s.words.score[c.number]), max(maxNote, s.notes.score[c.file])
-	}
-	for _, c := range cs {
-		c.score = float64(0.2*s.words.score[c.number]/maxKw + 0.2*s.notes.score[c.file]/maxNote + 0.6*s.like(c.number))
-	}
-	slices.SortFunc(cs, func(a, b *candidate) int { return cmp.Compare(b.score, a.score) })
-	if Dump == nil {
-		return cs, nil
-	}
-	var fb [2]vector.Probe
-	for k, top := range []int{3, 8} {
-		if s.vector == nil {
-			break
-		}
-		sum := make([]float32, len(s.vector))
-		for _, c := range cs[:min(len(cs), top)] {
-			if s.rows[c.number] != vector.None {
-				s.model.store.AddTo(sum, s.rows[c.number], 1)
-			}
-		}
-		fb[k] = s.model.store.Probe(vector.Normalize(sum))
-	}
-	period, dated := query.Mentioned(s.parsed.Text, s.now)
-	var paths []string
-	var lines []int32
-	var feats [][]float32
-	for _, c := range cs {
-		f := s.files.items[c.file]
-		if err := s.read(c); err != nil {
-			return nil, err
-		}
-		v := []float32{s.words.score[c.number], s.notes.score[c.file], s.titles[c.file], s.like(c.number)}
-		for _, d := range []int{-1, 1, -2, 2} {
-			if n := near(c, d); n >= 0 {
-				v = append(v, s.words.score[n], s.like(n))
-			} else {
-				v = append(v, 0, -9)
-			}
-		}
-		var mean, top, cnt, topKw float32
-		var centroid float32
-		var sum []float32
-		if s.vector != nil {
-			sum = make([]float32, len(s.vector))
-		}
-		for _, n := range f.passages {
-			if s.vector != nil && s.rows[n] != vector.None {
-				mean, top, cnt = mean+s.like(n), max(top, s.like(n)), cnt+1
-				s.model.store.AddTo(sum, s.rows[n], 1)
-			}
-			topKw = max(topKw, s.words.score[n])
-		}
-		if cnt > 0 {
-			centroid = s.model.likeness(vector.Dot(vector.Normalize(sum), s.vector))
-		}
-		v = append(v, mean/max(cnt, 1), top, centroid, s.like(f.passages[0]), s.words.score[f.passages[0]], topKw)
-		var prox, opening float32
-		acc := map[[2]int]float32{}
-		for i, m := range c.matches {
-			if m.at == 1 {
-				opening = 1
-			}
-			if i > 0 && c.matches[i-1].term != m.term {
-				d := float32(max(1, m.at-c.matches[i-1].at))
-				k := [2]int{min(m.term, c.matches[i-1].term), max(m.term, c.matches[i-1].term)}
-				acc[k] = max(acc[k], 1/d)
-			}
-		}
-		for k, a := range acc {
-			prox += a * min(s.terms[k[0]].idf*s.terms[k[0]].weight, s.terms[k[1]].idf*s.terms[k[1]].weight)
-		}
-		var anchor float32
-		for _, t := range s.terms {
-			if n := Anchors[f.Path][f.Lang.Stem(t.word)]; n > 0 {
-				anchor += t.idf * t.weight * saturate(n, 1, 1, 0) / 2
-			}
-		}
-		var in, after float32
-		if t := time.Unix(cmp.Or(c.time, f.Date), 0); dated {
-			p := period.Around(t)
-			if !t.Before(p.From) && t.Before(p.To) {
-				in = 1
-			} else if !t.Before(p.To) {
-				after = float32(math.Exp(-t.Sub(p.To).Hours() / 24 / 7))
-			}
-		}
-		var fbs [2]float32
-		for k := range fb {
-			if s.vector != nil && s.rows[c.number] != vector.None {
-				fbs[k] = s.model.likeness(fb[k].Dot(s.rows[c.number]))
-			}
-		}
-		b := func(x bool) float32 {
-			if x {
-				return 1
-			}
-			return 0
-		}
-		asks := func(n int32) float32 {
-			if n < 0 {
-				return 0
-			}
-			t, _ := s.content(n)
-			return b(slices.Contains([]byte(t.text[max(0, len(t.text)-3):]), '?'))
-		}
-		v = append(v, prox, opening, in, after, fbs[0], fbs[1], b(c.flags&tellsTime != 0), float32(c.length), float32(c.place), float32(len(f.passages)),
-			float32(len(s.links().inbound[f])), b(c.flags&isMessage != 0), asks(c.number), asks(near(c, -1)), b(c.flags&isProperties != 0), anchor)
-		paths, lines, feats = append(paths, f.Path), append(lines, c.line), append(feats, v)
-	}
-	var known, filler float32
-	for _, t := range s.terms {
-		if isFiller(t.word) || lang.StopIn(t.word.Text).Has(lang.English) {
-			filler += 1 / float32(len(s.terms))
-		}
-		if t.idf < idf(0, s.stats.passages) {
-			known += t.weight * t.idf
-		}
-	}
-	Dump(paths, lines, feats, []float32{s.ideal, float32(len(s.terms)), float32(s.stats.passages), known, s.model.chattiness(s.vector), filler})
-	return cs, nil
+	s.sort(ranked)
+	s.score(ranked)
+	return ranked, nil
 }
 
-// Anchors is for tuning.
-var Anchors map[string]map[string]float32
+func (s *search) sort(candidates []*candidate) {
+	slices.SortFunc(candidates, func(a, b *candidate) int {
+		if a.evidence != b.evidence {
+			return cmp.Compare(b.evidence, a.evidence)
+		}
+		return cmp.Or(strings.Compare(s.files.items[a.file].Path, s.files.items[b.file].Path), cmp.Compare(a.place, b.place))
+	})
+}
+
+// boost is the evidence that a file has for its source alone. The configured
+// boosts multiply the odds of a hit, against those of one of the user's notes.
+func (s *search) boost(f *file) float32 {
+	const least = 0.001
+	boosts := s.Config.Boosts
+	boost := boosts.Vault
+	switch f.Source {
+	case SourceMemory:
+		boost = boosts.Memory
+	case SourceSession:
+		boost = boosts.Session
+	case SourceWiki:
+		if boost = boosts.Wiki; strings.HasPrefix(s.inWiki(f.Path), "logs/") {
+			boost = min(boosts.Wiki, boosts.Vault) * logBoost
+		}
+	}
+	return float32(math.Log(max(boost, least)/max(boosts.Vault, least))) / slope
+}
+
+// gather returns the passages that are best by words, by whole notes or by vector.
+func (s *search) gather() (candidates []*candidate) {
+	add := func(number int32) {
+		if s.admitted[number] && !s.chosen[number] {
+			s.chosen[number] = true
+			candidates = append(candidates, s.candidate(number))
+		}
+	}
+	pool := max(minPool, 2*s.Limit)
+	for _, number := range best(s.words.scored, s.words.score, pool) {
+		add(number)
+	}
+	// These keep one long note from filling the pool, and find a note by its name alone.
+	for _, number := range best(s.notes.scored, s.notes.score, pool/2) {
+		add(slices.MaxFunc(s.files.items[number].passages, func(a, b int32) int { return cmp.Compare(s.words.score[a], s.words.score[b]) }))
+	}
+	if s.vector != nil {
+		s.gatherNearest(pool, add)
+	}
+	for _, c := range candidates {
+		for _, step := range []int32{-1, 1} {
+			if number, ok := s.beside(c, step); ok && c.flags&isMessage != 0 && s.uses(signals[byNeighbours].name) {
+				add(number)
+			}
+		}
+	}
+	return candidates
+}
+
+func (s *search) gatherNearest(pool int, add func(int32)) {
+	s.probe = s.model.store.Probe(s.vector)
+	shortlist := make([]int32, 0, 2*pool*shortlistPerPool)
+	s.probe.Shortlist(s.rowsOf, s.distances, pool*shortlistPerPool, func(i int) {
+		s.like(int32(i))
+		shortlist = append(shortlist, int32(i))
+	})
+	units := map[unit]bool{}
+	for i, number := range best(shortlist, s.cosines, 4*pool) {
+		if u := s.passages.items[number].unit(); i < pool || !units[u] && len(units) < pool/2 {
+			units[u] = true
+			add(number)
+		}
+	}
+}
+
+// best returns the n numbers with the highest scores, the highest first.
+func best(numbers []int32, scores []float32, n int) []int32 {
+	kept, floor := make([]int32, 0, min(len(numbers), 2*n)), float32(math.Inf(-1))
+	trim := func() {
+		slices.SortFunc(kept, func(a, b int32) int { return cmp.Compare(scores[b], scores[a]) })
+		if len(kept) > n {
+			kept, floor = kept[:n], scores[kept[n-1]]
+		}
+	}
+	for _, number := range numbers {
+		if scores[number] > floor {
+			if kept = append(kept, number); len(kept) == 2*n {
+				trim()
+			}
+		}
+	}
+	trim()
+	return kept
+}
+
+// like returns how like the query a passage is, or zero if it has no vector.
+func (s *search) like(number int32) float32 {
+	if s.cosines[number] == 0 && s.vector != nil && s.rowsOf[number] != vector.None {
+		s.cosines[number] = s.model.likeness(s.probe.Dot(s.rowsOf[number]))
+	}
+	return s.cosines[number]
+}
+
+// beside returns the passage that is step places after c in its file.
+func (s *search) beside(c *candidate, step int32) (number int32, ok bool) {
+	passages := s.files.items[c.file].passages
+	if i := int(c.place + step); i >= 0 && i < len(passages) {
+		return passages[i], true
+	}
+	return 0, false
+}

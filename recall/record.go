@@ -77,7 +77,7 @@ const (
 	isMessage
 	isPrivate
 	isProperties
-	tellsTime
+	isQuestion // a message that ends by asking
 )
 
 // A content is the part of a passage that is read from disk when needed.

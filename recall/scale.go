@@ -11,7 +11,7 @@ import (
 // A scale says what a model's cosines mean. One model gives unrelated texts 0.0
 // and another 0.7, so each is measured when it is loaded.
 type scale struct {
-	floor float32 // the cosine of unrelated texts
+	floor     float32 // the cosine of unrelated texts
 	smallTalk [][]float32
 }
 
@@ -24,7 +24,7 @@ var unrelated = []string{
 	"A quartet in D minor, played too slowly.",
 }
 
-func measure(ctx context.Context, embedder embed.Embedder) (scale, error) {
+func measureScale(ctx context.Context, embedder embed.Embedder) (scale, error) {
 	vectors, err := embedder.Passages(ctx, slices.Concat(unrelated, smallTalk))
 	if err != nil {
 		return scale{}, err

@@ -13,7 +13,6 @@ type scratch struct {
 	words     tally     // by passage
 	notes     tally     // by file
 	titles    []float32 // by file: the weight of the terms in its name
-	best      []int32   // by file
 	chosen    []bool    // by passage: it is a candidate
 }
 
@@ -35,7 +34,6 @@ func newScratch(passages, files int) *scratch {
 	reset(&s.cosines, passages)
 	reset(&s.chosen, passages)
 	reset(&s.titles, files)
-	reset(&s.best, files)
 	s.words.reset(passages)
 	s.notes.reset(files)
 	return s

@@ -95,10 +95,19 @@ type search struct {
 	exceptFile string
 	exceptAsk  uint32
 	minScore   float64
+	shown      []string
+	// earlier is what was said before the query, and counts for a part of it.
+	earlier     string
+	earlierPart float32
 
-	terms  []term
-	stats  stats
-	ideal  float32 // the summed weight of the terms
+	gauge gauge
+
+	terms []term
+	stats stats
+	ideal float32 // the summed weight of the terms
+	// perWords and perNote put the scores of passages and of notes on the scale of a signal.
+	perWords, perNote float32
+
 	wanted [lang.Count]*wanted
 	buffer []lang.Word
 	probe  vector.Probe
@@ -152,6 +161,12 @@ func (s *search) run() ([]Hit, error) {
 		}
 	} else {
 		s.terms = s.queryTerms(s.parsed.Text)
+	}
+	if err := s.addEarlierTerms(); err != nil {
+		return nil, err
+	}
+	if s.vector != nil && s.earlier == "" && s.Like == "" {
+		s.gauge.chatty = s.model.chattiness(s.vector)
 	}
 	if err := s.admit(); err != nil {
 		return nil, err

@@ -2,12 +2,12 @@ package recall
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"hash/crc32"
 	"io"
 	"os"
-	"strings"
 
 	"github.com/somora/somora/recall/chunk"
 	"github.com/somora/somora/recall/lang"
@@ -53,7 +53,7 @@ func (r *reader) readSession(d *draft, known *record) error {
 			return err
 		}
 		var row vault.SessionRow
-		valid := json.Unmarshal(line[max(0, strings.IndexByte(string(line[:min(len(line), 4)]), '{')):], &row) == nil // skips a BOM
+		valid := json.Unmarshal(bytes.TrimPrefix(line, []byte("\ufeff")), &row) == nil
 		if err != nil && !valid {
 			break // the end, or a row that is still being written
 		}
@@ -70,9 +70,9 @@ func (r *reader) readSession(d *draft, known *record) error {
 }
 
 func (t *tail) addMessage(d *draft, row vault.SessionRow) {
-	if row.Kind == "user_message" {
+	if row.Kind == vault.RowUser {
 		t.Asked = questionHash(row.Text)
-	} else if row.Kind != "assistant_message" {
+	} else if row.Kind != vault.RowAssistant {
 		return
 	}
 	p := passage{flags: isMessage, time: row.TS / 1000, asked: t.Asked}

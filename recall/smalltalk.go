@@ -15,6 +15,7 @@ var smallTalk = []string{
 	"Thanks!", "Thank you very much, that helps.", "Okay.", "Yes, please do.", "No, thanks.", "I see, that makes sense.",
 	"Great, well done!", "Sounds good to me.", "Haha, that is funny.", "Oh, sorry about that.", "Wait a moment.",
 	"Never mind.", "Are you there?", "What can you do?", "Have a nice day!", "How is it going today?", "I need your help.",
+	"Nice to meet you.", "What is your name?", "What do you think?", "Really?", "Keep going.", "Talk to you soon, take care.",
 }
 
 // fillerWords are what small talk consists of besides function words. They are

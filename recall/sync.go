@@ -6,6 +6,7 @@ import (
 	"maps"
 	"path"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 
@@ -90,8 +91,10 @@ func (x *Index) sourceOf(file string) (source, agent string) {
 	case place.Zone == vault.UserNote:
 		return SourceVault, ""
 	case place.Zone == vault.Wiki:
-		// The index and the structure file only repeat the pages' names.
-		if name := strings.ToLower(x.inWiki(file)); name != "index.md" && name != "_structure.md" {
+		// The index and the structure file only repeat the pages' names, and the
+		// archive of reports what has been folded into them.
+		if name := strings.ToLower(x.inWiki(file)); !slices.Contains([]string{"index.md", "_structure.md", "_struktur.md"}, name) &&
+			!within(name, "logs/reports") && !within(name, "logs/berichte") {
 			return SourceWiki, ""
 		}
 	case place.Zone == vault.Memory:
@@ -103,8 +106,11 @@ func (x *Index) sourceOf(file string) (source, agent string) {
 }
 
 // inWiki returns the path of a wiki page inside the wiki.
-func (x *Index) inWiki(file string) string {
-	parts := strings.SplitN(file, "/", strings.Count(x.Vault.WikiDir(), "/")+2)
+func (x *Index) inWiki(file string) string { return beneath(file, x.Vault.WikiDir()) }
+
+// beneath cuts as many folders from the start of file as dir has, however they are spelled.
+func beneath(file, dir string) string {
+	parts := strings.SplitN(file, "/", strings.Count(dir, "/")+2)
 	return parts[len(parts)-1]
 }
 

@@ -14,6 +14,11 @@ const (
 	maxTerms = 96
 	// maxRelatives is how many longer words may stand in for one.
 	maxRelatives = 24
+
+	// How much a piece of a word counts beside a whole one.
+	charWeight     = 0.5 // a Chinese or Japanese character, and a pair of them
+	partWeight     = 0.4 // a half of a compound in the query
+	relativeWeight = 0.4 // a compound in the text
 )
 
 // A term is one word of a query.
@@ -22,7 +27,10 @@ type term struct {
 	spellings []spelling
 	weight    float32 // 1, or less for a part of a word
 	idf       float32
+	held      bool // by some passage
 }
+
+func (t *term) worth() float32 { return t.weight * t.idf }
 
 // A spelling is how passages in some languages hold a term.
 type spelling struct {
@@ -38,29 +46,29 @@ func (s *search) queryTerms(text string) []term {
 	words := lang.Words(nil, text)
 	own, sure := lang.Detect(words, s.fallback)
 	terms := s.termsOf(words, func(w lang.Word) lang.Set {
-		stop := lang.StopIn(w.Text)
-		if sure && stop.Has(own) {
+		if sure && lang.StopIn(w.Text).Has(own) {
 			return 0
 		}
-		return s.languages() &^ stop
+		return s.meaningfulIn(w)
 	})
 	if len(terms) == 0 && s.minScore == 0 {
 		terms = s.termsOf(words, func(lang.Word) lang.Set { return s.languages() })
 	}
-	if s.uses(compoundSignal) {
+	if s.uses(compounds) {
 		terms = s.withCompounds(terms)
 	}
 	return terms
 }
 
+// meaningfulIn returns the vault's languages in which w is more than grammar.
+func (s *search) meaningfulIn(w lang.Word) lang.Set { return s.languages() &^ lang.StopIn(w.Text) }
+
 func (s *search) termsOf(words []lang.Word, languages func(lang.Word) lang.Set) (terms []term) {
 	for i, w := range words {
 		t := term{word: w, spellings: s.spellings(w, languages(w)), weight: 1}
 		paired := i > 0 && words[i-1].Kind == lang.Pair || i+1 < len(words) && words[i+1].Kind == lang.Pair
-		if w.Kind == lang.Char && paired {
-			t.weight = P.Char
-		} else if w.Kind == lang.Pair {
-			t.weight = P.Pair
+		if w.Kind == lang.Char && paired || w.Kind == lang.Pair {
+			t.weight = charWeight
 		}
 		if terms = addTerm(terms, t); len(terms) == maxTerms {
 			break
@@ -104,17 +112,20 @@ func (s *search) withCompounds(terms []term) []term {
 	text, endings := s.view.Field(fieldText), s.view.Field(fieldEnding)
 	for i := range len(terms) {
 		w := terms[i].word
-		for _, own := range slices.Clone(terms[i].spellings) {
-			if own.langs &= compounding; own.langs != 0 && w.Kind == lang.Whole && len(own.text) >= minPart {
-				own.share = P.Relative
-				terms[i].spellings = appendRelatives(terms[i].spellings, text, own)
-				own.text, own.ending = backwards(own.text), true
-				terms[i].spellings = appendRelatives(terms[i].spellings, endings, own)
+		if in := compounding & s.meaningfulIn(w); w.Kind == lang.Whole {
+			for _, first := range s.spellings(w, in) {
+				terms[i].spellings = appendRelatives(terms[i].spellings, text, first)
+			}
+			// A stemmer takes more from the end of a long word than of a short one.
+			const anyWord = "lampen"
+			for _, last := range s.spellings(lang.Word{Text: anyWord + w.Text}, in) {
+				last.text, last.ending = backwards(strings.TrimPrefix(last.text, anyWord)), true
+				terms[i].spellings = appendRelatives(terms[i].spellings, endings, last)
 			}
 		}
 		for _, part := range s.parts(text, w, compounding) {
 			if len(terms) < maxTerms {
-				terms = addTerm(terms, term{word: part, spellings: s.spellings(part, compounding), weight: P.Part})
+				terms = addTerm(terms, term{word: part, spellings: s.spellings(part, compounding), weight: partWeight})
 			}
 		}
 	}
@@ -123,7 +134,11 @@ func (s *search) withCompounds(terms []term) []term {
 
 // appendRelatives adds the terms of a field that are own with another word after it.
 func appendRelatives(all []spelling, field *keyword.Reader, own spelling) []spelling {
+	if len(own.text) < minPart {
+		return all
+	}
 	limit, relative := len(all)+maxRelatives, own
+	relative.share = relativeWeight
 	field.Terms(own.text, func(text string) bool {
 		if relative.text = text; len(text) >= len(own.text)+3 && !slices.Contains(all, relative) {
 			all = append(all, relative)
@@ -164,8 +179,6 @@ type match struct {
 
 // matches finds the terms in a text in language l.
 func (s *search) matches(text string, l lang.Lang) (found []match) {
-	// Stemming keeps a word's first letter, but for a few irregular forms and
-	// prefixes, and checking it first saves most of the work.
 	wanted := s.wantedIn(l)
 	at := 0
 	s.buffer = lang.Words(s.buffer[:0], text)
@@ -173,7 +186,7 @@ func (s *search) matches(text string, l lang.Lang) (found []match) {
 		if w.Kind != lang.Pair {
 			at++
 		}
-		if !wanted.initials[w.Text[0]] {
+		if !wanted.initials[w.Text[0]] { // stemming is the costly part
 			continue
 		}
 		if i, ok := wanted.terms[s.stem(l, w)]; ok {
