@@ -1,0 +1,232 @@
+package wiki
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/somora/somora/vault/note"
+	"github.com/somora/somora/wiki/facts"
+)
+
+// The operations of an [Edit].
+const (
+	OpAdd       = "add"       // put Text at the end of Section, which is made if it is new
+	OpReplace   = "replace"   // put Text in the place of Old; the old line moves to the timeline
+	OpSupersede = "supersede" // move the line Old to the timeline
+)
+
+// Limits of one change.
+const (
+	MaxEdits    = 200
+	MaxEditText = 256 << 10 // bytes of all its edits together
+)
+
+// An Edit is one step of a merge, in the shape that a model is asked for.
+type Edit struct {
+	Op      string `json:"op"`
+	Section string `json:"section,omitempty"` // the notes if empty
+	Old     string `json:"old,omitempty"`     // a line of the page, or a part that only one line has
+	Text    string `json:"text,omitempty"`
+}
+
+// An editor applies the edits of one change.
+type editor struct {
+	*document
+	wording *Wording
+	today   string
+	mark    string // the footnote mark of the source, with a blank before it
+}
+
+func inert(text string) string {
+	return note.Inert(strings.ReplaceAll(unmarked(text), "[^", `[\^`))
+}
+
+// withoutFrontmatter drops the properties, and a fence around the whole, that a
+// model has echoed.
+func withoutFrontmatter(text string) string {
+	text = strings.TrimSpace(strings.NewReplacer("\r\n", "\n", "\r", "\n", bom, "").Replace(text))
+	for _, fence := range []string{"```markdown\n", "```md\n"} {
+		if inner, ok := strings.CutPrefix(text, fence); ok {
+			text = strings.TrimSpace(strings.TrimSuffix(inner, "```"))
+		}
+	}
+	for strings.HasPrefix(text, "---") {
+		n := note.Parse([]byte(text))
+		if len(n.Props) == 0 || n.Frontmatter.Empty() {
+			break
+		}
+		text = strings.TrimSpace(text[n.Frontmatter.End:])
+	}
+	return text
+}
+
+func (e *editor) apply(edit Edit) error {
+	text := withoutFrontmatter(edit.Text)
+	switch op := strings.ToLower(strings.TrimSpace(edit.Op)); op {
+	case OpAdd:
+		if text == "" {
+			return fmt.Errorf("%q needs a text", op)
+		}
+		e.addText(edit.Section, text)
+	case OpReplace, OpSupersede:
+		at, err := e.locate(edit.Old)
+		if err != nil {
+			return err
+		}
+		e.replace(at, content(edit.Old), text)
+	default:
+		return fmt.Errorf("%q is not an operation: use %s, %s or %s", edit.Op, OpAdd, OpReplace, OpSupersede)
+	}
+	return nil
+}
+
+// addText adds what the page does not say yet. A heading in the text starts
+// another section, and a title is dropped.
+func (e *editor) addText(section, text string) {
+	section = cmp.Or(clip(strings.Trim(oneLine(strings.Trim(section, "# ")), "# "), 80), e.wording.Notes)
+	known := map[string]bool{}
+	for _, l := range e.lines {
+		known[normal(l.text)] = true
+	}
+	var block []line
+	flush := func() {
+		for len(block) > 0 && block[len(block)-1].blank() {
+			block = block[:len(block)-1]
+		}
+		e.add(section, e.wording, block...)
+		block = nil
+	}
+	// After a blank line, so that no rule in it reads as properties.
+	for _, l := range parseDocument([]byte("\n<!-- -->\n\n" + inert(text))).lines[3:] {
+		switch key := normal(l.text); {
+		case l.level == 1 && len(block) == 0:
+		case l.level == 1 || l.level == 2:
+			flush()
+			section = oneLine(l.heading)
+		case l.blank() && len(block) == 0:
+		case l.code || l.level > 0 || patterns().rule.MatchString(l.text):
+			block = append(block, l)
+		case !known[key]:
+			l.text, known[key] = e.marked(l.text), true
+			block = append(block, l)
+		}
+	}
+	flush()
+}
+
+// marked returns a line with the mark of its source.
+func (e *editor) marked(text string) string {
+	marker, text, blockID := splitLine(text)
+	if row, ok := strings.CutSuffix(text, "|"); ok && strings.HasPrefix(text, "|") {
+		return marker + strings.TrimRight(row, " ") + e.mark + " |" + blockID
+	}
+	if strings.HasPrefix(text, "$$") || strings.HasPrefix(text, "```") {
+		return marker + text + blockID
+	}
+	return marker + text + e.mark + blockID
+}
+
+// normal returns a line as it is matched with a model's quote of it.
+func normal(text string) string {
+	text = strings.Map(func(c rune) rune {
+		if c == '*' || c == '`' {
+			return -1
+		}
+		return c
+	}, fold(content(text)))
+	return strings.TrimRight(strings.Join(strings.Fields(text), " "), ".。")
+}
+
+// locate finds the one line that a model quotes, wholly or in part.
+func (e *editor) locate(old string) (int, error) {
+	want, inTimeline := normal(old), e.inTimeline()
+	if want == "" || strings.Contains(strings.TrimSpace(old), "\n") {
+		return 0, fmt.Errorf(`"old" must quote exactly one line of the page, not %q`, clip(old, 80))
+	}
+	var whole, part, fixed []int
+	for i, l := range e.lines {
+		switch have := normal(l.text); {
+		case indexWords(have, want) < 0 || isSourceNote(l.text):
+		case l.code || l.level > 0 || inTimeline[i] || patterns().rule.MatchString(l.text):
+			fixed = append(fixed, i)
+		case have == want:
+			whole = append(whole, i)
+		default:
+			part = append(part, i)
+		}
+	}
+	switch {
+	case len(whole) > 0:
+		return whole[0], nil
+	case len(part) == 1:
+		return part[0], nil
+	case len(part) > 1:
+		return 0, fmt.Errorf("%q is in %d lines, such as %q and %q: quote the whole line",
+			old, len(part), content(e.lines[part[0]].text), content(e.lines[part[1]].text))
+	case len(fixed) > 0:
+		return 0, fmt.Errorf("%q is in a heading, code, a comment or the timeline, which stay as they are: add a line instead", old)
+	}
+	return 0, fmt.Errorf("no line of the page says %q: copy the line exactly, or add a new one", old)
+}
+
+// indexWords is strings.Index for whole words: "4 March" is not in "14 March".
+func indexWords(text, part string) int {
+	for from := 0; ; {
+		i := strings.Index(text[from:], part)
+		if i < 0 || part == "" {
+			return -1
+		}
+		if i += from; boundary(text, i) && boundary(text, i+len(part)) {
+			return i
+		}
+		from = i + 1
+	}
+}
+
+func boundary(text string, at int) bool {
+	before, _ := utf8.DecodeLastRuneInString(text[:at])
+	after, _ := utf8.DecodeRuneInString(text[at:])
+	return !inWord(before) || !inWord(after)
+}
+
+func inWord(c rune) bool {
+	return (unicode.IsLetter(c) || unicode.IsDigit(c) || unicode.IsMark(c)) && !facts.IsCJK(c)
+}
+
+// replace puts text in the place of old in a line, or takes old out if text is
+// empty. The line as it was goes to the timeline, with its own source.
+func (e *editor) replace(at int, old, text string) {
+	marker, was, blockID := splitLine(e.lines[at].text)
+	plain := unmarked(was)
+	first, more, _ := strings.Cut(text, "\n")
+	first = content(first)
+	if i := indexWords(plain, old); i >= 0 && normal(old) != normal(plain) {
+		// Unless the new text restates the rest of the line, that rest stays.
+		rest := facts.Read(plain[:i] + " " + plain[i+len(old):])
+		if len(rest.Words) == 0 || 2*facts.Read(first).Shared(rest) <= len(rest.Words) {
+			first = strings.TrimSpace(plain[:i] + first + plain[i+len(old):])
+		}
+	}
+	if normal(first) == normal(plain) && more == "" {
+		return
+	}
+	if first == "" {
+		e.lines, was = slices.Delete(e.lines, at, at+1), was+blockID
+	} else {
+		e.lines[at].text = e.marked(marker + oneLine(first) + blockID)
+		for _, extra := range slices.Backward(strings.Split(more, "\n")) {
+			if extra = oneLine(content(extra)); extra != "" {
+				e.insert(at+1, line{text: e.marked(marker + extra)})
+			}
+		}
+	}
+	entry := "- " + e.today + " — " + e.wording.Superseded
+	if first == "" {
+		entry += e.mark
+	}
+	e.add(e.wording.Timeline, e.wording, line{text: entry + ": " + was})
+}

@@ -1,0 +1,242 @@
+package wiki
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/somora/somora/vault"
+	"github.com/somora/somora/vault/links"
+	"github.com/somora/somora/vault/note"
+	"github.com/somora/somora/wiki/facts"
+)
+
+// A Source is what a change brings into the wiki, and where that was said.
+type Source struct {
+	// Text is the note whose facts the page must state afterwards. If it is
+	// empty, only the page's own facts are checked.
+	Text string `json:"text,omitempty"`
+	// ID joins the page's `sources`: "<agent>/<memory note>" or "wiki:<slug>".
+	ID string `json:"id,omitempty"`
+
+	Said    time.Time `json:"said,omitzero"`
+	Agent   string    `json:"agent,omitempty"`
+	Note    string    `json:"note,omitempty"` // the vault path of the note in which it was said
+	Session string    `json:"session,omitempty"`
+	Line    int       `json:"line,omitempty"` // of the session's file, or else of the note
+}
+
+// footnote returns the mark for the source's lines and the note that explains it.
+func (src Source) footnote(w *Wording, today string) (mark, text string) {
+	parts := []string{today}
+	if !src.Said.IsZero() {
+		parts[0] = src.Said.Format(time.DateOnly)
+	}
+	if src.Agent != "" {
+		parts = append(parts, oneLine(src.Agent))
+	}
+	if src.Note != "" {
+		parts = append(parts, links.Wikilink(src.Note, ""))
+	}
+	if src.Session != "" {
+		parts = append(parts, w.Session+" "+oneLine(src.Session))
+	}
+	if src.Line > 0 {
+		parts[len(parts)-1] += fmt.Sprintf(", %s %d", w.Line, src.Line)
+	}
+	if src.Note == "" && src.Session == "" && src.ID != "" {
+		parts = append(parts, oneLine(src.ID))
+	}
+	text = strings.Join(parts, " · ")
+	mark = "[^src-" + digest(text, 6) + "]"
+	return mark, mark + ": " + text
+}
+
+// A Change is what a model proposes for one page.
+type Change struct {
+	Edits   []Edit   `json:"edits"`
+	Related []string `json:"related,omitempty"` // slugs; those that name no page are dropped
+	Source  Source   `json:"source"`
+	// Verbatim adds the source's lines that the edits leave out to the notes,
+	// word for word, where the change would be refused. It suits a last attempt.
+	Verbatim bool `json:"verbatim,omitempty"`
+}
+
+// A Result is what a change did to a page, or would do.
+type Result struct {
+	Slug, Path    string
+	Before, After []byte // Before is nil for a new page
+}
+
+// Changed reports whether anything is different.
+func (r Result) Changed() bool { return !bytes.Equal(r.Before, r.After) }
+
+// Merge applies a change to a page as it is on disk at that moment. A change
+// that cannot be applied or would lose a fact gives a [*Refusal]. Applying the
+// same change again adds nothing.
+func (w *Wiki) Merge(run vault.Run, slug string, c Change) (Result, error) {
+	return w.edit(run, slug, func(s *Snapshot, p *Page, old []byte) ([]byte, error) { return s.change(p.Slug, old, c) })
+}
+
+// PreviewMerge returns what [Wiki.Merge] would do.
+func (s *Snapshot) PreviewMerge(slug string, c Change) (Result, error) {
+	p, err := s.Page(slug)
+	if err != nil {
+		return Result{}, err
+	}
+	after, err := s.change(p.Slug, p.Source, c)
+	return Result{p.Slug, p.Path, p.Source, after}, err
+}
+
+// SetProperty changes one property of a page, and no other byte.
+func (w *Wiki) SetProperty(run vault.Run, slug, key string, value any) (Result, error) {
+	return w.edit(run, slug, func(_ *Snapshot, _ *Page, old []byte) ([]byte, error) { return note.SetProperty(old, key, value) })
+}
+
+func (w *Wiki) edit(run vault.Run, slug string, edit func(*Snapshot, *Page, []byte) ([]byte, error)) (Result, error) {
+	w.writing.Lock()
+	defer w.writing.Unlock()
+	s, err := w.Snapshot()
+	if err != nil {
+		return Result{}, err
+	}
+	p, err := s.Page(slug)
+	if err != nil {
+		return Result{}, err
+	}
+	r := Result{Slug: p.Slug, Path: p.Path}
+	err = w.vault.Edit(run, p.Path, func(old []byte) (_ []byte, err error) {
+		r.Before = old
+		r.After, err = edit(s, p, old)
+		return r.After, err
+	})
+	if err = errors.Join(err, w.wrote(p.Path)); err != nil {
+		return Result{}, err
+	}
+	return r, nil
+}
+
+func (s *Snapshot) change(slug string, old []byte, c Change) ([]byte, error) {
+	size := 0
+	for _, edit := range c.Edits {
+		size += len(edit.Text) + len(edit.Old)
+	}
+	if len(c.Edits) > MaxEdits || size > MaxEditText || len(c.Source.Text) > MaxEditText {
+		return nil, refuse("the change is too large: at most %d edits, and %d KB of text in them and in the note", MaxEdits, MaxEditText>>10)
+	}
+	mark, footnote := c.Source.footnote(s.Wording, s.today())
+	e := &editor{document: parseDocument(old), wording: wordingOf(old, s.Wording), today: s.today(), mark: " " + mark}
+	refusal := &Refusal{}
+	for i, edit := range c.Edits {
+		if err := e.apply(edit); err != nil && !e.done(edit) {
+			refusal.Reasons = append(refusal.Reasons, fmt.Sprintf("Edit %d: %v.", i+1, err))
+		}
+	}
+	if refusal.Reasons != nil {
+		return nil, refusal
+	}
+	source := "\n" + inert(withoutFrontmatter(c.Source.Text))
+	losses := Lost(old, e.bytes(), source)
+	if c.Verbatim && len(losses) > 0 {
+		e.keep(losses)
+		losses = slices.DeleteFunc(Lost(old, e.bytes(), source), func(l Loss) bool { return l.Kind == StaleDate })
+	}
+	if refusal.Missing = losses; len(losses) > 0 {
+		for _, loss := range losses[:min(len(losses), 20)] {
+			refusal.Reasons = append(refusal.Reasons, loss.String())
+		}
+		return nil, refusal
+	}
+	after := e.bytes()
+	if bytes.Equal(after, old) {
+		return old, nil
+	}
+	if bytes.Contains(after, []byte(mark)) {
+		e.addSourceNote(footnote)
+	}
+	after = e.bytes()
+	if swallowed(old, after) {
+		return nil, refuse("%s ends inside a code block or comment that is never closed: close it first", slug)
+	}
+	var related []string
+	for _, name := range c.Related {
+		if p, err := s.Page(name); err == nil && p.Slug != slug && !p.Private {
+			related = append(related, p.Slug)
+		}
+	}
+	return s.stamp(after, map[string][]string{"sources": {oneLine(c.Source.ID)}, "related": related}), nil
+}
+
+// swallowed reports whether added source notes fell into code or a comment.
+func swallowed(old, after []byte) bool {
+	hidden := func(l line) bool { return l.code && strings.Contains(l.text, "[^src-") }
+	return slices.ContainsFunc(parseDocument(after).lines, hidden) && !slices.ContainsFunc(parseDocument(old).lines, hidden)
+}
+
+// wordingOf returns the wording of the sections that a page has, or else usual.
+func wordingOf(src []byte, usual *Wording) *Wording {
+	for _, w := range append([]*Wording{usual}, wordings()[0], wordings()[1]) {
+		if slices.ContainsFunc(w.sections(), func(name string) bool { return bytes.Contains(src, []byte("# "+name)) }) {
+			return w
+		}
+	}
+	return usual
+}
+
+// done reports whether an earlier run has made this replacement, as before a crash.
+func (e *editor) done(edit Edit) bool {
+	inTimeline, retired, stated := e.inTimeline(), false, strings.TrimSpace(edit.Text) == ""
+	for i, l := range e.lines {
+		have := normal(l.text)
+		retired = retired || inTimeline[i] && strings.Contains(have, e.wording.Superseded+":") && indexWords(have, normal(edit.Old)) >= 0
+		stated = stated || !inTimeline[i] && indexWords(have, normal(edit.Text)) >= 0
+	}
+	return retired && stated
+}
+
+// keep adds the source's lines that are missing. A correction goes to the timeline.
+func (e *editor) keep(losses []Loss) {
+	for _, loss := range losses {
+		if !loss.OfSource || loss.Kind == StaleDate {
+			continue
+		}
+		text := strings.TrimLeft(loss.Line, "# ")
+		if slices.ContainsFunc(facts.Read(text).Facts, func(f facts.Fact) bool { return f.Denied }) {
+			e.addText(e.wording.Timeline, "- "+e.today+" — "+text)
+		} else {
+			e.addText(e.wording.Notes, "- "+text)
+		}
+	}
+}
+
+// stamp sets `updated` and adds to list properties. Properties that are broken
+// stay as they are: the body matters more.
+func (s *Snapshot) stamp(src []byte, lists map[string][]string) []byte {
+	set := func(key string, value any) {
+		if changed, err := note.SetProperty(src, key, value); err == nil {
+			src = changed
+		}
+	}
+	today, _ := time.Parse(time.DateOnly, s.today())
+	n := note.Parse(src)
+	if cmp.Or(n.Strings("updated")...) != s.today() {
+		set("updated", today)
+	}
+	for _, key := range []string{"sources", "related", "aliases", "tags"} {
+		have := n.Strings(key)
+		values := slices.Clone(have)
+		for _, value := range lists[key] {
+			if value != "" && !slices.ContainsFunc(values, func(v string) bool { return fold(cleanSlug(v)) == fold(value) }) {
+				values = append(values, value)
+			}
+		}
+		if len(values) > len(have) {
+			set(key, values)
+		}
+	}
+	return src
+}
