@@ -36,7 +36,11 @@ func (g *Gate) Chat(ctx context.Context, call Call, req engine.Request, emit fun
 	if run := req.Run; run != nil {
 		req.Run = func(ctx context.Context, c engine.Call) engine.Message {
 			acted.Store(true)
-			return run(ctx, c)
+			result := run(ctx, c)
+			if err := g.guarded(); err != nil {
+				return engine.Message{Role: engine.ToolResult, CallID: c.ID, Failed: true, Text: "the result is withheld: " + err.Error()}
+			}
+			return result
 		}
 	}
 	chain, hops := g.chain(s, call, req)

@@ -55,6 +55,7 @@ type Gate struct {
 	home   string
 	setup  atomic.Pointer[setup]
 	clock  atomic.Pointer[func() time.Time]
+	guard  atomic.Pointer[func() error]
 	ledger ledger
 	marks  marks
 }
@@ -148,6 +149,9 @@ type exchange func(engine.Engine) (usage engine.Usage, out int, err error)
 
 // pass checks, makes and records a call to call.Model that sends about in tokens.
 func (g *Gate) pass(s *setup, call Call, in int, do exchange) (engine.Usage, error) {
+	if err := g.guarded(); err != nil {
+		return engine.Usage{}, err
+	}
 	model := call.Model
 	provider, chosen := s.Providers[model.Provider]
 	if !chosen {

@@ -65,3 +65,11 @@ func walk(a, b reflect.Value, parent string, visit func(key string, a, b reflect
 		}
 	}
 }
+
+// KeysOf lists the keys of a struct that [Config] holds inline.
+func KeysOf[T any]() (keys []string) {
+	for _, f := range fields(reflect.TypeFor[T]()) {
+		keys = append(keys, f.name)
+	}
+	return keys
+}

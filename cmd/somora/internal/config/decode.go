@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"reflect"
 	"strconv"
@@ -171,14 +172,15 @@ func (d *decoder) scalar(n ast.Node, v reflect.Value, key string) error {
 		}
 		d.problems = append(d.problems, err.Error()) // a key may be optional, and search needs none
 	}
-	if want := assign(v, text); want != "" {
+	if want := assign(v, text, strings.Contains(key, ".sampling.")); want != "" {
 		return d.errorf(lineOf(n), "%s must be %s, not %q", key, want, n.GetToken().Value)
 	}
 	return nil
 }
 
-// assign stores text in v, or says what it should have been.
-func assign(v reflect.Value, text string) (want string) {
+// assign stores text in v, or says what it should have been. A number may be
+// negative only if it is signed, as a sampling penalty is.
+func assign(v reflect.Value, text string, signed bool) (want string) {
 	switch {
 	case v.Type() == reflect.TypeFor[time.Duration]():
 		span, err := time.ParseDuration(text)
@@ -188,13 +190,13 @@ func assign(v reflect.Value, text string) (want string) {
 		v.SetInt(int64(span))
 	case v.CanInt():
 		n, err := strconv.ParseInt(strings.ReplaceAll(text, "_", ""), 10, v.Type().Bits())
-		if err != nil || n < 0 {
+		if err != nil || n < 0 && !signed {
 			return "a whole number, 0 or more"
 		}
 		v.SetInt(n)
 	case v.CanFloat():
 		x, err := strconv.ParseFloat(text, 64)
-		if err != nil || !(x >= 0 && x <= 1e12) {
+		if err != nil || math.IsNaN(x) || math.Abs(x) > 1e12 || x < 0 && !signed {
 			return "a number, 0 or more, such as 0.5"
 		}
 		v.SetFloat(x)

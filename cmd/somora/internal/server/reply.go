@@ -32,6 +32,7 @@ func errorf(status int, format string, args ...any) error {
 // statuses gives the packages' errors their HTTP status. Any other is a 500.
 var statuses = map[error]int{
 	ErrStopping:            http.StatusServiceUnavailable,
+	inbox.ErrClosed:        http.StatusServiceUnavailable,
 	inbox.ErrRefused:       http.StatusBadRequest,
 	recall.ErrBadQuery:     http.StatusBadRequest,
 	recall.ErrNotFound:     http.StatusNotFound,

@@ -21,6 +21,7 @@ func (s *Service) parts() []func() error {
 		// Parts that add to s.teamOptions come before the team.
 		s.openTeam,
 		s.openInbox,
+		s.followModels,
 		s.openWatcher,
 	}
 }
@@ -84,6 +85,12 @@ func (s *Service) openInbox() (err error) {
 	if s.serving {
 		s.run(s.Inbox.Run)
 		s.onListing(s.Inbox.Sync)
+	} else {
+		s.run(func(ctx context.Context) error {
+			<-ctx.Done()
+			s.Inbox.Close()
+			return nil
+		})
 	}
 	return nil
 }

@@ -74,7 +74,7 @@ func (h *Host) warn(problems []string) {
 
 // apply hands the parts the keys that they take, and opens them afresh for the
 // rest. That would cut running turns off, so it waits for them, unless it is
-// the privacy settings that have changed.
+// privacy that has changed.
 func (h *Host) apply(cfg *config.Config) (waiting []string, err error) {
 	s := h.current.Load()
 	changed := config.Changed(s.config(), cfg)
@@ -89,10 +89,11 @@ func (h *Host) apply(cfg *config.Config) (waiting []string, err error) {
 			s.settings.Store(s.config().With(cfg, part.keys))
 		}
 	}
+	s.outdated.Store(!samePrivacy(s.config(), cfg))
 	switch {
 	case len(rest) == 0:
 		return nil, err
-	case !s.stopIfIdle() && samePrivacy(s.config(), cfg):
+	case !s.stopIfIdle() && !s.outdated.Load() && !withdrawsTrust(s.config(), cfg):
 		return rest, err
 	}
 	return nil, errors.Join(err, h.reopen(s, cfg.With(s.config(), []string{"server.port"})))

@@ -48,6 +48,7 @@ type Service struct {
 	host     *Host
 	serving  bool // started by `serve`, not by a command
 	settings atomic.Pointer[config.Config]
+	outdated atomic.Bool // the privacy settings have changed, so the parts are closing
 	hooks    hooks
 	handler  http.Handler
 	created  []string // the files that a first `serve` wrote into the vault
