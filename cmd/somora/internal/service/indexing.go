@@ -51,6 +51,12 @@ func (s *Service) changed(listing *vault.Listing) {
 	} else if err != nil {
 		s.Log.Warn("cannot index the latest changes", "cause", err)
 	}
+	// A request saved just after a change to privacy is for the next service.
+	for s.checkPrivacy() != nil {
+		if pause(s.life, busyRetry) != nil {
+			return
+		}
+	}
 	for _, hear := range s.hooks.listing {
 		hear(listing)
 	}
