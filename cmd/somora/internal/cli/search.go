@@ -101,7 +101,7 @@ func formatHit(c *console, vaultDir string, hit recall.Hit) string {
 	fmt.Fprintf(&b, "%s  %s\n", c.paint(bold, oneLine(name)), c.paint(dim, fmt.Sprintf("%s  %.2f", oneLine(place), hit.Score)))
 	fmt.Fprintf(&b, "  %s\n", snippet(c, hit))
 	for _, signal := range hit.Explain {
-		fmt.Fprintf(&b, "  %s\n", c.paint(dim, strings.TrimRight(fmt.Sprintf("%+.3f %s  %s", signal.Value, signal.Name, oneLine(signal.Detail)), " ")))
+		fmt.Fprintf(&b, "  %s\n", c.paint(dim, strings.TrimRight(fmt.Sprintf("%+.2f %s  %s", signal.Value, signal.Name, oneLine(signal.Detail)), " ")))
 	}
 	if hit.Source != recall.SourceSession { // Obsidian does not open a session's file
 		link := obsidianLink(vaultDir, hit)
