@@ -54,10 +54,10 @@ func PDF(ctx context.Context, data []byte) (pages []string, err error) {
 		return nil, err
 	case err == nil && slices.ContainsFunc(doc.pages, func(page string) bool { return page != "" }):
 		return doc.pages, nil
+	case bytes.Contains(data, []byte("/Encrypt")): // the library opens 40-bit RC4, but reads noise
+		return nil, ErrEncrypted
 	case err == nil && doc.damage == nil:
 		return nil, ErrNoText
-	case bytes.Contains(data, []byte("/Encrypt")):
-		return nil, ErrEncrypted
 	}
 	return nil, fmt.Errorf("%w (%w)", ErrDamaged, errors.Join(err, doc.damage))
 }

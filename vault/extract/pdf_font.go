@@ -19,10 +19,10 @@ type glyph struct {
 }
 
 type font struct {
-	codeSize int     // in bytes
-	unit     float64 // of widths
-	em       float64 // how tall the font is at size 1
-	missing  float64 // the width of a code that has none
+	codeSize func(first byte) int // in bytes
+	unit     float64              // of widths
+	em       float64              // how tall the font is at size 1
+	missing  float64              // the width of a code that has none
 	widths   []codeRange[float64]
 	texts    []codeRange[string] // in UTF-16, for the first code of each range
 	encoding pdf.TextEncoding    // for codes without a text; may be nil
@@ -48,12 +48,17 @@ func (d *document) loadFont(v pdf.Value) *font {
 	if f := d.fonts[key]; f != nil {
 		return f
 	}
-	f := &font{codeSize: 1, unit: 0.001, em: 1, missing: 500, glyphs: map[string]glyph{}}
-	composite := v.Key("Subtype").Name() == "Type0"
-	if composite {
-		f.codeSize = 2
+	f := &font{codeSize: func(byte) int { return 1 }, unit: 0.001, em: 1, missing: 500, glyphs: map[string]glyph{}}
+	encoding, composite := v.Key("Encoding"), v.Key("Subtype").Name() == "Type0"
+	switch standard := cmapNamed(encoding.Name()); {
+	case composite && standard != nil:
+		// Its widths are listed by glyph, and only Adobe's tables lead there from a code.
+		f.codeSize, f.encoding, f.missing = standard.codeSize, standard, 1000
+		f.widths = []codeRange[float64]{{0, 0xff, 500}}
+	case composite:
+		f.codeSize = func(byte) int { return 2 }
 		f.readCompositeWidths(v.Key("DescendantFonts").Index(0))
-	} else {
+	default:
 		f.readWidths(int(v.Key("FirstChar").Int64()), v.Key("Widths"))
 	}
 	if m := v.Key("FontMatrix"); m.Len() > 0 { // a Type 3 font has units of its own
@@ -68,8 +73,7 @@ func (d *document) loadFont(v pdf.Value) *font {
 	}
 	// The library looks at ToUnicode only where a font has no encoding.
 	f.readTexts(unpack(v.Key("ToUnicode")))
-	if encoding := v.Key("Encoding"); composite && encoding.Name() == "UniGB-UCS2-H" ||
-		!composite && (!encoding.IsNull() || v.Key("ToUnicode").IsNull()) {
+	if !composite && (!encoding.IsNull() || v.Key("ToUnicode").IsNull()) {
 		f.encoding = (&pdf.Font{V: v}).Encoder()
 	}
 	d.fonts[key] = f
@@ -148,7 +152,7 @@ func (f *font) glyph(raw string) glyph {
 	return g
 }
 
-// readable spells ligatures out, and drops what is no text.
+// readable spells ligatures and the joined forms of Arabic out, and drops what is no text.
 func readable(text string) string {
 	var b strings.Builder
 	for _, c := range text {
@@ -160,7 +164,7 @@ func readable(text string) string {
 			b.WriteByte(' ')
 		case c == '\u00ad':
 			b.WriteByte('-')
-		case '\ufb00' <= c && c <= '\ufb06', unicode.Is(unicode.Radical, c):
+		case '\ufb00' <= c && c <= '\ufdff', '\ufe70' <= c && c <= '\ufefc', unicode.Is(unicode.Radical, c):
 			b.WriteString(norm.NFKC.String(string(c)))
 		case unicode.IsGraphic(c) && c != unicode.ReplacementChar:
 			b.WriteRune(c)

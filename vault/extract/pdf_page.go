@@ -150,8 +150,9 @@ func (p *page) show(codes string) {
 	if p.font == nil {
 		return
 	}
-	for ; len(codes) >= p.font.codeSize; codes = codes[p.font.codeSize:] {
-		code := codes[:p.font.codeSize]
+	for codes != "" && len(codes) >= p.font.codeSize(codes[0]) {
+		code := codes[:p.font.codeSize(codes[0])]
+		codes = codes[len(code):]
 		g := p.font.glyph(code)
 		if g.text != "" {
 			p.separate(g.text)
@@ -161,7 +162,7 @@ func (p *page) show(codes string) {
 		// Some producers make the gap between words out of letter spacing, and
 		// others spread the letters of a heading with it.
 		inWord := min(p.charSpace, 0)
-		if len(codes) > 2*p.font.codeSize || p.charSpace < 1.5*wordGap*math.Abs(p.size) {
+		if len(codes) > len(code) || p.charSpace < 1.5*wordGap*math.Abs(p.size) {
 			inWord = p.charSpace
 		}
 		p.end = p.pen.moved(inWord*p.scale, 0).times(p.ctm)

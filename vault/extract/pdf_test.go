@@ -43,6 +43,11 @@ func stream(keys, content string) string {
 
 const onePage = "<</Kids[<</Contents 2 0 R>>]/Resources<</XObject<</X 2 0 R>>/Font<</F<</Encoding/WinAnsiEncoding>>/M<</ToUnicode 3 0 R>>>>>>>>"
 
+func inCharset(name, codes string) []byte {
+	page := "<</Type/Page/Contents 2 0 R/Resources<</Font<</F<</Subtype/Type0/Encoding/" + name + ">>>>>>>>"
+	return build(page, stream("", "BT /F 10 Tf "+codes+" Tj ET"))
+}
+
 func TestPDF(t *testing.T) {
 	drawn := []string{"Before the picture (café) – “quoted”\n\nAfter the picture\n\nInside a form", "", "Turned sideways\nsecond line"}
 	for name, c := range map[string]struct {
@@ -66,7 +71,13 @@ func TestPDF(t *testing.T) {
 				stream("", "1 beginbfchar <01> <FB01> endbfchar 2 beginbfrange <02> <03> [<0078> <D83DDD25>] <04> <05> <0061> endbfrange")),
 			[]string{"fix🔥ab"},
 		},
-		"form in itself": {build(onePage, stream("/Subtype/Form", "/X Do")), nil},
+		"named encodings": {sample(t, "cjk"), []string{"锅炉将在冬天之前更换 2024", "ボイラーは冬の前に交換します", "보일러를 겨울 전에 교체합니다", "鍋爐將在冬天之前更換"}},
+		"UTF-16":          {inCharset("UniJIS-UTF16-H", "<0061 D842DFB7 51AC>"), []string{"a𠮷冬"}},
+		"Shift JIS":       {inCharset("90ms-RKSJ-H", "<61 B1 937E>"), []string{"aｱ冬"}},
+		"GBK":             {inCharset("GBK-EUC-H", "<B6AC 61>"), []string{"冬a"}},
+		"Big5":            {inCharset("ETen-B5-H", "<A556 61>"), []string{"冬a"}},
+		"Korean":          {inCharset("KSCms-UHC-H", "<B0DC BFEF>"), []string{"겨울"}},
+		"form in itself":  {build(onePage, stream("/Subtype/Form", "/X Do")), nil},
 	} {
 		got, err := extract.PDF(t.Context(), c.data)
 		if !slices.Equal(got, c.want) || (err != nil) != (c.want == nil) {
@@ -87,6 +98,7 @@ func TestPDFRefusals(t *testing.T) {
 	}{
 		"password":       {sample(t, "password"), extract.ErrEncrypted},
 		"AES-256":        {sample(t, "restricted-aes256"), extract.ErrEncrypted},
+		"RC4, 40 bits":   {sample(t, "restricted-rc4"), extract.ErrEncrypted},
 		"scan":           {sample(t, "scan"), extract.ErrNoText},
 		"empty":          {nil, extract.ErrDamaged},
 		"cut off":        {sample(t, "typst")[:5000], extract.ErrDamaged},

@@ -37,6 +37,28 @@ func BenchmarkVault(b *testing.B) {
 	}
 }
 
+// BenchmarkDeep nests ever deeper, and fills the frontmatter with what is slowest.
+func BenchmarkDeep(b *testing.B) {
+	var stairs strings.Builder
+	for depth := 0; stairs.Len() < 1<<20; depth++ {
+		stairs.WriteString(strings.Repeat("  ", depth) + "- a\n")
+	}
+	for name, text := range map[string]string{
+		"list":              stairs.String(),
+		"lazy quote":        strings.Repeat("> ", 1000) + strings.Repeat("a\n", 1<<19),
+		"blank after list":  strings.Repeat("- ", 1000) + "a" + strings.Repeat("\n", 1<<20),
+		"brackets":          "---\na: " + strings.Repeat("[", 1<<17) + "\n---\n",
+		"closed brackets":   "---\ntags: " + strings.Repeat("[", 9000) + "1" + strings.Repeat("]", 9000) + "\n---\n",
+		"broken properties": "---\n" + strings.Repeat("a: [\n", 1<<18) + "---\n",
+	} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				note.Parse([]byte(text)).Requests()
+			}
+		})
+	}
+}
+
 // BenchmarkNasty repeats one piece for a megabyte. Anything that takes more
 // than linear time stands out by orders of magnitude.
 func BenchmarkNasty(b *testing.B) {

@@ -42,8 +42,21 @@ var blockParser = sync.OnceValue(func() parser.Parser {
 		util.Prioritized(extents{shallow{parser.NewBlockquoteParser()}}, 800),
 		util.Prioritized(mathParser{}, 900),
 		util.Prioritized(parser.NewParagraphParser(), 1000),
-	))
+	), parser.WithInlineParsers(util.Prioritized(skipInline{}, 0)))
 })
+
+// skipInline takes a block's whole text at once. Left to itself, goldmark would
+// look at every byte and make a node of every line, for nothing.
+type skipInline struct{}
+
+func (skipInline) Trigger() []byte { return []byte(" !\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~") }
+
+func (skipInline) Parse(parent ast.Node, r text.Reader, _ parser.Context) ast.Node {
+	for range parent.Lines().Len() {
+		r.AdvanceLine()
+	}
+	return ast.NewEmphasis(0) // any small node
+}
 
 // shallow keeps a container from opening below maxDepth.
 type shallow struct{ parser.BlockParser }
