@@ -72,6 +72,20 @@ func (p shallow) Open(parent ast.Node, r text.Reader, c parser.Context) (ast.Nod
 	return p.BlockParser.Open(parent, r, c)
 }
 
+var stepsKey = parser.NewContextKey()
+
+// Continue closes containers once they have taken more steps than the note has
+// bytes. Only a flood of blank lines in a deep list gets there: each costs
+// goldmark time and memory for every level.
+func (p shallow) Continue(node ast.Node, r text.Reader, c parser.Context) parser.State {
+	const spare = 10_000
+	steps := c.ComputeIfAbsent(stepsKey, func() any { return new(int) }).(*int)
+	if *steps++; *steps > len(r.Source())+spare {
+		return parser.Close
+	}
+	return p.BlockParser.Continue(node, r, c)
+}
+
 // extents records the bytes of a block with its marks, which goldmark forgets.
 type extents struct{ parser.BlockParser }
 

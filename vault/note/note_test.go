@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -275,4 +276,16 @@ func TestParseHoldsItsPromises(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add("---\na: [b]\n---\n" + strings.Join(pieces, ""))
 	f.Fuzz(func(t *testing.T, src string) { checkParse(t, src) })
+}
+
+func TestBlankLinesInADeepListStayCheap(t *testing.T) {
+	src := []byte(strings.Repeat("- ", 1000) + "a" + strings.Repeat("\n", 100_000) + "@me still here >>")
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	n := note.Parse(src)
+	runtime.ReadMemStats(&after)
+	equal(t, "requests", len(n.Requests()), 1)
+	if used := (after.TotalAlloc - before.TotalAlloc) >> 20; used > 100 {
+		t.Errorf("%d MB for 100 KB", used)
+	}
 }

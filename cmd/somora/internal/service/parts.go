@@ -68,6 +68,7 @@ func (s *Service) openVault() (err error) {
 	if err != nil {
 		return config.Errorf("%s: %w", s.Home.File(), err)
 	}
+	s.onClose(func() error { s.Vault.Close(); return nil })
 	s.linkAgents()
 	if s.serving {
 		// A vault whose drive is away was set up before, and is waited for.
