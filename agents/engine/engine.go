@@ -12,8 +12,11 @@ package engine
 
 import (
 	"context"
+	"encoding/base64"
 	"encoding/json"
+	"maps"
 	"net/http"
+	"strings"
 	"time"
 )
 
@@ -29,6 +32,12 @@ type Engine interface {
 // text and in their order.
 type Embedder interface {
 	Embed(ctx context.Context, model string, texts []string) ([][]float32, Usage, error)
+}
+
+// A Transcriber is an engine that also turns speech into text. The file's name
+// tells the server its format.
+type Transcriber interface {
+	Transcribe(ctx context.Context, model, name string, audio []byte) (string, Usage, error)
 }
 
 // An Endpoint says where a provider is.
@@ -71,6 +80,8 @@ type Image struct {
 	Data []byte
 }
 
+func (i Image) base64() string { return base64.StdEncoding.EncodeToString(i.Data) }
+
 // A Tool describes something that the model may call.
 type Tool struct {
 	Name        string
@@ -78,11 +89,26 @@ type Tool struct {
 	Parameters  map[string]any // a JSON Schema
 }
 
+func (t Tool) schema() object {
+	schema := object{"type": "object", "properties": object{}}
+	maps.Copy(schema, t.Parameters)
+	return schema
+}
+
 // A Call is a model's wish to run a tool.
 type Call struct {
 	ID        string
 	Name      string
 	Arguments string // as the model wrote them: not always JSON
+}
+
+// input is the call's arguments for a server, which refuses a history in which
+// they are not a JSON object.
+func (c Call) input() json.RawMessage {
+	if text := strings.TrimSpace(c.Arguments); strings.HasPrefix(text, "{") && json.Valid([]byte(text)) {
+		return json.RawMessage(text)
+	}
+	return json.RawMessage("{}")
 }
 
 // A Request is everything that a model sees.
@@ -110,6 +136,8 @@ type Request struct {
 	MaxTokens int // of the reply; 0 leaves it to the server
 	Reasoning Reasoning
 	User      string // names the caller in the provider's statistics
+
+	adjustments
 }
 
 // A Delta is the next piece of a reply.
@@ -168,6 +196,21 @@ func (r Request) Tokens() int {
 		n += m.Tokens()
 	}
 	return n
+}
+
+// Why a reply was cut.
+const (
+	cutByLimit  = "the model reached its token limit"
+	cutByFilter = "the provider's content filter stopped it"
+)
+
+type object = map[string]any
+
+func orDiscard(emit func(Delta)) func(Delta) {
+	if emit == nil {
+		return func(Delta) {}
+	}
+	return emit
 }
 
 // encode gives the JSON of plain data, with the keys of maps in order.

@@ -1,9 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -28,11 +28,16 @@ type Error struct {
 	Cause      string // completes "provider NAME …"
 	Remedy     string
 	RetryAfter time.Duration // 0 unless the server named a wait
+
+	status    int    // of the response, if there was one
+	objection string // what a server said against the request's content
 }
 
 func (e *Error) Error() string {
 	return fmt.Sprintf("provider %q %s; %s", e.Provider, e.Cause, e.Remedy)
 }
+
+const brokeOff = "ended its reply before it was complete"
 
 func (p Endpoint) unavailable(cause string) *Error {
 	return &Error{
@@ -47,7 +52,7 @@ func (p Endpoint) refusal(status int, header http.Header, message string) *Error
 	if quoted := p.quote(message); quoted != "" {
 		said = fmt.Sprintf("(HTTP %d: %s)", status, quoted)
 	}
-	e := &Error{Provider: p.Provider, RetryAfter: retryAfter(header)}
+	e := &Error{Provider: p.Provider, status: status, RetryAfter: retryAfter(header)}
 	switch {
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
 		e.Kind, e.Cause = Auth, "refused the key "+said
@@ -56,7 +61,10 @@ func (p Endpoint) refusal(status int, header http.Header, message string) *Error
 			e.Cause = "wants a key, and none is set " + said
 			e.Remedy += " and any environment variable that it names"
 		}
-	case status == http.StatusTooManyRequests || status == http.StatusPaymentRequired:
+	case status == http.StatusTooManyRequests && mentions(message, "request too large"): // no wait would help
+		e.Kind, e.Cause = Overflow, "found the request too long for the account's rate limit "+said
+		e.Remedy = "lower the model's contextWindow in config.yaml to that limit"
+	case status == http.StatusTooManyRequests || status == http.StatusPaymentRequired || mentions(message, "credit balance is too low", "usage limit"):
 		e.Kind, e.Cause, e.Remedy = RateLimit, "has reached a rate or usage limit "+said, "ask again later, or check the account's quota"
 		if e.RetryAfter > 0 {
 			e.Remedy = "ask again in " + e.RetryAfter.String()
@@ -64,11 +72,17 @@ func (p Endpoint) refusal(status int, header http.Header, message string) *Error
 	case status == http.StatusRequestEntityTooLarge || saysOverflow(message):
 		e.Kind, e.Cause = Overflow, "found the request too long "+said
 		e.Remedy = "set the model's contextWindow in config.yaml to what the server really allows"
+	case mentions(message, "does not support tools", "--jinja", "--enable-auto-tool-choice"):
+		e.Kind, e.Cause = Rejected, "cannot call tools "+said
+		e.Remedy = "choose a model and server settings that can, or give the agent `allowed_tools: []`"
 	case status >= http.StatusInternalServerError || status == http.StatusRequestTimeout:
 		e.Kind, e.Cause, e.Remedy = Unavailable, "failed "+said, "ask again later, or look at the server's log"
 	default:
 		e.Kind, e.Cause = Rejected, "refused the request "+said
 		e.Remedy = fmt.Sprintf("check the model's id and providers.%s.baseUrl, which usually ends in /v1, in config.yaml", p.Provider)
+		if status == http.StatusBadRequest || status == http.StatusUnprocessableEntity {
+			e.objection = cmp.Or(message, said)
+		}
 	}
 	return e
 }
@@ -89,9 +103,8 @@ func (p Endpoint) quote(message string) string {
 
 // saysOverflow goes by wording, as servers share no code for it.
 func saysOverflow(message string) bool {
-	message = strings.ToLower(message)
-	phrases := []string{"context length", "context size", "context window", "maximum context", "prompt is too long"}
-	return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(message, p) })
+	return mentions(message, "context length", "context size", "context window", "context limit", "maximum context",
+		"prompt is too long", "input is too long", "exceeds the maximum number of tokens")
 }
 
 func retryAfter(header http.Header) time.Duration {

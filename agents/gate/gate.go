@@ -110,7 +110,16 @@ func (g *Gate) Override(provider, model string) (Model, error) {
 func (g *Gate) Models() []Model { return g.Config().Models() }
 
 func (p Provider) open(name string) engine.Engine {
-	return engine.NewOpenAI(p.endpoint(name))
+	switch at := p.endpoint(name); p.Engine {
+	case Anthropic:
+		return engine.NewAnthropic(at)
+	case ClaudeCLI:
+		return engine.NewClaude(at)
+	case CodexCLI:
+		return engine.NewCodex(at)
+	default:
+		return engine.NewOpenAI(at)
+	}
 }
 
 func (p Provider) endpoint(name string) engine.Endpoint {

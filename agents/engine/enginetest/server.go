@@ -1,10 +1,12 @@
-// Package enginetest is a scripted OpenAI-compatible server on loopback, so
-// that tests need neither a model nor the network. It records every request,
-// which lets a test say what did and did not leave somora.
+// Package enginetest is a scripted model on loopback, so that tests need neither
+// a real one nor the network. It speaks OpenAI's and Anthropic's APIs, and
+// stands behind the fake programs of [Program]. It records every request, which
+// lets a test say what did and did not leave somora.
 package enginetest
 
 import (
 	"cmp"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"hash/crc32"
@@ -35,35 +37,42 @@ type Reply struct {
 	Body   string
 }
 
-// A Request is what the server received.
-type Request struct {
-	Path     string      `json:"-"`
-	Header   http.Header `json:"-"`
-	Body     string      `json:"-"`
-	Model    string
-	Messages []Message
-	Input    []string // of an embeddings call
+// Call is a reply that calls one tool. The arguments are a string of JSON, or a
+// value to encode.
+func Call(tool string, arguments any) Reply {
+	text, ok := arguments.(string)
+	if !ok {
+		text = encode(arguments)
+	}
+	return Reply{Calls: []engine.Call{{ID: "call_" + rand.Text()[:8], Name: tool, Arguments: text}}}
 }
 
-// A Message is one of a chat request's messages.
-type Message struct{ Role, Content string }
+// JSON is a reply whose text is v, encoded.
+func JSON(v any) Reply { return Reply{Text: encode(v)} }
 
-// A Server plays its replies in order, and then repeats the last.
+// A Server is a model that follows a script.
 type Server struct {
 	URL string // a provider's baseUrl
 
 	http     *httptest.Server
+	answer   func(Request) Reply
 	mu       sync.Mutex
-	script   []Reply
 	requests []Request
 }
 
-// New starts a server. With no replies, it answers "OK".
+// New starts a server that plays the replies in order, and then repeats the
+// last. With no replies, it answers "OK".
 func New(script ...Reply) *Server {
 	if len(script) == 0 {
 		script = []Reply{{Text: "OK"}}
 	}
-	s := &Server{script: script}
+	return Func(func(req Request) Reply { return script[min(req.N, len(script)-1)] })
+}
+
+// Func starts a server that asks answer for each reply. Calls may overlap, and
+// answer may block.
+func Func(answer func(Request) Reply) *Server {
+	s := &Server{answer: answer}
 	s.http = httptest.NewServer(http.HandlerFunc(s.serve))
 	s.URL = s.http.URL + "/v1"
 	return s
@@ -75,7 +84,7 @@ func (s *Server) Close() {
 	s.http.Close()
 }
 
-// Requests returns what has arrived so far, oldest first.
+// Requests returns the calls that have arrived so far, oldest first.
 func (s *Server) Requests() []Request {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -83,29 +92,53 @@ func (s *Server) Requests() []Request {
 }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
-	body, err := io.ReadAll(r.Body)
-	req := Request{Path: r.URL.Path, Header: r.Header, Body: string(body)}
-	if err = cmp.Or(err, json.Unmarshal(body, &req)); err != nil {
-		http.Error(w, err.Error(), http.StatusBadRequest)
+	if r.Method == http.MethodGet { // carries no text, and takes no reply of the script
+		if r.URL.Path != "/v1/models" {
+			http.NotFound(w, r)
+			return
+		}
+		answer(w, object{"data": []object{{"id": "m"}}})
 		return
 	}
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		return
+	}
+	req := parse(r, string(body))
 	s.mu.Lock()
-	reply := s.script[min(len(s.requests), len(s.script)-1)]
+	req.N = len(s.requests)
 	s.requests = append(s.requests, req)
 	s.mu.Unlock()
 
-	switch {
+	switch reply := s.answer(req); {
 	case reply.Status != 0:
 		maps.Copy(w.Header(), reply.Header)
 		w.WriteHeader(reply.Status)
 		fmt.Fprint(w, reply.Body)
 	case req.Path == "/v1/chat/completions":
 		stream(w, r, reply)
+	case req.Path == "/v1/messages":
+		streamMessage(w, r, reply)
 	case req.Path == "/v1/embeddings":
 		embed(w, req.Input, reply.Usage)
+	case req.Path == "/v1/audio/transcriptions":
+		answer(w, object{"text": reply.Text})
 	default:
 		http.NotFound(w, r)
 	}
+}
+
+func encode(v any) string {
+	data, err := json.Marshal(v)
+	if err != nil {
+		panic(err)
+	}
+	return string(data)
+}
+
+func answer(w http.ResponseWriter, body object) {
+	w.Header().Set("Content-Type", "application/json")
+	fmt.Fprint(w, encode(body))
 }
 
 type object = map[string]any
@@ -113,8 +146,7 @@ type object = map[string]any
 func stream(w http.ResponseWriter, r *http.Request, reply Reply) {
 	w.Header().Set("Content-Type", "text/event-stream")
 	send := func(chunk object) {
-		data, _ := json.Marshal(chunk) // plain maps always encode
-		fmt.Fprintf(w, "data: %s\n\n", data)
+		fmt.Fprintf(w, "data: %s\n\n", encode(chunk))
 		_ = http.NewResponseController(w).Flush() // fails only if the client left
 	}
 	delta := func(d object) { send(object{"choices": []object{{"index": 0, "delta": d}}}) }
@@ -150,8 +182,7 @@ func embed(w http.ResponseWriter, texts []string, usage engine.Usage) {
 	for i, text := range texts {
 		data = append(data, object{"index": i, "embedding": Vector(text)})
 	}
-	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(object{"data": data, "usage": object{"prompt_tokens": usage.In}}) // fails only if the client left
+	answer(w, object{"data": data, "usage": object{"prompt_tokens": usage.In}})
 }
 
 // Vector is the server's embedding of a text: a count of its hashed words, so
