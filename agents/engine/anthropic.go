@@ -84,7 +84,7 @@ func anthropicReply(m anthropic.Message) Reply {
 	}
 	reply.Text, reply.Thinking = strings.TrimSpace(reply.Text), strings.TrimSpace(reply.Thinking)
 	if signed && len(reply.Calls) > 0 { // thinking must come back unchanged and in its place
-		reply.Signed = json.RawMessage(encode(m.ToParam().Content))
+		reply.Signed = json.RawMessage(encode(m.ToParam().OfAssistant.Content))
 	}
 	return reply
 }

@@ -33,8 +33,8 @@ func messageParams(req Request) anthropic.MessageNewParams {
 	if req.System != "" {
 		p.System = []anthropic.TextBlockParam{{Text: req.System, CacheControl: anthropic.NewCacheControlEphemeralParam()}}
 	}
-	if n := len(p.Messages); n > 0 && req.Schema == nil {
-		content := p.Messages[n-1].Content
+	if n := len(p.Messages); n > 0 && p.Messages[n-1].OfUser != nil && req.Schema == nil {
+		content := p.Messages[n-1].OfUser.Content
 		if mark := content[len(content)-1].GetCacheControl(); mark != nil {
 			*mark = anthropic.NewCacheControlEphemeralParam()
 		}
@@ -69,14 +69,21 @@ func messageParams(req Request) anthropic.MessageNewParams {
 // calls must share a message, and leaves out empty text, which is refused.
 func anthropicMessages(messages []Message) (out []anthropic.MessageParam) {
 	for _, m := range messages {
-		role, content := anthropic.MessageParamRoleUser, anthropicContent(m)
-		if m.Role == Assistant {
-			role = anthropic.MessageParamRoleAssistant
+		content, own := anthropicContent(m), m.Role == Assistant
+		var last anthropic.MessageParam
+		if len(out) > 0 {
+			last = out[len(out)-1]
 		}
-		if n := len(out); n > 0 && out[n-1].Role == role {
-			out[n-1].Content = append(out[n-1].Content, content...)
-		} else if len(content) > 0 {
-			out = append(out, anthropic.MessageParam{Role: role, Content: content})
+		switch {
+		case len(content) == 0:
+		case own && last.OfAssistant != nil:
+			last.OfAssistant.Content = append(last.OfAssistant.Content, content...)
+		case own:
+			out = append(out, anthropic.NewAssistantMessage(content...))
+		case last.OfUser != nil:
+			last.OfUser.Content = append(last.OfUser.Content, content...)
+		default:
+			out = append(out, anthropic.NewUserMessage(content...))
 		}
 	}
 	return out

@@ -17,6 +17,9 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/somora/somora/agents/tool"
+	"github.com/somora/somora/agents/tool/child"
 )
 
 // A launch is one run of a vendor's program, in an empty folder of its own.
@@ -90,15 +93,17 @@ func (p program) run(ctx context.Context, req Request, d dialect, acted *atomic.
 		return Reply{}, l.err
 	}
 
-	var stderr tail
+	stderr := child.Log{Keep: 4096}
 	output, stdout := io.Pipe()
 	cmd := exec.CommandContext(call, p.Command, l.args...)
 	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = dir, l.env, strings.NewReader(l.stdin), stdout, &stderr
 	cmd.WaitDelay = time.Second
-	killTreeOnCancel(cmd)
-	if err := cmd.Start(); err != nil {
+	end, err := child.Start(cmd)
+	if err != nil {
 		return Reply{}, cmp.Or(ctx.Err(), error(p.down("cannot be started ("+p.quote(err.Error())+")")))
 	}
+	defer end() // with whatever it has started, such as the real binary behind an npm wrapper
+	context.AfterFunc(call, end)
 	exit := make(chan error, 1)
 	go func() {
 		exit <- cmd.Wait()
@@ -127,6 +132,7 @@ func (p program) run(ctx context.Context, req Request, d dialect, acted *atomic.
 	ended := <-exit
 
 	reply, _ := d.outcome()
+	log, _ := stderr.Since(0)
 	switch {
 	case complete:
 		return reply, nil
@@ -136,36 +142,28 @@ func (p program) run(ctx context.Context, req Request, d dialect, acted *atomic.
 		return reply, failure
 	case silent:
 		return reply, p.down("said nothing for " + p.Patience.String())
-	case len(bytes.TrimSpace(stderr)) > 0 && ended != nil:
-		return reply, p.explain(0, stderr.lastWords())
+	case strings.TrimSpace(log) != "" && ended != nil:
+		return reply, p.explain(0, lastWords(log))
 	}
 	return reply, p.down(brokeOff)
 }
 
-// cliEnvironment is ours without what would make a program use an account,
-// address or session other than its own login.
+// cliEnvironment is ours without keys, and without what would make a program
+// use an account, address or session other than its own login.
 func cliEnvironment() []string {
-	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+	own := []string{"CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CODE_GIT_BASH_PATH", "CODEX_HOME", "CODEX_CA_CERTIFICATE"}
+	var none tool.Secrets
+	env := slices.DeleteFunc(child.Environ(none, own), func(entry string) bool {
 		name, _, _ := strings.Cut(strings.ToUpper(entry), "=")
-		own := slices.Contains([]string{"CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CODE_GIT_BASH_PATH", "CODEX_HOME", "CODEX_CA_CERTIFICATE"}, name)
-		return !own && slices.ContainsFunc([]string{"ANTHROPIC_", "CLAUDE", "OPENAI_", "CODEX_"}, func(p string) bool { return strings.HasPrefix(name, p) })
+		return !slices.Contains(own, name) && slices.ContainsFunc([]string{"ANTHROPIC_", "CLAUDE", "OPENAI_", "CODEX_"}, func(p string) bool { return strings.HasPrefix(name, p) })
 	})
 	direct := strings.TrimPrefix(cmp.Or(os.Getenv("no_proxy"), os.Getenv("NO_PROXY"))+",127.0.0.1", ",") // the bridge
 	return append(env, "NO_PROXY="+direct, "no_proxy="+direct)
 }
 
-// A tail keeps the end of what is written to it.
-type tail []byte
-
-func (t *tail) Write(p []byte) (int, error) {
-	*t = append(*t, p...)
-	*t = (*t)[max(0, len(*t)-4096):]
-	return len(p), nil
-}
-
 // lastWords starts at the last line that names an error, if there is one.
-func (t tail) lastWords() string {
-	lines := strings.Split(strings.TrimSpace(string(t)), "\n")
+func lastWords(log string) string {
+	lines := strings.Split(strings.TrimSpace(log), "\n")
 	for i, line := range slices.Backward(lines) {
 		if mentions(line, "error") {
 			return strings.Join(lines[i:], " ")

@@ -44,7 +44,7 @@ func TestChat(t *testing.T) {
 		engine.Message{Role: engine.ToolResult, CallID: "z", Text: "none"})
 	streamed := ""
 	got, err := engine.NewOpenAI(at).Chat(t.Context(), req, func(d engine.Delta) { streamed += d.Text })
-	if err != nil || !reflect.DeepEqual(got, want) || streamed != want.Text {
+	if got.Signed = nil; err != nil || !reflect.DeepEqual(got, want) || streamed != want.Text {
 		t.Fatalf("got %+v, streamed %q, error %v", got, streamed, err)
 	}
 	sent := server.Requests()[0]

@@ -17,6 +17,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/somora/somora/agents/engine"
 )
@@ -58,6 +59,8 @@ type Server struct {
 	answer   func(Request) Reply
 	mu       sync.Mutex
 	requests []Request
+
+	lingering atomic.Int32
 }
 
 // New starts a server that plays the replies in order, and then repeats the
@@ -92,6 +95,13 @@ func (s *Server) Requests() []Request {
 }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
+	if r.URL.Path == "/v1/linger" {
+		s.lingering.Add(1)
+		defer s.lingering.Add(-1)
+		_ = http.NewResponseController(w).Flush() // fails only if the client left
+		<-r.Context().Done()
+		return
+	}
 	if r.Method == http.MethodGet { // carries no text, and takes no reply of the script
 		if r.URL.Path != "/v1/models" {
 			http.NotFound(w, r)
@@ -111,6 +121,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	s.mu.Unlock()
 
 	switch reply := s.answer(req); {
+	case req.Path == "/v1/program":
+		fmt.Fprint(w, encode(reply))
 	case reply.Status != 0:
 		maps.Copy(w.Header(), reply.Header)
 		w.WriteHeader(reply.Status)

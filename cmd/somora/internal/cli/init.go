@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/somora/somora/agents/gate"
 	"github.com/somora/somora/cmd/somora/internal/config"
 	"github.com/somora/somora/cmd/somora/internal/service"
 )
@@ -23,7 +24,10 @@ func (a *app) init() *cobra.Command {
 		Short: "Set somora up for a vault, without starting it",
 		Long: `Write the settings and the starter team. No file is overwritten, and an existing
 config.yaml keeps all that it says except what the flags change. Run it again to
-bring back a starter agent that was deleted.`,
+bring back a starter agent that was deleted.
+
+On a terminal, and while no provider is set, it offers those that it finds (a
+local server, a key in the environment, a CLI) and asks which folders are private.`,
 		Example: `  somora init --vault ~/Notes
   somora init --vault "~/Meine Notizen" --language de --yes`,
 		Args: cobra.NoArgs,
@@ -52,8 +56,18 @@ func (a *app) runInit(ctx context.Context, vaultDir, language string, yes bool) 
 	if err != nil {
 		return err
 	}
+	before := cfg
+	if !yes && interactive() {
+		questions := interview{bufio.NewReader(os.Stdin), a.err, gate.ThisMachine()}
+		if cfg, err = questions.run(ctx, opts.Home, cfg); err != nil {
+			return err
+		}
+	}
 	if err := service.Configure(ctx, opts.Home, cfg, switched); err != nil {
 		return err
+	}
+	if cfg != before {
+		a.out.printf("Saved your choices in %s.\n", opts.Home.File())
 	}
 	return a.withOwner(ctx, func(ctx context.Context, owner *service.Link) error {
 		reply, err := owner.Init(ctx, cfg.Wiki.Language)
@@ -93,9 +107,13 @@ func (a *app) settings(ctx context.Context, home config.Home, vaultDir, language
 	return cfg, true, nil
 }
 
+func interactive() bool {
+	return term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stderr.Fd()))
+}
+
 // confirm asks a question on the terminal. Without one the answer is no.
 func (a *app) confirm(ctx context.Context, question string) bool {
-	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stderr.Fd())) {
+	if !interactive() {
 		return false
 	}
 	a.err.printf("%s [y/N] ", question)
@@ -130,7 +148,7 @@ serves, type a line like this in any note, and the answer appears under it:
 Or search from another terminal: %s search boiler
 `, cfg.Agents.Dir, commandLine(home))
 	if cfg.Team.DefaultModel == "" {
-		a.out.printf("Answers quote your notes until you name a model in %s\n", home.File())
+		a.out.printf("Answers quote your notes until you choose a model with `somora init`, or in %s\n", home.File())
 	}
 	a.out.printf("\n")
 }
