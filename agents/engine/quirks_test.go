@@ -106,7 +106,7 @@ func TestAnthropicRequest(t *testing.T) {
 			t.Errorf("%s is %q, want %q", path, got, want)
 		}
 	}
-	if sent.Header.Get("X-Api-Key") != "sk-secret" || sent.Header.Get("Anthropic-Version") == "" {
+	if sent.Header.Get("Authorization") != "Bearer sk-secret" || sent.Header.Get("Anthropic-Version") == "" {
 		t.Errorf("headers: %v", sent.Header)
 	}
 }
