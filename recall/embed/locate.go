@@ -134,15 +134,15 @@ func dataFile(graph string) string { return graph + "_data" }
 // convertFolder keeps the graph for a user's checkpoint in the cache, since
 // their folder is not ours to write.
 func convertFolder(ctx context.Context, dir string) (graph string, err error) {
-	version := convert.Version
+	version := []byte(convert.Version)
 	for _, file := range []string{configFile, checkpointFile} {
 		info, err := os.Stat(filepath.Join(dir, file))
 		if err != nil {
 			return "", err
 		}
-		version += fmt.Sprintf(" %d %d", info.Size(), info.ModTime().UnixNano())
+		version = fmt.Appendf(version, " %d %d", info.Size(), info.ModTime().UnixNano())
 	}
-	entry := fetch.Entry{Name: fmt.Sprintf("converted/%.8x", sha256.Sum256([]byte(dir))), Version: version}
+	entry := fetch.Entry{Name: fmt.Sprintf("converted/%.8x", sha256.Sum256([]byte(dir))), Version: string(version)}
 	cached, err := entry.Ensure(ctx, func(to string) error { return convertCheckpoint(ctx, dir, to) })
 	return filepath.Join(cached, convert.GraphFile), err
 }

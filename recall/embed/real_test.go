@@ -70,6 +70,9 @@ func TestRealModelsMatchTheReference(t *testing.T) {
 				})
 			}
 			wg.Wait()
+			if model != English {
+				return // the tiny model tests converted graphs on the slow backend
+			}
 			fallback := mustOpen(t, Config{Model: model, Runtime: noRuntime})
 			if c := cosine(mustQuery(t, fallback, rows[0].Text), rows[0].Vector); c < 0.98 || fallback.Info().ID != l.info.ID {
 				t.Errorf("the fallback has cosine %g with the reference, and ID %s beside %s", c, fallback.Info().ID, l.info.ID)

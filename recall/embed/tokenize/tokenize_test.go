@@ -84,7 +84,7 @@ func TestALimitOnlyCuts(t *testing.T) {
 			text := strings.Join(rapid.SliceOfN(piece, 0, 16).Draw(t, "text"), "")
 			limit := rapid.IntRange(2, 12).Draw(t, "limit")
 			whole := tokenizer.Encode(text, 1000)
-			if got, want := tokenizer.Encode(text, limit), append(whole[:min(len(whole), limit)-1], 2); !slices.Equal(got, want) {
+			if got, want := tokenizer.Encode(text, limit), slices.Concat(whole[:min(len(whole), limit)-1], []int64{2}); !slices.Equal(got, want) {
 				t.Fatalf("got %v, want %v", got, want)
 			}
 		})
