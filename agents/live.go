@@ -9,6 +9,7 @@ import (
 
 	"github.com/somora/somora/agents/engine"
 	"github.com/somora/somora/agents/event"
+	"github.com/somora/somora/inbox"
 	"github.com/somora/somora/agents/session"
 )
 
@@ -94,6 +95,9 @@ func (u *turn) resetSaying() string {
 // Watch is [event.Bus.Watch] for one session, by any of its names. If a turn is
 // running, the events begin with what it has said and the question that it waits on.
 func (t *Team) Watch(ctx context.Context, agent, ref string) (iter.Seq[event.Event], error) {
+	if strings.EqualFold(agent, Recall) {
+		return t.Events.Watch(ctx, agent, ref), nil
+	}
 	agent, s, err := t.OpenSession(agent, ref)
 	if err != nil {
 		return nil, err
@@ -119,4 +123,21 @@ func (t *Team) Watch(ctx context.Context, agent, ref string) (iter.Seq[event.Eve
 			rest(yield)
 		}
 	}, nil
+}
+
+// Queued tells a session's watchers of a change in its queue; see
+// [inbox.Inbox.Subscribe]. ahead counts the jobs before this one.
+func (t *Team) Queued(work inbox.Work, ahead int) {
+	e := event.Event{Agent: work.Agent, Session: work.Session, Turn: work.ID}
+	switch work.State {
+	case inbox.StateQueued:
+		e.Type, e.Text, e.Ahead = event.Queued, work.Title, ahead
+	case inbox.StateHeld:
+		e.Type, e.Text = event.Held, work.HeldFor
+	case inbox.StateCancelled:
+		e.Type = event.Dequeued
+	default:
+		return
+	}
+	t.Events.Publish(e)
 }

@@ -48,7 +48,7 @@ func (s Store) Path(hash string) string {
 
 // Put checks a file and keeps it.
 func (s Store) Put(name string, data []byte) (vault.Attachment, error) {
-	mime, err := kind(name, data)
+	mime, err := Kind(name, data)
 	if err != nil {
 		return vault.Attachment{}, err
 	}
@@ -91,7 +91,7 @@ type Content struct {
 
 // Open reads a picture, a PDF or text.
 func Open(ctx context.Context, name string, data []byte) (Content, error) {
-	mime, err := kind(name, data)
+	mime, err := Kind(name, data)
 	switch {
 	case err != nil:
 		return Content{}, err
@@ -115,7 +115,8 @@ func isImage(mime string) bool {
 	return slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mime)
 }
 
-func kind(name string, data []byte) (string, error) {
+// Kind returns the media type of a file that a model can be shown.
+func Kind(name string, data []byte) (string, error) {
 	mime, limit := http.DetectContentType(data), MaxText
 	switch {
 	case isImage(mime):

@@ -15,8 +15,8 @@ import (
 
 // The types of event, with the fields that each sets.
 const (
-	User     = "user_message"      // Text, Attachments; ID if it steers
-	Started  = "turn_started"      //
+	User     = "user_message" // Text, Attachments; ID if it steers
+	Started  = "turn_started"
 	Agent    = "agent"             // Phase start: Model. Phase end, the last event of every turn: Model, Usage, Error
 	Chat     = "chat"              // State delta: Delta. State final: Text, the answer
 	Thinking = "thinking"          // as Chat
@@ -32,7 +32,8 @@ const (
 	Reset    = "session_reset"     // ID of the archive
 	Failed   = "turn_error"        // Error
 	Queued   = "turn_queued"       // Ahead
-	Dequeued = "turn_dequeued"     //
+	Dequeued = "turn_dequeued"     // it was taken out of the queue, steered or stopped
+	Held     = "turn_held"         // Text (why, and until when); it starts again by itself
 )
 
 // The values of [Event.State] and [Event.Phase].

@@ -42,10 +42,11 @@ type Config struct {
 	Privacy struct {
 		LocalOnly recall.LocalOnly `yaml:"localOnly"`
 	} `yaml:"privacy"`
-	Team   agents.Config `yaml:",inline"`
-	Inbox  inbox.Config  `yaml:"inbox"`
-	Memory recall.Config `yaml:"memory"`
-	Watch  watch.Config  `yaml:"watch"`
+	Team   agents.Config     `yaml:",inline"`
+	Turns  agents.TurnConfig `yaml:",inline"`
+	Inbox  inbox.Config      `yaml:"inbox"`
+	Memory recall.Config     `yaml:"memory"`
+	Watch  watch.Config      `yaml:"watch"`
 
 	// Problems are faults in the file that do not stop somora.
 	Problems []string `yaml:"-"`
@@ -149,6 +150,7 @@ func (c *Config) settle(home Home, d *decoder) error {
 	c.Memory.Boosts = c.Wiki.Search
 	for _, err := range []error{
 		c.Team.Validate(),
+		c.Turns.Validate(c.Team),
 		c.Inbox.Validate(),
 	} {
 		if err != nil {

@@ -7,6 +7,10 @@ import (
 	"io"
 	"net/http"
 
+	"github.com/somora/somora/agents"
+	"github.com/somora/somora/agents/attach"
+	"github.com/somora/somora/agents/persona"
+	"github.com/somora/somora/agents/session"
 	"github.com/somora/somora/inbox"
 	"github.com/somora/somora/inbox/review"
 	"github.com/somora/somora/recall"
@@ -31,6 +35,16 @@ func errorf(status int, format string, args ...any) error {
 
 // statuses gives the packages' errors their HTTP status. Any other is a 500.
 var statuses = map[error]int{
+	agents.ErrBadCall:      http.StatusBadRequest,
+	agents.ErrNoAgent:      http.StatusNotFound,
+	attach.ErrUnfit:        http.StatusBadRequest,
+	inbox.ErrStopped:       http.StatusConflict,
+	inbox.ErrUnknownJob:    http.StatusNotFound,
+	persona.ErrExists:      http.StatusConflict,
+	persona.ErrInvalid:     http.StatusBadRequest,
+	persona.ErrStale:       http.StatusConflict,
+	session.ErrExists:      http.StatusConflict,
+	session.ErrName:        http.StatusBadRequest,
 	ErrStopping:            http.StatusServiceUnavailable,
 	inbox.ErrClosed:        http.StatusServiceUnavailable,
 	inbox.ErrRefused:       http.StatusBadRequest,

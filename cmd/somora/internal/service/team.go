@@ -2,16 +2,22 @@ package service
 
 import (
 	"github.com/somora/somora/agents"
+	"github.com/somora/somora/cmd/somora/internal/config"
 	"github.com/somora/somora/cmd/somora/internal/server"
 )
 
 func (s *Service) openTeam() (err error) {
 	cfg, o := s.config(), s.teamOptions
 	o.Vault, o.Config, o.Recall, o.LocalOnly, o.Log = s.Vault, cfg.Team, s.Index, cfg.Privacy.LocalOnly, s.Log
+	o.Turns = cfg.Turns
 	if s.Team, err = agents.New(o); err != nil {
 		return err
 	}
 	s.onStatus(s.teamStatus)
+	s.onReload(func(cfg *config.Config) error {
+		s.Team.Reload(cfg.Turns)
+		return nil
+	}, "agentLoop", "compaction", "vision", "promptBudgets")
 	return nil
 }
 
