@@ -136,19 +136,18 @@ func (w *Rewriter) spell(ref Ref, was, want, from, to string) string {
 		tries = []string{path.Base(want), w.inBase(want), want}
 	}
 	tries = append(tries, "/"+want)
-	spelled := "/" + want
-	for i := len(tries) - 1; i >= 0; i-- {
-		for _, ref.Target = range []string{tries[i], withoutEnding(tries[i], old)} {
+	for i, try := range tries {
+		for _, ref.Target = range []string{withoutEnding(try, old), try} {
 			if now, _ := w.After.Follow(ref, to, w.Base); now != want || ref.Form != Bare && w.After.Rivals(ref.Target) > 1 {
 				continue
 			}
 			// What meant another file before would be rewritten again by a second pass.
 			if once, ok := w.Before.Follow(ref, to, w.Base); !ok || cmp.Or(w.Leads[once], once) == want || i == len(tries)-1 {
-				spelled = ref.Target
+				return ref.Target
 			}
 		}
 	}
-	return spelled
+	return "/" + want
 }
 
 // withoutEnding drops ".md" unless the old target spelled it out.

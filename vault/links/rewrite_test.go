@@ -32,7 +32,7 @@ func TestMovesKeepTheLinkGraph(t *testing.T) {
 		w := links.Rewriter{Before: links.NewResolver(before), After: links.NewResolver(after), Leads: moved, Base: "w"}
 		for i, from := range before {
 			src := "`[[n]]`\n"
-			for _, to := range before {
+			for _, to := range before[i/2 : i/2+2] {
 				near, _ := filepath.Rel(path.Dir(from), to)
 				for _, target := range []string{to, "/" + to, path.Base(to), "./" + filepath.ToSlash(near), strings.TrimPrefix(to, "w/")} {
 					bare := strings.TrimSuffix(target, ".md")

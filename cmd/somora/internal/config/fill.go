@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/somora/somora/vault"
-	"github.com/somora/somora/vault/note"
+	"github.com/somora/somora/wiki"
 )
 
 const header = `# somora's settings; docs/configuration.md lists them all. To let a model
@@ -120,14 +120,6 @@ func ParseLanguage(s string) (string, bool) {
 
 // detectLanguage gives the language of the wiki in dir, or else the locale's.
 func detectLanguage(dir string) string {
-	for _, structure := range []struct{ name, language string }{{"_structure.md", "en"}, {"_struktur.md", "de"}} {
-		src, err := os.ReadFile(filepath.Join(dir, structure.name))
-		if err != nil {
-			continue
-		}
-		stated, _ := ParseLanguage(cmp.Or(note.Parse(src).Strings("language")...))
-		return cmp.Or(stated, structure.language)
-	}
 	locale, _ := ParseLanguage(cmp.Or(os.Getenv("LC_ALL"), os.Getenv("LC_MESSAGES"), os.Getenv("LANG")))
-	return cmp.Or(locale, "en")
+	return cmp.Or(wiki.DetectLanguage(dir), locale, "en")
 }

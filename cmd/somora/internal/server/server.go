@@ -18,12 +18,14 @@ import (
 	"github.com/somora/somora/inbox/review"
 	"github.com/somora/somora/recall"
 	"github.com/somora/somora/vault"
+	"github.com/somora/somora/wiki"
 )
 
 // Parts are the open packages that routes call.
 type Parts struct {
 	Vault  *vault.Vault
 	Index  *recall.Index
+	Wiki   *wiki.Wiki
 	Team   *agents.Team
 	Inbox  *inbox.Inbox
 	Review *review.Board

@@ -17,6 +17,7 @@ func (s *Service) parts() []func() error {
 	return []func() error{
 		s.openVault,
 		s.openIndex,
+		s.openWiki,
 		s.openReview,
 		// Parts that add to s.teamOptions come before the team.
 		s.openTeam,
