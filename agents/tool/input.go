@@ -68,7 +68,9 @@ func lean(s *jsonschema.Schema) map[string]any {
 	if s.Items != nil {
 		out["items"] = lean(s.Items)
 	}
-	if kindOf(s) == "object" {
+	if kindOf(s) == "object" && (s.AdditionalProperties == nil || s.AdditionalProperties.Not == nil) {
+		out["additionalProperties"] = true // a map, not a struct
+	} else if kindOf(s) == "object" {
 		properties := map[string]any{}
 		for name, property := range s.Properties {
 			properties[name] = lean(property)

@@ -22,6 +22,7 @@ type Turn struct {
 
 	Local  bool // its model may see private text
 	Vision bool // its model takes images
+	Room   int  // how many bytes of one result its model can take; 0 for [MaxResult]
 
 	// Workspace is the folder that the agent's settings ask for, or "". Project is
 	// a builder's pinned folder, and then the only one that it writes. Tools hold

@@ -30,6 +30,7 @@ type Job struct {
 	Started time.Time `json:"started"`
 	State   string    `json:"state"`
 
+	Private   bool `json:"private,omitempty"`
 	Untrusted bool `json:"untrusted,omitempty"`
 }
 
@@ -58,7 +59,7 @@ func program(command string) []string {
 	return []string{"sh", "-c", command}
 }
 
-func (s *Shell) start(turn *tool.Turn, in execInput, dir string) (_ *job, err error) {
+func (s *Shell) start(turn *tool.Turn, in execInput, ended func()) (_ *job, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err := s.makeRoom(turn.Agent, in.Background); err != nil {
@@ -74,7 +75,7 @@ func (s *Shell) start(turn *tool.Turn, in execInput, dir string) (_ *job, err er
 	j.marks.Mark(turn.Private(), turn.Untrusted())
 	line := program(in.Command)
 	cmd := exec.Command(line[0], line[1:]...) //nolint:noctx // j.end also ends its descendants
-	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &j.log, &j.log
+	cmd.Dir, cmd.Stdout, cmd.Stderr = in.Cwd, &j.log, &j.log
 	cmd.Env = child.Environ(s.opts.Secrets, s.opts.Config.Shell.Env)
 	cmd.WaitDelay = time.Second // for what it left running with the output open
 	if in.Background {
@@ -88,6 +89,8 @@ func (s *Shell) start(turn *tool.Turn, in execInput, dir string) (_ *job, err er
 	s.jobs = append(s.jobs, j)
 	s.running.Go(func() {
 		j.wait(cmd, in.limit())
+		ended()
+		close(j.done)
 		if j.background && !j.awaited.Load() {
 			// The command and its output may be private, so they stay out of the queue.
 			s.opts.Wake(j.describe(), fmt.Sprintf("[background job] Job %s has ended: %s.", j.ID, j.outcome))
@@ -135,7 +138,6 @@ func (j *job) wait(cmd *exec.Cmd, limit time.Duration) {
 	default:
 		j.outcome = fmt.Sprintf("exit code %d", cmd.ProcessState.ExitCode())
 	}
-	close(j.done)
 }
 
 func (j *job) stop(why string) {
@@ -161,7 +163,7 @@ func (j *job) state() string {
 
 func (j *job) describe() Job {
 	described := j.Job
-	described.State, described.Untrusted = j.state(), j.marks.Untrusted()
+	described.State, described.Private, described.Untrusted = j.state(), j.marks.Private(), j.marks.Untrusted()
 	return described
 }
 

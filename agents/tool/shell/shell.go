@@ -43,6 +43,8 @@ type Options struct {
 	Home       string
 	Secrets    tool.Secrets
 	HasPrivate func() bool // whether the vault has private notes
+	// Confide makes private what changes in a folder until done is called.
+	Confide func(dir string) (done func(), err error)
 	// Wake queues a turn that tells an agent of a job's end. If it is nil, nothing
 	// outlasts the turn for long, and background jobs are refused.
 	Wake func(j Job, text string)
@@ -123,12 +125,19 @@ func (s *Shell) exec(ctx context.Context, turn *tool.Turn, in execInput) (tool.R
 	if err != nil {
 		return tool.Result{}, err
 	}
-	dir = tool.Absolute(dir, in.Cwd)
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return tool.Result{}, fmt.Errorf("there is no folder %s; create it, or leave cwd out", dir)
+	in.Cwd = tool.Absolute(dir, in.Cwd)
+	if info, err := os.Stat(in.Cwd); err != nil || !info.IsDir() {
+		return tool.Result{}, fmt.Errorf("there is no folder %s; create it, or leave cwd out", in.Cwd)
 	}
-	j, err := s.start(turn, in, dir)
+	ended := func() {}
+	if turn.Private() || s.LocalOnly() {
+		if ended, err = s.opts.Confide(dir); err != nil {
+			return tool.Result{}, err
+		}
+	}
+	j, err := s.start(turn, in, ended)
 	if err != nil {
+		ended()
 		return tool.Result{}, err
 	}
 	if in.Background {

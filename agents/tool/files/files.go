@@ -1,0 +1,70 @@
+// Package files gives agents the file tools, and decides what any tool may read
+// and write.
+//
+// They read the workspace, the vault and the agent's own oversized results, but
+// no secret, and private text only for a local model. They write the workspace
+// and, through package vault, agents' persona, settings and memory files. What a
+// path is depends only on where it really leads: the home and the vault keep
+// their rules even if they overlap the workspace.
+package files
+
+import (
+	_ "embed" // for the descriptions
+	"sync"
+
+	"github.com/somora/somora/agents/tool"
+	"github.com/somora/somora/recall"
+	"github.com/somora/somora/vault"
+)
+
+var (
+	//go:embed file_read.md
+	readDescription string
+	//go:embed file_write.md
+	writeDescription string
+	//go:embed file_patch.md
+	patchDescription string
+	//go:embed file_search.md
+	searchDescription string
+	//go:embed file_list.md
+	listDescription string
+)
+
+// Options are what Files needs.
+type Options struct {
+	Vault      *vault.Vault
+	Config     tool.Config
+	LocalOnly  recall.LocalOnly
+	Secrets    tool.Secrets
+	HasPrivate func() bool // whether the vault has private notes
+	// Propose puts a change before the user, and returns the note that holds it.
+	Propose func(*tool.Turn, Proposal) (path string, err error)
+}
+
+// Files is safe for concurrent use.
+type Files struct {
+	opts  Options
+	marks ledger
+
+	writing sync.Mutex // in the workspace
+}
+
+// New returns Files that has read nothing yet.
+func New(opts Options) *Files {
+	return &Files{opts: opts, marks: ledger{path: tool.Absolute(opts.Vault.Home(), ledgerFile)}}
+}
+
+// Tools returns the file tools.
+func (f *Files) Tools() tool.List {
+	return tool.List{
+		tool.New("file_read", "file", readDescription, f.read).Reading(),
+		tool.New("file_write", "file", writeDescription, f.write).Choose("mode", "overwrite", "append", "create"),
+		tool.New("file_patch", "file", patchDescription, f.patch),
+		tool.New("file_search", "file", searchDescription, f.search).Reading(),
+		tool.New("file_list", "file", listDescription, f.list).Reading(),
+	}
+}
+
+// Confide makes private every file in dir that changes until done is called. It
+// is for programs that know private text.
+func (f *Files) Confide(dir string) (done func(), err error) { return f.marks.confide(onDisk(dir)) }

@@ -1,0 +1,171 @@
+package files
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/somora/somora/vault"
+)
+
+const (
+	ledgerFile = "file-marks.jsonl"
+	// clockSlack covers the coarse clock by which files are dated.
+	clockSlack = 20 * time.Millisecond
+)
+
+// A mark is a row of the ledger. It is written before the file that it is about.
+type mark struct {
+	Path    string `json:"path,omitempty"`
+	Private bool   `json:"private,omitempty"` // the path; a later row replaces this
+
+	Sum       string `json:"sum,omitempty"`       // of the content, so that a moved file keeps its marks
+	Untrusted bool   `json:"untrusted,omitempty"` // the content
+
+	// Since, in Unix nanoseconds, opens a time in which all that changes in the
+	// folder Path is private. A row with Done closes it.
+	Since int64 `json:"since,omitempty"`
+	Done  bool  `json:"done,omitempty"`
+}
+
+// A ledger remembers which workspace files hold private or untrusted text. They
+// can be of any format, so they cannot say so themselves.
+type ledger struct {
+	path string
+
+	mu    sync.Mutex
+	paths map[string]bool
+	sums  map[string]mark
+	open  map[mark]bool
+}
+
+func sum(data []byte) string {
+	digest := sha256.Sum256(data)
+	return hex.EncodeToString(digest[:16])
+}
+
+// load reads the ledger once. The caller holds the lock.
+func (l *ledger) load() error {
+	if l.paths != nil {
+		return nil
+	}
+	file, err := os.Open(l.path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("cannot tell which files are private: %w", err)
+	}
+	l.paths, l.sums, l.open = map[string]bool{}, map[string]mark{}, map[mark]bool{}
+	if file != nil {
+		defer func() { _ = file.Close() }()
+		for _, m := range vault.Rows[mark](file) {
+			l.take(m)
+		}
+	}
+	for _, cutOff := range slices.Collect(maps.Keys(l.open)) {
+		_ = l.add(l.closing(cutOff, changedIn(cutOff))...) // if this fails it stays open, which is safe
+	}
+	return nil
+}
+
+func (l *ledger) take(m mark) {
+	switch {
+	case m.Done:
+		delete(l.open, mark{Path: m.Path, Since: m.Since})
+	case m.Since != 0:
+		l.open[m] = true
+	default:
+		if l.paths[m.Path] = m.Private; m.Sum != "" {
+			l.sums[m.Sum] = mark{Private: m.Private || l.sums[m.Sum].Private, Untrusted: m.Untrusted || l.sums[m.Sum].Untrusted}
+		}
+	}
+}
+
+func (l *ledger) add(marks ...mark) error {
+	rows := make([]any, len(marks))
+	for i, m := range marks {
+		rows[i] = m
+	}
+	if err := vault.AppendRecord(l.path, rows...); err != nil {
+		return err
+	}
+	for _, m := range marks {
+		l.take(m)
+	}
+	return nil
+}
+
+// record notes the marks that say something new.
+func (l *ledger) record(marks ...mark) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if err := l.load(); err != nil {
+		return err
+	}
+	marks = slices.DeleteFunc(marks, func(m mark) bool { return !m.Private && !m.Untrusted && !l.paths[m.Path] })
+	if len(marks) == 0 {
+		return nil
+	}
+	return l.add(marks...)
+}
+
+// of returns the marks of a file with the given content, or of a folder's name.
+func (l *ledger) of(abs string, data []byte) (private, untrusted bool, err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if err := l.load(); err != nil {
+		return true, true, err
+	}
+	var content mark
+	if len(l.sums) > 0 && len(data) > 0 {
+		content = l.sums[sum(data)]
+	}
+	private = l.paths[abs] || content.Private
+	for watch := range l.open {
+		private = private || abs != watch.Path && holds(watch.Path, abs) && changed(abs) >= watch.Since
+	}
+	return private, content.Untrusted, nil
+}
+
+func (l *ledger) confide(dir string) (done func(), err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	watch := mark{Path: dir, Since: time.Now().Add(-clockSlack).UnixNano()}
+	if err := l.load(); err != nil {
+		return nil, err
+	}
+	return func() {
+		paths := changedIn(watch)
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		_ = l.add(l.closing(watch, paths)...) // if this fails it stays open, which is safe
+	}, l.add(watch)
+}
+
+func (l *ledger) closing(watch mark, paths []string) (marks []mark) {
+	for _, abs := range paths {
+		if !l.paths[abs] {
+			marks = append(marks, mark{Path: abs, Private: true})
+		}
+	}
+	watch.Done = true
+	return append(marks, watch)
+}
+
+// changedIn lists what has changed under a watch. All that a moved folder holds
+// has changed its place, but no file system says so: a limit that the manual names.
+func changedIn(watch mark) (paths []string) {
+	_ = filepath.WalkDir(watch.Path, func(abs string, _ fs.DirEntry, _ error) error {
+		if abs != watch.Path && changed(abs) >= watch.Since {
+			paths = append(paths, abs)
+		}
+		return nil
+	})
+	return paths
+}
