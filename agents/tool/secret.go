@@ -5,20 +5,21 @@ import (
 	"strings"
 )
 
-// Secrets are the keys that somora knows: no tool shows one or passes it on.
-type Secrets []string
+// Secrets returns the keys that somora knows just now: no tool shows one or
+// passes it on.
+type Secrets func() []string
 
 // minSecret tells keys from placeholders such as "ollama" or "lm-studio".
 const minSecret = 12
 
 // In reports whether text holds a secret.
 func (s Secrets) In(text string) bool {
-	return slices.ContainsFunc(s, func(secret string) bool { return len(secret) >= minSecret && strings.Contains(text, secret) })
+	return slices.ContainsFunc(s(), func(secret string) bool { return len(secret) >= minSecret && strings.Contains(text, secret) })
 }
 
 // Hide returns text without the secrets in it.
 func (s Secrets) Hide(text string) string {
-	for _, secret := range s {
+	for _, secret := range s() {
 		if len(secret) >= minSecret {
 			text = strings.ReplaceAll(text, secret, "[a key, hidden by somora]")
 		}
@@ -34,9 +35,9 @@ func SecretName(name string) bool {
 	})
 }
 
-// Secrets returns the keys in the config.
-func (c Config) Secrets() Secrets {
-	secrets := Secrets{c.Web.Search.APIKey}
+// Keys returns the secrets in the config.
+func (c Config) Keys() []string {
+	secrets := []string{c.Web.Search.APIKey}
 	for _, server := range c.MCP.Servers {
 		for _, values := range []map[string]string{server.Env, server.Headers} {
 			for name, value := range values {

@@ -100,7 +100,7 @@ func (v *view) changeInVault(p place, edit Edit) (result tool.Result, err error)
 		return result, err
 	}
 	if why := v.needsTick(p, k, agent); why != "" {
-		return v.propose(Proposal{Path: p.rel, Before: string(old), After: string(data), Why: why}, result)
+		return v.propose(proposal{Path: p.rel, Before: string(old), After: string(data), Create: !exists}, why, result)
 	}
 	if exists {
 		err = store.Edit(run, p.rel, func(old []byte) ([]byte, error) { return change(old, true) })
@@ -147,16 +147,20 @@ func inert(old, text string) string {
 	if plain := strings.ReplaceAll(old, "\r\n", "\n"); note.Inert(plain) == plain {
 		return withLineEnds(note.Inert(text), old)
 	}
-	before, after := slices.Collect(strings.Lines(old)), slices.Collect(strings.Lines(text))
-	head, tail := 0, 0
-	for head < min(len(before), len(after)) && before[head] == after[head] {
-		head++
+	head, tail := common(old, text)
+	return text[:head] + withLineEnds(note.Inert(text[head:len(text)-tail]), old) + text[len(text)-tail:]
+}
+
+// common returns how many bytes of whole lines two texts share at each end.
+func common(a, b string) (head, tail int) {
+	x, y := slices.Collect(strings.Lines(a)), slices.Collect(strings.Lines(b))
+	for ; len(x) > 0 && len(y) > 0 && x[0] == y[0]; x, y = x[1:], y[1:] {
+		head += len(x[0])
 	}
-	for tail < min(len(before), len(after))-head && before[len(before)-1-tail] == after[len(after)-1-tail] {
-		tail++
+	for ; len(x) > 0 && len(y) > 0 && x[len(x)-1] == y[len(y)-1]; x, y = x[:len(x)-1], y[:len(y)-1] {
+		tail += len(x[len(x)-1])
 	}
-	changed := note.Inert(strings.Join(after[head:len(after)-tail], ""))
-	return strings.Join(after[:head], "") + withLineEnds(changed, old) + strings.Join(after[len(after)-tail:], "")
+	return head, tail
 }
 
 func checkSettings(old, text string) error {
@@ -191,31 +195,11 @@ func (f *Files) Forget(turn *tool.Turn, name string) (tool.Result, error) {
 		return result, err
 	}
 	if why := v.needsTick(p, k, agent); why != "" {
-		return v.propose(Proposal{Path: p.rel, Before: string(old), Delete: true, Why: why}, result)
+		return v.propose(proposal{Path: p.rel, Before: string(old), Delete: true}, why, result)
 	}
 	if err := f.opts.Vault.Remove(turn.Run, p.rel, old); err != nil {
 		return result, err
 	}
 	result.Text, result.Files = "Deleted "+p.rel+".", []string{p.rel}
-	return result, nil
-}
-
-// A Proposal is a change to an agent's file that waits for the user's tick.
-type Proposal struct {
-	Path    string
-	Before  string
-	After   string
-	Delete  bool
-	Why     string // it waits
-	Private bool
-}
-
-func (v *view) propose(p Proposal, result tool.Result) (tool.Result, error) {
-	p.Private = result.Private || v.turn.Private()
-	where, err := v.opts.Propose(v.turn, p)
-	if err != nil {
-		return result, err
-	}
-	result.Text = fmt.Sprintf("Not changed yet, because %s. Tell the user that the change waits for their tick in [[%s]].", p.Why, strings.TrimSuffix(where, ".md"))
 	return result, nil
 }

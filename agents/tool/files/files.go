@@ -9,10 +9,13 @@
 package files
 
 import (
+	"cmp"
 	_ "embed" // for the descriptions
+	"fmt"
 	"sync"
 
 	"github.com/somora/somora/agents/tool"
+	"github.com/somora/somora/inbox/review"
 	"github.com/somora/somora/recall"
 	"github.com/somora/somora/vault"
 )
@@ -36,9 +39,8 @@ type Options struct {
 	Config     tool.Config
 	LocalOnly  recall.LocalOnly
 	Secrets    tool.Secrets
-	HasPrivate func() bool // whether the vault has private notes
-	// Propose puts a change before the user, and returns the note that holds it.
-	Propose func(*tool.Turn, Proposal) (path string, err error)
+	HasPrivate func() bool   // whether the vault has private notes
+	Review     *review.Board // takes the changes that wait for a tick
 }
 
 // Files is safe for concurrent use.
@@ -49,9 +51,11 @@ type Files struct {
 	writing sync.Mutex // in the workspace
 }
 
-// New returns Files that has read nothing yet.
+// New registers its kind of finding with the board. It reads nothing.
 func New(opts Options) *Files {
-	return &Files{opts: opts, marks: ledger{path: tool.Absolute(opts.Vault.Home(), ledgerFile)}}
+	f := &Files{opts: opts, marks: ledger{path: tool.Absolute(opts.Vault.Home(), ledgerFile)}}
+	opts.Review.Register(findingKind, review.Kind{Apply: f.applyTick})
+	return f
 }
 
 // Tools returns the file tools.
@@ -68,3 +72,15 @@ func (f *Files) Tools() tool.List {
 // Confide makes private every file in dir that changes until done is called. It
 // is for programs that know private text.
 func (f *Files) Confide(dir string) (done func(), err error) { return f.marks.confide(onDisk(dir)) }
+
+// Problems says which of the config's folders agents cannot write in, and why.
+func (f *Files) Problems() (problems []string) {
+	for _, dir := range append([]string{f.opts.Config.Workspace.Default}, f.opts.Config.Workspace.Allow...) {
+		v := f.view(&tool.Turn{Workspace: tool.Absolute(f.opts.Vault.Home(), cmp.Or(dir, tool.WorkspaceDir))})
+		if p, err := v.place(v.work); err != nil || p.area != inWorkspace {
+			problems = append(problems, fmt.Sprintf("the workspace %s lies in the vault, in somora's home or among keys, where agents "+
+				"cannot write; name another folder under workspace in config.yaml", v.work))
+		}
+	}
+	return problems
+}

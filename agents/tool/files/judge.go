@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/somora/somora/agents/tool"
+	"github.com/somora/somora/inbox"
 	"github.com/somora/somora/vault"
 	"github.com/somora/somora/vault/extract"
 	"github.com/somora/somora/vault/note"
@@ -77,7 +78,7 @@ func parse(file string, data []byte) *note.Note {
 
 func (f *Files) judgeInVault(turn *tool.Turn, file string, data []byte) ([]byte, tool.Result) {
 	n := parse(file, data)
-	marks := tool.Result{Sources: []string{file}, Private: f.opts.LocalOnly.Covers(file, n), Untrusted: n != nil && clipped(n)}
+	marks := tool.Result{Sources: []string{file}, Private: f.opts.LocalOnly.Covers(file, n), Untrusted: n != nil && inbox.Clipped(file, data)}
 	if mark := []byte(tool.PrivateMark); bytes.Contains(data, mark) {
 		if !turn.Local && vault.IsMarkdown(file) {
 			data = []byte(tool.WithoutPrivateAnswers(string(data)))
@@ -102,12 +103,6 @@ func (f *Files) judgeInVault(turn *tool.Turn, file string, data []byte) ([]byte,
 		marks.Untrusted = marks.Untrusted || top != "status.md" && top != "_tasks"
 	}
 	return data, marks
-}
-
-// clipped reports whether a note was saved from the web.
-func clipped(n *note.Note) bool {
-	return slices.ContainsFunc(n.Strings("source"), func(source string) bool { return len(tool.Addresses(source)) > 0 }) ||
-		slices.Contains(n.Tags, "clippings")
 }
 
 // judgeSession looks at the rows, and at whether their sources have become private since.

@@ -158,8 +158,7 @@ func (l *ledger) closing(watch mark, paths []string) (marks []mark) {
 	return append(marks, watch)
 }
 
-// changedIn lists what has changed under a watch. All that a moved folder holds
-// has changed its place, but no file system says so: a limit that the manual names.
+// changedIn lists what has changed under a watch.
 func changedIn(watch mark) (paths []string) {
 	_ = filepath.WalkDir(watch.Path, func(abs string, _ fs.DirEntry, _ error) error {
 		if abs != watch.Path && changed(abs) >= watch.Since {

@@ -29,7 +29,7 @@ func (f *Files) write(_ context.Context, turn *tool.Turn, in writeInput) (tool.R
 		switch in.Mode {
 		case "append":
 			if old != "" && !strings.HasSuffix(old, "\n") && !strings.HasPrefix(in.Content, "\n") {
-				in.Content = "\n" + in.Content
+				return old + withLineEnds("\n"+in.Content, old), nil
 			}
 			return old + withLineEnds(in.Content, old), nil
 		case "create":

@@ -20,6 +20,9 @@ import (
 // keptOutput is how much of each end of a command's output is kept.
 const keptOutput = 512 << 10
 
+// Running is the state of a job that has not ended. Any other says how it did.
+const Running = "running"
+
 // A Job describes a command.
 type Job struct {
 	ID      string    `json:"id"`
@@ -158,7 +161,7 @@ func (j *job) state() string {
 	if j.ended() {
 		return j.outcome
 	}
-	return "running"
+	return Running
 }
 
 func (j *job) describe() Job {

@@ -29,6 +29,11 @@ var (
 	processDescription string
 )
 
+// WakeFrame goes with the turn that tells an agent of a job's end.
+//
+//go:embed wake.md
+var WakeFrame string
+
 const (
 	defaultTime       = 2 * time.Minute
 	maxTime           = 30 * time.Minute
