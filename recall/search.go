@@ -40,6 +40,7 @@ type Query struct {
 	AllPassages bool     // more than one hit for a note
 	Explain     bool     // fill in Hit.Explain
 	PublicOnly  bool     // leave out what only local providers may see
+	Private     bool     // Text is itself only for local providers
 	Without     []string // names of signals to rank without, to measure their worth
 }
 
@@ -74,7 +75,7 @@ func (x *Index) Search(ctx context.Context, q Query) ([]Hit, error) {
 		return nil, err
 	}
 	if s.parsed.Text != "" && q.Mode != ModeKeywords {
-		s.model, s.vector = x.embedQuery(ctx, s.parsed.Text, false)
+		s.model, s.vector = x.embedQuery(ctx, s.parsed.Text, q.Private)
 	}
 	return s.run()
 }

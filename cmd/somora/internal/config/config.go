@@ -18,6 +18,7 @@ import (
 	"github.com/goccy/go-yaml/ast"
 
 	"github.com/somora/somora/agents"
+	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/inbox"
 	"github.com/somora/somora/recall"
 	"github.com/somora/somora/watch"
@@ -44,6 +45,7 @@ type Config struct {
 	} `yaml:"privacy"`
 	Team   agents.Config     `yaml:",inline"`
 	Turns  agents.TurnConfig `yaml:",inline"`
+	Tools  tool.Config       `yaml:",inline"`
 	Inbox  inbox.Config      `yaml:"inbox"`
 	Memory recall.Config     `yaml:"memory"`
 	Watch  watch.Config      `yaml:"watch"`
@@ -151,6 +153,7 @@ func (c *Config) settle(home Home, d *decoder) error {
 	for _, err := range []error{
 		c.Team.Validate(),
 		c.Turns.Validate(c.Team),
+		c.Tools.Validate(),
 		c.Inbox.Validate(),
 	} {
 		if err != nil {

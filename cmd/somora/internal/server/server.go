@@ -14,6 +14,9 @@ import (
 	"net/http"
 
 	"github.com/somora/somora/agents"
+	"github.com/somora/somora/agents/skill"
+	"github.com/somora/somora/agents/tool/mcp"
+	"github.com/somora/somora/agents/tool/shell"
 	"github.com/somora/somora/inbox"
 	"github.com/somora/somora/inbox/review"
 	"github.com/somora/somora/recall"
@@ -29,6 +32,10 @@ type Parts struct {
 	Team   *agents.Team
 	Inbox  *inbox.Inbox
 	Review *review.Board
+
+	Shell     *shell.Shell
+	MCPClient *mcp.Client
+	Skills    *skill.Library
 }
 
 // Owner is the process behind the handler.
@@ -74,6 +81,7 @@ func New(opts Options) http.Handler {
 	s.memoryRoutes(m)
 	s.historyRoutes(m)
 	s.reviewRoutes(m)
+	s.toolRoutes(m)
 	s.sendRoutes(m)
 	m.raw("/mcp", MaxBody, opts.MCP.ServeHTTP)
 	return m

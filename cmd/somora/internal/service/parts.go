@@ -20,6 +20,7 @@ func (s *Service) parts() []func() error {
 		s.openWiki,
 		s.openReview,
 		// Parts that add to s.teamOptions come before the team.
+		s.openTools,
 		s.openTeam,
 		s.openInbox,
 		s.followModels,
