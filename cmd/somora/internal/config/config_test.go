@@ -71,6 +71,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		"\nserver: {port: 70000}":                        ":2: server.port must be at most",
 		"server:\n  port: -1":                            ":2: server.port must be a whole number",
 		"server:\n  prot: 1":                             ":2: unknown key server.prot; did you mean server.port?",
+		"server:\n  port:\u00a01":                        ":2: a no-break space",
 		"server.port: 1":                                 ":1: unknown key server.port; write `server:`",
 		"server: {}\nserver: {}":                         ":2: ",
 		"wiki:\n  language: fr":                          ":2: wiki.language must be de or en",

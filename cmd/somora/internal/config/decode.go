@@ -123,6 +123,9 @@ func (d *decoder) mapping(n ast.Node, v reflect.Value, key string) error {
 		if where == "" {
 			where = "the file"
 		}
+		if strings.Contains(n.GetToken().Value, ":\u00a0") {
+			return d.errorf(lineOf(n), "a no-break space follows the colon, as in text from a web page; type a plain one")
+		}
 		return d.errorf(lineOf(n), "%s must hold lines of the form `key: value`, with a space after the colon", where)
 	}
 	for _, pair := range m.Values {
