@@ -31,7 +31,7 @@ lint:
 	mypy --strict --cache-dir .cache/mypy $(PYTHON_FILES)
 	shellcheck $(SHELL_FILES)
 
-# Only checks that the code compiles, so it skips optimising and linking.
+# Only checks that the code compiles, so it skips optimising.
 cross:
 	@for target in $(TARGETS); do \
 		echo "compiling for $$target"; \

@@ -37,8 +37,8 @@ func (s *Service) Searchable(ctx context.Context, vectors bool) error {
 		if vectors {
 			s.model.wanted.fire() // it loads while the vault is read
 		}
-		if away := s.Vault.Check() != nil; away {
-			return nil // no scan will come, and the index still holds the notes
+		if s.Vault.Check() != nil {
+			return nil //nolint:nilerr // no scan will come, and the index still holds the notes
 		}
 		if err := await(ctx, s.synced); err != nil || s.serving {
 			return err
