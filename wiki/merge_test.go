@@ -1,12 +1,16 @@
 package wiki
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/somora/somora/vault/note"
 )
 
 const anna = "---\n# mine\ntype:   'person' # why\nupdated: 2020-01-01\n---\n# Anna\n\n## Properties\n\n- Birthday: 4 March ^day\n- Likes tea\n\n```js\nlet a = 1\n```\n\n## Notes\n\nOwns 2 cats. Rents a flat."
@@ -102,8 +106,15 @@ func TestHostileEditsLoseNothing(t *testing.T) {
 					t.Fatalf("%q is lost (%v):\n%s", want, err, after)
 				}
 			}
+			// A line inside a fence is only shown, so of code only the opening line counts.
+			live := slices.Clone(after)
+			for _, code := range note.Parse(after).Code {
+				if i := bytes.IndexByte(live[code.Start:code.End], '\n'); i >= 0 {
+					clear(live[code.Start+i : code.End])
+				}
+			}
 			for _, bad := range []string{"\n```dataviewjs", "\n@a go >>", "\n[^src-00]", "\n<script>"} {
-				if strings.Contains(string(after), bad) {
+				if strings.Contains(string(live), bad) {
 					t.Fatalf("%q got in:\n%s", bad, after)
 				}
 			}
