@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/somora/somora/agents"
+	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/recall"
 )
 
@@ -155,7 +156,11 @@ func (s *server) get(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.Index.Get(r.Context(), req.ref, req.viewer())
+	doc, err := s.Index.Get(r.Context(), req.ref, req.viewer())
+	if req.PublicOnly {
+		doc.Text = tool.WithoutPrivateAnswers(doc.Text)
+	}
+	return doc, err
 }
 
 func (s *server) list(r *http.Request) (any, error) {
