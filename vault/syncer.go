@@ -100,7 +100,7 @@ func syncPath(abs string) error {
 	}
 	f, err := os.OpenFile(abs, mode, 0)
 	if err != nil {
-		return nil //nolint:nilerr // nothing that could be synced
+		return nil // nothing that could be synced
 	}
 	defer discard(f)
 	err = f.Sync()

@@ -190,11 +190,12 @@ func (p *page) separate(next string) {
 		stem, hyphenated := bytes.CutSuffix(p.text, []byte("-"))
 		last, _ := utf8.DecodeLastRune(stem)
 		first, _ := utf8.DecodeRuneInString(next)
-		if across > paragraphGap*em {
+		switch {
+		case across > paragraphGap*em:
 			p.text = append(p.text, "\n\n"...)
-		} else if hyphenated && unicode.IsLower(last) && unicode.IsLower(first) {
+		case hyphenated && unicode.IsLower(last) && unicode.IsLower(first):
 			p.text = stem
-		} else {
+		default:
 			p.text = append(p.text, '\n')
 		}
 	case along > wordGap*em || along < -2*em:

@@ -125,7 +125,7 @@ func (p *prose) writeCode(span, after string) {
 				p.write(backtick, c)
 			case c == "<":
 				p.write("&lt;", c)
-			case strings.Contains(`\%$![]():&*_~=`, c):
+			case strings.ContainsAny(c, `\%$![]():&*_~=`):
 				p.write(`\`+c, c)
 			default:
 				p.write(c, c)
@@ -233,7 +233,7 @@ func (p *prose) writeAngle(s string) int {
 	case strings.HasPrefix(s, "<br>") && p.table && len(p.out) > 0:
 		p.write("<br>", ">")
 		return len("<br>")
-	case rest == "" || !isLetter(rest[0]) && !strings.Contains("/!?", rest[:1]):
+	case rest == "" || !isLetter(rest[0]) && !strings.ContainsAny(rest[:1], "/!?"):
 		p.closers['>'] = true
 		p.write("<", "<")
 	case strings.HasPrefix(rest, "https://") || strings.HasPrefix(rest, "http://"):
@@ -262,7 +262,7 @@ func embedsMedia(s string) bool {
 	target, _, _ := strings.Cut(rest[:end], "|")
 	after := rest[end+2:]
 	return isMedia(strings.TrimSuffix(target, `\`)) && !strings.HasSuffix(rest[:end], `\`) &&
-		!strings.ContainsAny(target, "#") && (after == "" || !strings.Contains("([!", after[:1]))
+		!strings.ContainsAny(target, "#") && (after == "" || !strings.ContainsAny(after[:1], "([!"))
 }
 
 // writeBracket breaks link definitions, which could lend an address to an image
@@ -312,5 +312,5 @@ func safeDestination(dest string) bool {
 	end := strings.IndexFunc(dest, func(c rune) bool {
 		return c < 0x80 && !isAlnum(byte(c)) && !strings.ContainsRune("+-.", c)
 	})
-	return end >= 0 && (strings.Contains("#)_,%'", dest[end:end+1]) || end > 0 && strings.Contains("/ (", dest[end:end+1]))
+	return end >= 0 && (strings.ContainsAny(dest[end:end+1], "#)_,%'") || end > 0 && strings.ContainsAny(dest[end:end+1], "/ ("))
 }
