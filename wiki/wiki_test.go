@@ -142,7 +142,7 @@ func TestStructureTableWins(t *testing.T) {
 		}
 		f.has(f.now().Map(), "rezepte (1): Meine Worte.", "Vorhandene", "NOT weg")
 		saved := f.text("somora/_struktur.md")
-		f.has(saved, src[:strings.Index(src, "02 |")], "Eigener Text.", "| personen |", "[[personen/suppe]], [[rezepte/suppe]]")
+		f.has(saved, strings.Split(src, "02 |")[0], "Eigener Text.", "| personen |", "[[personen/suppe]], [[rezepte/suppe]]")
 		f.ok(f.Record(f.run))
 		if again := f.text("somora/_struktur.md"); again != saved {
 			t.Errorf("changed again:\n%q\n%q", saved, again)
