@@ -15,8 +15,8 @@ const showEvery = time.Second
 
 // apply acts on the recorded ticks of one kind.
 func (b *Board) apply(ctx context.Context, name string, k *kind) error {
-	k.busy.Lock()
-	defer k.busy.Unlock()
+	k.busy <- struct{}{}
+	defer func() { <-k.busy }()
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, s := range b.record.all() {

@@ -30,7 +30,11 @@ func inert(text string) string {
 func oneLine(text string) string {
 	const lead = "a " // so that nothing in text is at the start of a line
 	text = strings.ReplaceAll(strings.Join(strings.Fields(text), " "), "~~", "~"+guard+"~")
-	return strings.Join(strings.Fields(strings.TrimPrefix(inert(lead+text), lead)), " ")
+	text = strings.Join(strings.Fields(strings.TrimPrefix(inert(lead+text), lead)), " ")
+	if strings.HasPrefix(text, "@") { // after a box, it would start a request
+		return `\` + text
+	}
+	return text
 }
 
 func quoted(text string) string {

@@ -75,7 +75,7 @@ type Kind struct {
 
 type kind struct {
 	Kind
-	busy sync.Mutex
+	busy chan struct{} // holds a token while ticks are being applied
 }
 
 // A Board is all review notes. It is safe for concurrent use.
@@ -117,7 +117,7 @@ func Open(opts Options) (*Board, error) {
 func (b *Board) Register(name string, k Kind) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.kinds[name] = &kind{Kind: k}
+	b.kinds[name] = &kind{Kind: k, busy: make(chan struct{}, 1)}
 }
 
 // standing reports whether ticks on a finding are left for its proposer to read.
