@@ -18,7 +18,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/agents/tool/child"
 )
 
@@ -152,8 +151,7 @@ func (p program) run(ctx context.Context, req Request, d dialect, acted *atomic.
 // use an account, address or session other than its own login.
 func cliEnvironment() []string {
 	own := []string{"CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CODE_GIT_BASH_PATH", "CODEX_HOME", "CODEX_CA_CERTIFICATE"}
-	var none tool.Secrets
-	env := slices.DeleteFunc(child.Environ(none, own), func(entry string) bool {
+	env := slices.DeleteFunc(child.Environ(func() []string { return nil }, own), func(entry string) bool {
 		name, _, _ := strings.Cut(strings.ToUpper(entry), "=")
 		return !slices.Contains(own, name) && slices.ContainsFunc([]string{"ANTHROPIC_", "CLAUDE", "OPENAI_", "CODEX_"}, func(p string) bool { return strings.HasPrefix(name, p) })
 	})

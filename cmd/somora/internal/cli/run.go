@@ -50,6 +50,8 @@ the best passages. Without TEXT, or with -, the text is read from standard input
 		},
 	}
 	cmd.Flags().StringVar(&message.Agent, "agent", "", "the `agent` to ask (default: the coordinator)")
+	cmd.Flags().StringVar(&message.Provider, "provider", "", "the `provider` for this run, as config.yaml names it")
+	cmd.Flags().StringVar(&message.Model, "model", "", "the `model` for this run: an alias, an id or provider/id")
 	return cmd
 }
 
