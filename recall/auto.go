@@ -47,10 +47,8 @@ func (x *Index) Recall(ctx context.Context, turn Turn) ([]Hit, error) {
 	if err != nil || config.MaxResults <= 0 || alone.parsed.Text == "" && len(alone.parsed.Filters) == 0 {
 		return []Hit{}, err
 	}
-	if alone.parsed.Text != "" {
-		alone.model, alone.vector = x.embedQuery(ctx, alone.parsed.Text, turn.Private)
-	}
 	followUp := *alone
+	alone.embed(ctx)
 	hits, err := alone.run()
 	if err != nil {
 		return nil, err
@@ -60,7 +58,7 @@ func (x *Index) Recall(ctx context.Context, turn Turn) ([]Hit, error) {
 	if followUp.earlier = lastMessages(turn.History, config.QueryTurns-1); followUp.earlier != "" && !turn.Search {
 		if followUp.earlierPart = alone.dependence(); followUp.earlierPart > 0 {
 			followUp.gauge.chatty = alone.gauge.chatty
-			followUp.blend(ctx, turn.Private)
+			followUp.blend(ctx, alone)
 			more, err := followUp.run()
 			if err != nil {
 				return nil, err
@@ -73,7 +71,7 @@ func (x *Index) Recall(ctx context.Context, turn Turn) ([]Hit, error) {
 
 func (x *Index) searchFor(turn Turn) (*search, error) {
 	config := x.Config.AutoInject
-	q := Query{Agent: turn.Agent, PublicOnly: turn.PublicOnly, Limit: min(max(config.MaxResults, 0), MaxLimit)}
+	q := Query{Agent: turn.Agent, PublicOnly: turn.PublicOnly, Private: turn.Private, Limit: min(max(config.MaxResults, 0), MaxLimit)}
 	if turn.Search {
 		q.Text = turn.Text
 	}
@@ -136,17 +134,16 @@ func (s *search) dependence() float32 {
 	return 0.3 * known
 }
 
-// blend moves the query's vector towards that of the earlier messages.
-func (s *search) blend(ctx context.Context, private bool) {
-	if s.vector == nil {
+// blend gives s the vector of the message alone, moved towards that of the earlier ones.
+func (s *search) blend(ctx context.Context, alone *search) {
+	if alone.vector == nil {
 		return
 	}
-	if m, mixed := s.embedQuery(ctx, s.earlier, private); m == s.model {
-		for i := range mixed {
-			mixed[i] = s.earlierPart*mixed[i] + (1-s.earlierPart)*s.vector[i]
-		}
-		s.vector = vector.Normalize(mixed)
+	mixed := s.vectorOf(ctx, alone.model, s.earlier)
+	for i := range mixed {
+		mixed[i] = s.earlierPart*mixed[i] + (1-s.earlierPart)*alone.vector[i]
 	}
+	s.model, s.vector = alone.model, vector.Normalize(mixed)
 }
 
 // addEarlierTerms adds the most telling words of the earlier messages.

@@ -61,7 +61,11 @@ func (s *search) markdown(f *file) (string, error) {
 	if s.PublicOnly && s.LocalOnly.Covers(f.Path, note.Parse(data)) {
 		return "", notFound(f.Path)
 	}
-	return extract.Text(data)
+	text, err := extract.Text(data)
+	if s.PublicOnly {
+		text = note.WithoutPrivateAnswers(text)
+	}
+	return text, err
 }
 
 func (s *search) indexedText(f *file) (string, error) {

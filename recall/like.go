@@ -25,6 +25,7 @@ func (s *search) imitate() error {
 		return err
 	}
 	s.exceptFile = f.Path
+	s.awaitVector()
 	if s.model = s.Index.model; s.model != nil && s.Mode != ModeKeywords && s.vector == nil {
 		s.vector = make([]float32, s.model.info.Dims)
 	}

@@ -52,6 +52,7 @@ func (s *search) rank() ([]*candidate, error) {
 			return nil, err
 		}
 	}
+	s.awaitVector()
 	ranked := s.gather()
 	s.weigh(ranked)
 	s.sort(ranked)

@@ -64,6 +64,9 @@ func (s *search) odds() float32 {
 func (s *search) measure(ranked []*candidate) {
 	const judged = 3
 	g := &s.gauge
+	if s.vector != nil && s.earlier == "" && s.Like == "" {
+		g.chatty = s.model.chattiness(s.vector)
+	}
 	for _, c := range ranked[:min(len(ranked), judged)] {
 		g.likeness = max(g.likeness, s.like(c.number))
 		g.covered = max(g.covered, min(1, s.share(s.words.score[c.number])))

@@ -2,6 +2,7 @@ package recall
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -74,9 +75,7 @@ func (x *Index) Search(ctx context.Context, q Query) ([]Hit, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.parsed.Text != "" && q.Mode != ModeKeywords {
-		s.model, s.vector = x.embedQuery(ctx, s.parsed.Text, q.Private)
-	}
+	s.embed(ctx)
 	return s.run()
 }
 
@@ -90,6 +89,7 @@ type search struct {
 	now    time.Time
 
 	model  *model
+	coming chan []float32
 	vector []float32 // nil: rank by keywords alone
 
 	// Automatic recall narrows a search with these.
@@ -126,23 +126,45 @@ func (x *Index) newSearch(q Query) (*search, error) {
 	return s, nil
 }
 
-// embedQuery returns the vector of text and the model that made it, or nothing
-// if there is none to be had. A private text goes to no remote model.
-func (x *Index) embedQuery(ctx context.Context, text string, private bool) (*model, []float32) {
-	x.mu.RLock()
-	m := x.model
-	x.mu.RUnlock()
-	if m == nil || private && m.info.Remote {
-		return nil, nil
+// embed starts to make the query's vector, which rank waits for once it has
+// scored the words. A private text goes to no remote model.
+func (s *search) embed(ctx context.Context) {
+	s.mu.RLock()
+	m := s.Index.model
+	s.mu.RUnlock()
+	if m == nil || s.parsed.Text == "" || s.Mode == ModeKeywords || s.Private && m.info.Remote {
+		return
 	}
+	s.model, s.coming = m, make(chan []float32, 1)
+	work := func() { s.coming <- s.vectorOf(ctx, m, s.parsed.Text) }
+	if m.info.Runtime == "onnxruntime" {
+		go work()
+	} else {
+		work() // too slow to wait for with the index locked
+	}
+}
+
+// awaitVector takes what embed has made.
+func (s *search) awaitVector() {
+	if s.coming != nil && s.vector == nil {
+		s.vector = <-s.coming
+	}
+	if s.coming = nil; s.model != s.Index.model {
+		s.vector = nil // the model has just been replaced
+	}
+}
+
+func (x *Index) vectorOf(ctx context.Context, m *model, text string) []float32 {
 	ctx, cancel := context.WithTimeout(ctx, embedWait)
 	defer cancel()
 	v, err := m.Query(ctx, text)
 	if err != nil {
-		x.Log.Warn("searching by keywords alone", "cause", err)
-		return nil, nil
+		if !errors.Is(err, context.Canceled) {
+			x.Log.Warn("searching by keywords alone", "cause", err)
+		}
+		return nil
 	}
-	return m, v
+	return v
 }
 
 func (s *search) run() ([]Hit, error) {
@@ -150,9 +172,6 @@ func (s *search) run() ([]Hit, error) {
 	defer s.mu.RUnlock()
 	if s.view == nil {
 		return nil, errClosed
-	}
-	if s.model != s.Index.model {
-		s.vector = nil // the model has just been replaced
 	}
 	s.scratch = newScratch(len(s.passages.items), len(s.files.items))
 	defer scratches.Put(s.scratch)
@@ -165,9 +184,6 @@ func (s *search) run() ([]Hit, error) {
 	}
 	if err := s.addEarlierTerms(); err != nil {
 		return nil, err
-	}
-	if s.vector != nil && s.earlier == "" && s.Like == "" {
-		s.gauge.chatty = s.model.chattiness(s.vector)
 	}
 	if err := s.admit(); err != nil {
 		return nil, err

@@ -93,7 +93,7 @@ func (x *Index) sourceOf(file string) (source, agent string) {
 	case place.Zone == vault.Wiki:
 		// The index and the structure file only repeat the pages' names, and the
 		// archive of reports what has been folded into them.
-		if name := strings.ToLower(x.inWiki(file)); !slices.Contains([]string{"index.md", "_structure.md", "_struktur.md"}, name) &&
+		if name := strings.ToLower(x.inWiki(file)); !slices.Contains([]string{"index.md", "_index.md", "_structure.md", "_struktur.md"}, name) &&
 			!within(name, "logs/reports") && !within(name, "logs/berichte") {
 			return SourceWiki, ""
 		}
