@@ -69,7 +69,7 @@ func (g *callGuard) opensCall(text string, first bool) (maybe, surely bool) {
 	}
 	if first {
 		for _, tool := range g.tools {
-			starts = append(starts, tool.Name+"(", "["+tool.Name+"(")
+			starts = append(starts, tool.Name+"(", "["+tool.Name+"(", "<"+tool.Name+">")
 		}
 	}
 	if len(starts) == 0 {
@@ -116,6 +116,14 @@ func (g *callGuard) find(text string) (int, []Call) {
 	}
 	if at < len(text) {
 		return at, g.tagged(text[at:])
+	}
+	for _, tool := range g.tools { // small models make a tag of the tool's name
+		if body, ok := strings.CutPrefix(text, "<"+tool.Name+">"); ok {
+			if calls := jsonCalls(body); len(calls) > 0 && calls[0].Name == tool.Name {
+				return 0, calls
+			}
+			return 0, g.tagged("<function=" + tool.Name + ">" + body)
+		}
 	}
 	if m := callPatterns().spoken.FindStringSubmatch(text); m != nil && g.tool(m[1]) != nil {
 		if arguments := cmp.Or(strings.TrimSpace(m[2]), "{}"); gjson.Parse(arguments).IsObject() && gjson.Valid(arguments) {
