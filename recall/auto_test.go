@@ -48,7 +48,7 @@ func TestRecallDoesNotRepeatItself(t *testing.T) {
 
 func TestRecallKeepsToItsBudget(t *testing.T) {
 	notes := files{}
-	for _, name := range strings.Fields("a b c d e f g") {
+	for name := range strings.FieldsSeq("a b c d e f g") {
 		notes[name+".md"] = strings.Repeat("The compost needs turning. ", 20)
 	}
 	for tokens, want := range map[int]int{1500: 5, 300: 2, 1: 1} {

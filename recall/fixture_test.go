@@ -32,7 +32,7 @@ const bagDims = 384
 var sameMeaning = map[string]string{"furnace": "boiler", "heizkessel": "boiler"}
 
 func (m *bagModel) Info() embed.Info {
-	return embed.Info{ID: m.name, Name: m.name, Dims: bagDims, Workers: 2, Remote: m.remote}
+	return embed.Info{ID: m.name, Name: m.name, Dims: bagDims, Runtime: "onnxruntime", Workers: 2, Remote: m.remote}
 }
 
 func (m *bagModel) Query(_ context.Context, text string) ([]float32, error) {
@@ -101,7 +101,10 @@ func newFixture(t testing.TB, notes files, options ...func(*fixture)) *fixture {
 		option(f)
 	}
 	f.open()
-	t.Cleanup(func() { f.must(f.Close()) })
+	t.Cleanup(func() {
+		f.must(f.Close())
+		v.Close()
+	})
 	return f
 }
 

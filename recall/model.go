@@ -62,9 +62,10 @@ func (x *Index) chooseModel() {
 		total += terms
 	}
 	threshold := foreignShare
-	if x.wanted == embed.Multilingual {
+	switch x.wanted {
+	case embed.Multilingual:
 		threshold /= 2
-	} else if x.wanted == "" {
+	case "":
 		if _, err := os.Stat(x.vectorFile(embed.Multilingual)); err == nil {
 			threshold /= 2
 		}

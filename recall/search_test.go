@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/somora/somora/vault/note"
 )
 
 func TestWordsAreScoredByTheTextbookBM25(t *testing.T) {
@@ -189,6 +191,11 @@ func TestPrivateTextStaysHere(t *testing.T) {
 	hits := f.search(Query{Text: "secret", Agent: "helper"})
 	if len(hits) != 5 || slices.ContainsFunc(hits, func(h Hit) bool { return h.Private == (h.Path == "Open.md") }) {
 		t.Errorf("a local search finds %+v", hits)
+	}
+	f.write(files{"Asked.md": "@helper my tooth?\n> [!somora] helper\n> secret seven\n>\n> *" + note.PrivateMark + "*\n\nShopping.\n"})
+	f.sync()
+	if d, err := f.Get(t.Context(), "Asked", Viewer{PublicOnly: true}); err != nil || strings.Contains(d.Text, "secret") || !strings.Contains(d.Text, "Shopping") {
+		t.Errorf("a note with a private answer reads %q, %v", d.Text, err)
 	}
 	f.write(files{"Open.md": "now a secret #diary"}) // not yet indexed
 	for _, name := range []string{"Tooth", "Tagged", "Marked", "Open"} {

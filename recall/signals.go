@@ -33,8 +33,16 @@ var signals = [signalCount]struct {
 	name   string
 	weight float32
 }{
-	{"meaning", 8}, {"words", 2.6}, {"note", 1.8}, {"title", 6}, {"lead", 2},
-	{"feedback", 2.5}, {"proximity", 1.7}, {"date", 4.5}, {"neighbours", 2}, {"substance", 1.1},
+	{"meaning", 8},
+	{"words", 2.6},
+	{"note", 1.8},
+	{"title", 6},
+	{"lead", 2},
+	{"feedback", 2.5},
+	{"proximity", 1.7},
+	{"date", 4.5},
+	{"neighbours", 2},
+	{"substance", 1.1},
 }
 
 // compounds widens the query's words instead of being summed.

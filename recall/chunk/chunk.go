@@ -136,7 +136,8 @@ func firstSentence(text string) (end int, next seam) {
 		}
 	}
 	if end == 0 {
-		for end = minBytes; end > minBytes-utf8.UTFMax && !utf8.RuneStart(text[end]); end-- {
+		for end = minBytes; end > minBytes-utf8.UTFMax && !utf8.RuneStart(text[end]); {
+			end--
 		}
 	}
 	return end, inSentence

@@ -58,7 +58,8 @@ func (s Set) Has(l Lang) bool { return s&l.Set() != 0 }
 
 // All yields the languages in s.
 func (s Set) All(yield func(Lang) bool) {
-	for ; s != 0 && yield(Lang(bits.TrailingZeros32(uint32(s)))); s &= s - 1 {
+	for s != 0 && yield(Lang(bits.TrailingZeros32(uint32(s)))) {
+		s &= s - 1
 	}
 }
 

@@ -32,7 +32,7 @@ var words = sync.OnceValue(func() *dateWords {
 			"september sep sept septembre septiembre settembre setembro",
 			"october oct oktober okt octobre octubre ottobre outubro",
 			"november nov novembre noviembre novembro",
-			"december dec dezember dez decembre diciembre dicembre dezembro"),
+			"december dec dezember dez decembre diciembre dicembre dezembro"), //nolint:misspell // French
 		weekdays: numbered("monday montag", "tuesday dienstag", "wednesday mittwoch", "thursday donnerstag",
 			"friday freitag", "saturday samstag", "sunday sonntag"),
 		units: numbered("day days tag tage tagen", "week weeks woche wochen", "month months monat monate monaten monats",

@@ -93,13 +93,14 @@ func TestNoWordIsLost(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOf(part).Draw(t, "parts"), "")
 		q, err := Parse(text, now)
-		kept := q.Text
+		var kept strings.Builder
+		kept.WriteString(q.Text)
 		for _, f := range q.Filters {
 			if f.Kind != Phrase || f.Not {
-				kept += " " + f.Key + " " + f.Value
+				kept.WriteString(" " + f.Key + " " + f.Value)
 			}
 		}
-		if err != nil || strings.Count(kept, "zebra") != strings.Count(text, "zebra") {
+		if err != nil || strings.Count(kept.String(), "zebra") != strings.Count(text, "zebra") {
 			t.Fatalf("Parse(%q) = %+v, %v", text, q, err)
 		}
 	})
