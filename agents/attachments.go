@@ -42,7 +42,7 @@ func (u *turn) readAttachments(ctx context.Context) error {
 		if path, inside := u.vault.Rel(given.Path); inside && given.Path != u.Attachments.Path(file.Hash) {
 			file.path = path
 		}
-		file.private = u.privacy.text(file.path, []byte(file.Text)) || strings.Contains(file.Text, privateMark)
+		file.private = u.privacy.Text(file.path, []byte(file.Text)) || strings.Contains(file.Text, privateMark)
 		u.files = append(u.files, file)
 	}
 	return nil

@@ -177,6 +177,9 @@ func (u *turn) execute(ctx context.Context, t tool.Tool, input json.RawMessage, 
 			}
 		}()
 		result, err := t.Call(ctx, u.Turn, input)
+		if refusal := u.screen(result); refusal != nil {
+			result, err = tool.Result{}, refusal
+		}
 		done <- outcome{result, err}
 	}()
 	var o outcome

@@ -9,8 +9,8 @@ import (
 
 	"github.com/somora/somora/agents/engine"
 	"github.com/somora/somora/agents/event"
-	"github.com/somora/somora/inbox"
 	"github.com/somora/somora/agents/session"
+	"github.com/somora/somora/inbox"
 )
 
 // lanes holds the turn that runs in each session. The inbox keeps the order;

@@ -1,17 +1,13 @@
 package agents
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/somora/somora/agents/session"
+	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/recall"
-	"github.com/somora/somora/vault"
 	"github.com/somora/somora/vault/note"
 )
 
@@ -34,7 +30,7 @@ func (u *turn) inspect(local bool) {
 		u.Turn.Mark(false, file.path == "")
 	}
 	for _, file := range u.Agent.Files {
-		u.markPrivate(u.privacy.file(file), fmt.Sprintf("`%s` is private", file))
+		u.markPrivate(u.privacy.File(file), fmt.Sprintf("`%s` is private", file))
 	}
 	u.markPrivate(u.pastPrivate(), fmt.Sprintf("this conversation has seen private notes (reset it, or move `%s` away, to start afresh)", u.Session.Path))
 	u.Turn.Mark(false, u.Job.Untrusted || u.summary.Untrusted || slices.ContainsFunc(u.past, session.Turn.Untrusted))
@@ -49,7 +45,7 @@ func (u *turn) markPrivate(private bool, why string) {
 
 // askedInPrivate looks at the note both as it was sent and as it is now.
 func (u *turn) askedInPrivate() bool {
-	return u.privacy.text(u.Job.Path, []byte(u.Job.Attached)) || u.Job.Path != "" && u.privacy.file(u.Job.Path)
+	return u.privacy.Text(u.Job.Path, []byte(u.Job.Attached)) || u.Job.Path != "" && u.privacy.File(u.Job.Path)
 }
 
 // pastPrivate reports whether the history holds private text, also that of a
@@ -62,8 +58,28 @@ func (u *turn) pastPrivate() bool {
 	for _, past := range u.past {
 		sources = append(sources, past.Sources()...)
 	}
-	slices.Sort(sources)
-	return slices.ContainsFunc(slices.Compact(sources), u.privacy.file)
+	return u.privacy.Any(sources)
+}
+
+// shareable drops the messages of other sessions that quote a note which has
+// been made private since, or marks them if the model may see them.
+func (u *turn) shareable(hits []recall.Hit, local bool) []recall.Hit {
+	for i := range hits {
+		hits[i].Private = hits[i].Private || hits[i].Source == recall.SourceSession && u.privacy.File(hits[i].Path)
+	}
+	return slices.DeleteFunc(hits, func(h recall.Hit) bool { return h.Private && !local })
+}
+
+// screen does the same for a tool's result, which cannot be taken apart.
+func (u *turn) screen(result tool.Result) error {
+	if !slices.ContainsFunc(result.Sources, func(path string) bool { return session.IsPath(path) && u.privacy.File(path) }) {
+		return nil
+	}
+	if !u.Turn.Local {
+		return fmt.Errorf("%w: it draws on a conversation about a private note; search the other sources one by one", tool.ErrPrivate)
+	}
+	u.Turn.Mark(true, false)
+	return nil
 }
 
 // see notes that the turn has been shown hits.
@@ -74,44 +90,6 @@ func (u *turn) see(hits []recall.Hit) {
 			u.Turn.See(hit.Text)
 		}
 	}
-}
-
-// privacy judges files as they are on disk just now.
-type privacy struct {
-	vault     *vault.Vault
-	localOnly recall.LocalOnly
-	verdicts  sync.Map // by path, so that a long history is not parsed for each turn
-}
-
-type verdict struct {
-	stamp   uint64
-	private bool
-}
-
-func (p *privacy) text(path string, data []byte) bool {
-	return p.localOnly.Covers(path, note.Parse(data))
-}
-
-// file counts a note that is there but cannot be read as private.
-func (p *privacy) file(path string) bool {
-	info, err := os.Stat(p.vault.Abs(path))
-	if !vault.IsMarkdown(path) || errors.Is(err, fs.ErrNotExist) {
-		return p.localOnly.Covers(path, nil)
-	}
-	if err != nil {
-		return true
-	}
-	stamp := vault.Describe(path, info).Stamp
-	if known, ok := p.verdicts.Load(path); ok && known.(verdict).stamp == stamp {
-		return known.(verdict).private
-	}
-	data, err := p.vault.Read(path)
-	if err != nil {
-		return true
-	}
-	private := p.text(path, data)
-	p.verdicts.Store(path, verdict{stamp, private})
-	return private
 }
 
 func withoutPrivateAnswers(text string) string {

@@ -34,7 +34,7 @@ func (u *turn) quote(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	hits = hits[:min(len(hits), maxQuotes)]
+	hits = u.shareable(hits[:min(len(hits), maxQuotes)], true)
 	u.see(hits)
 	text := quotes(hits)
 	if u.Session == nil {

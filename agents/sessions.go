@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/somora/somora/agents/event"
@@ -34,7 +33,7 @@ func (t *Team) Sessions(agent string) ([]session.Info, error) {
 	}
 	all, err := session.List(t.vault, agent)
 	for i := range all {
-		all[i].Private = all[i].Private || slices.ContainsFunc(all[i].Sources, t.privacy.file)
+		all[i].Private = all[i].Private || t.privacy.Any(all[i].Sources)
 	}
 	return all, err
 }

@@ -27,6 +27,7 @@ import (
 	"github.com/somora/somora/agents/event"
 	"github.com/somora/somora/agents/gate"
 	"github.com/somora/somora/agents/persona"
+	"github.com/somora/somora/agents/privacy"
 	"github.com/somora/somora/agents/session"
 	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/inbox"
@@ -88,7 +89,7 @@ type Team struct {
 	settings   []string // that extensions act on
 	ceiling    tool.Config
 	turns      atomic.Pointer[TurnConfig]
-	privacy    privacy
+	privacy    *privacy.Judge
 	lanes      lanes
 }
 
@@ -103,7 +104,7 @@ func New(o Options) (*Team, error) {
 	t := &Team{
 		vault: o.Vault, gate: g, recall: o.Recall, log: cmp.Or(o.Log, slog.New(slog.DiscardHandler)),
 		sources: o.Tools, loadFile: o.LoadFile, ceiling: o.Ceiling, Attachments: attach.Store(o.Vault.Home()),
-		privacy: privacy{vault: o.Vault, localOnly: o.LocalOnly},
+		privacy: privacy.New(o.Vault, o.LocalOnly),
 	}
 	for _, e := range o.Extensions {
 		t.Extend(e)

@@ -93,6 +93,17 @@ func list(v *vault.Vault, agent string) (ids []string, err error) {
 	return ids, nil
 }
 
+// IsPath reports whether a vault path is that of a session.
+func IsPath(file string) bool {
+	return path.Ext(file) == extension && path.Base(path.Dir(file)) == "sessions"
+}
+
+// At returns the session that has a vault path.
+func At(v *vault.Vault, file string) *Session {
+	id := strings.TrimSuffix(path.Base(file), extension)
+	return at(v, path.Dir(file), id, id)
+}
+
 func isMeta(id string) bool { return strings.EqualFold(path.Ext(id), ".meta") }
 
 // Slug returns the part of an id that a person chose.
