@@ -101,6 +101,7 @@ func (l *loop) runCalls(ctx context.Context, reply engine.Reply) ([]*call, error
 		return calls, err
 	}
 	limit := max(l.budget()*engine.BytesPerToken/3/len(calls), minResultBytes)
+	l.Turn.Room = limit
 	failures := make([]error, len(calls))
 	var running sync.WaitGroup
 	for i, c := range calls {

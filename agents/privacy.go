@@ -8,23 +8,17 @@ import (
 	"github.com/somora/somora/agents/session"
 	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/recall"
-	"github.com/somora/somora/vault/note"
 )
-
-// privateMark ends an answer that drew on private text. The answer may land in
-// a note that is not private, and the mark keeps it from travelling on with
-// that note.
-const privateMark = "From private notes, so kept from remote models."
 
 // inspect marks the turn with what it holds before anything is recalled: in its
 // job, its persona and its session. For a model that is not local, earlier
 // private answers are first taken out of the note.
 func (u *turn) inspect(local bool) {
 	if !local {
-		u.Job.Attached = withoutPrivateAnswers(u.Job.Attached)
+		u.Job.Attached = tool.WithoutPrivateAnswers(u.Job.Attached)
 	}
-	u.markPrivate(u.askedInPrivate() || strings.Contains(u.Job.Attached, privateMark), "this note is private")
-	u.markPrivate(u.Job.Private || strings.Contains(u.Job.Text+u.Job.Frame, privateMark), "the message draws on private notes")
+	u.markPrivate(u.askedInPrivate() || strings.Contains(u.Job.Attached, tool.PrivateMark), "this note is private")
+	u.markPrivate(u.Job.Private || strings.Contains(u.Job.Text+u.Job.Frame, tool.PrivateMark), "the message draws on private notes")
 	for _, file := range u.files {
 		u.markPrivate(file.private, fmt.Sprintf("`%s` is private", file.Name))
 		u.Turn.Mark(false, file.path == "")
@@ -90,19 +84,4 @@ func (u *turn) see(hits []recall.Hit) {
 			u.Turn.See(hit.Text)
 		}
 	}
-}
-
-func withoutPrivateAnswers(text string) string {
-	if !strings.Contains(text, privateMark) {
-		return text
-	}
-	var out strings.Builder
-	done := 0
-	for _, c := range note.Parse([]byte(text)).Callouts {
-		if c.Type == "somora" && c.Span.Start >= done && strings.Contains(text[c.Span.Start:c.Span.End], privateMark) {
-			out.WriteString(text[done:c.Span.Start] + "> (an answer from private notes is left out)")
-			done = c.Span.End
-		}
-	}
-	return out.String() + text[done:]
 }

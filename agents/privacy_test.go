@@ -3,6 +3,7 @@ package agents
 import (
 	"testing"
 
+	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/inbox"
 	"github.com/somora/somora/vault/note"
 )
@@ -14,7 +15,7 @@ func TestPrivateRequestStaysLocal(t *testing.T) {
 		"property":      inNote("Log.md", "\ufeff---\r\nSomora: Local\r\n---\r\nSECRET", "boiler?"),
 		"marked since":  inNote("Marked.md", "SECRET", "boiler?"),
 		"drop":          {Agent: "scout", Origin: inbox.OriginDrop, Path: "agents/scout/inbox/a.txt", Attached: "SECRET #health"},
-		"answer copied": inNote("Log.md", "SECRET\n\n*"+privateMark+"*", "boiler?"),
+		"answer copied": inNote("Log.md", "SECRET\n\n*"+tool.PrivateMark+"*", "boiler?"),
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)
@@ -41,12 +42,12 @@ func TestPrivateHitReachesOnlyALocalModel(t *testing.T) {
 	f := newFixture(t)
 	f.hits = append(f.hits, diary)
 	f.model(false)
-	f.lacks(f.answer(typed("news?")), privateMark)
+	f.lacks(f.answer(typed("news?")), tool.PrivateMark)
 	f.has(f.sent(), boiler.Text)
 	f.lacks(f.sent(), "SECRET")
 
 	f.model(true)
-	f.has(f.answer(typed("more news?")), privateMark)
+	f.has(f.answer(typed("more news?")), tool.PrivateMark)
 	f.has(f.sent(), "SECRET")
 
 	// The mark outlives the turn that earned it.

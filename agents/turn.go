@@ -71,7 +71,7 @@ func (t *Team) Answer(ctx context.Context, job inbox.Job) (text string, err erro
 		return "", err
 	}
 	if u.Turn.Private() {
-		u.remark("%s", privateMark)
+		u.remark("%s", tool.PrivateMark)
 	}
 	if len(u.remarks) > 0 {
 		text += "\n\n*" + strings.Join(u.remarks, " ") + "*"
