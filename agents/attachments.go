@@ -13,9 +13,9 @@ import (
 	"github.com/somora/somora/agents/engine"
 	"github.com/somora/somora/agents/gate"
 	"github.com/somora/somora/agents/internal/clip"
-	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/templates"
 	"github.com/somora/somora/vault"
+	"github.com/somora/somora/vault/note"
 )
 
 // An attached file came with the job.
@@ -43,7 +43,7 @@ func (u *turn) readAttachments(ctx context.Context) error {
 		if path, inside := u.vault.Rel(given.Path); inside && given.Path != u.Attachments.Path(file.Hash) {
 			file.path = path
 		}
-		file.private = u.privacy.Text(file.path, []byte(file.Text)) || strings.Contains(file.Text, tool.PrivateMark)
+		file.private = u.privacy.Text(file.path, []byte(file.Text)) || strings.Contains(file.Text, note.PrivateMark)
 		u.files = append(u.files, file)
 	}
 	return nil

@@ -163,11 +163,13 @@ func TestFallback(t *testing.T) {
 
 func TestHolds(t *testing.T) {
 	limit := enginetest.Reply{Status: 429, Header: http.Header{"Retry-After": {"3600"}}}
+	costly := enginetest.Reply{Text: "Dear.", Usage: engine.Usage{In: 9900}}
 	runs := 0
-	l := newLab(t, enginetest.New(), enginetest.New(say("Now."), enginetest.Call("echo", "{}"), limit), counts("echo", &runs))
+	l := newLab(t, enginetest.New(), enginetest.New(costly, say("Now."), enginetest.Call("echo", "{}"), limit), counts("echo", &runs))
 	l.settings("model: far")
-	l.options.Config.Spend.DailyTokens = new(1)
+	l.options.Config.Spend.DailyTokens = new(10_000)
 	l.restart()
+	l.answer(inbox.Job{Agent: "scout", Session: "other", Text: "Spend"})
 	for range 2 {
 		if _, err := l.team.Answer(t.Context(), typed("Later")); !isHold(err) {
 			t.Fatalf("got %v", err)

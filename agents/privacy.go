@@ -8,6 +8,7 @@ import (
 	"github.com/somora/somora/agents/session"
 	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/recall"
+	"github.com/somora/somora/vault/note"
 )
 
 // inspect marks the turn with what it holds before anything is recalled: in its
@@ -15,10 +16,10 @@ import (
 // private answers are first taken out of the note.
 func (u *turn) inspect(local bool) {
 	if !local {
-		u.Job.Attached = tool.WithoutPrivateAnswers(u.Job.Attached)
+		u.Job.Attached = note.WithoutPrivateAnswers(u.Job.Attached)
 	}
-	u.markPrivate(u.askedInPrivate() || strings.Contains(u.Job.Attached, tool.PrivateMark), "this note is private")
-	u.markPrivate(u.Job.Private || strings.Contains(u.Job.Text+u.Job.Frame, tool.PrivateMark), "the message draws on private notes")
+	u.markPrivate(u.askedInPrivate() || strings.Contains(u.Job.Attached, note.PrivateMark), "this note is private")
+	u.markPrivate(u.Job.Private || strings.Contains(u.Job.Text+u.Job.Frame, note.PrivateMark), "the message draws on private notes")
 	for _, file := range u.files {
 		u.markPrivate(file.private, fmt.Sprintf("`%s` is private", file.Name))
 		u.Turn.Mark(false, file.path == "")
@@ -55,11 +56,12 @@ func (u *turn) pastPrivate() bool {
 	return u.privacy.Any(sources)
 }
 
-// shareable drops the messages of other sessions that quote a note which has
-// been made private since, or marks them if the model may see them.
+// shareable drops the hits that are private though the index does not know it,
+// such as messages that quote a note which has been made private since; or it
+// marks them, if the model may see them.
 func (u *turn) shareable(hits []recall.Hit, local bool) []recall.Hit {
 	for i := range hits {
-		hits[i].Private = hits[i].Private || hits[i].Source == recall.SourceSession && u.privacy.File(hits[i].Path)
+		hits[i].Private = hits[i].Private || u.privacy.File(hits[i].Path)
 	}
 	return slices.DeleteFunc(hits, func(h recall.Hit) bool { return h.Private && !local })
 }
@@ -80,6 +82,7 @@ func (u *turn) screen(result tool.Result) error {
 func (u *turn) see(hits []recall.Hit) {
 	for _, hit := range hits {
 		u.markPrivate(hit.Private, "a private note was recalled")
+		u.Turn.Mark(false, u.model.ID != "" && u.privacy.Untrusted(hit))
 		if hit.Source == recall.SourceVault || hit.Source == recall.SourceWiki {
 			u.Turn.See(hit.Text)
 		}

@@ -3,7 +3,6 @@ package agents
 import (
 	"testing"
 
-	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/inbox"
 	"github.com/somora/somora/vault/note"
 )
@@ -15,7 +14,7 @@ func TestPrivateRequestStaysLocal(t *testing.T) {
 		"property":      inNote("Log.md", "\ufeff---\r\nSomora: Local\r\n---\r\nSECRET", "boiler?"),
 		"marked since":  inNote("Marked.md", "SECRET", "boiler?"),
 		"drop":          {Agent: "scout", Origin: inbox.OriginDrop, Path: "agents/scout/inbox/a.txt", Attached: "SECRET #health"},
-		"answer copied": inNote("Log.md", "SECRET\n\n*"+tool.PrivateMark+"*", "boiler?"),
+		"answer copied": inNote("Log.md", "SECRET\n\n*"+note.PrivateMark+"*", "boiler?"),
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)
@@ -42,12 +41,12 @@ func TestPrivateHitReachesOnlyALocalModel(t *testing.T) {
 	f := newFixture(t)
 	f.hits = append(f.hits, diary)
 	f.model(false)
-	f.lacks(f.answer(typed("news?")), tool.PrivateMark)
+	f.lacks(f.answer(typed("news?")), note.PrivateMark)
 	f.has(f.sent(), boiler.Text)
 	f.lacks(f.sent(), "SECRET")
 
 	f.model(true)
-	f.has(f.answer(typed("more news?")), tool.PrivateMark)
+	f.has(f.answer(typed("more news?")), note.PrivateMark)
 	f.has(f.sent(), "SECRET")
 
 	// The mark outlives the turn that earned it.

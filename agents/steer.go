@@ -7,10 +7,10 @@ import (
 	"github.com/somora/somora/agents/engine"
 	"github.com/somora/somora/agents/event"
 	"github.com/somora/somora/agents/history"
-	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/inbox"
 	"github.com/somora/somora/templates"
 	"github.com/somora/somora/vault"
+	"github.com/somora/somora/vault/note"
 )
 
 // Steering is a message for a turn that is running.
@@ -44,7 +44,7 @@ func (l *loop) steered() (messages []engine.Message, err error) {
 	l.steering = nil
 	l.mu.Unlock()
 	for _, s := range offered {
-		private := s.Job.Private || strings.Contains(s.Job.Text, tool.PrivateMark)
+		private := s.Job.Private || strings.Contains(s.Job.Text, note.PrivateMark)
 		if private && !l.Turn.Local || l.stopped != "" || s.Take != nil && !s.Take() {
 			continue
 		}

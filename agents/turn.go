@@ -18,6 +18,7 @@ import (
 	"github.com/somora/somora/inbox"
 	"github.com/somora/somora/recall"
 	"github.com/somora/somora/vault"
+	"github.com/somora/somora/vault/note"
 )
 
 // maxTurns bounds the history that a turn reads, and so its cost. A session
@@ -71,7 +72,7 @@ func (t *Team) Answer(ctx context.Context, job inbox.Job) (text string, err erro
 		return "", err
 	}
 	if u.Turn.Private() {
-		u.remark("%s", tool.PrivateMark)
+		u.remark("%s", note.PrivateMark)
 	}
 	if len(u.remarks) > 0 {
 		text += "\n\n*" + strings.Join(u.remarks, " ") + "*"

@@ -1,5 +1,5 @@
-// Package privacy judges whether a file is private as it is on disk just now,
-// which the index may not know yet. When in doubt, it is.
+// Package privacy judges whether a file is private or untrusted as it is on
+// disk just now, which the index may not know yet. When in doubt, it is private.
 package privacy
 
 import (
@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/somora/somora/agents/session"
+	"github.com/somora/somora/inbox"
 	"github.com/somora/somora/recall"
 	"github.com/somora/somora/vault"
 	"github.com/somora/somora/vault/note"
@@ -29,6 +30,9 @@ type facts struct {
 	stamp   uint64
 	private bool
 	sources []string // of a session
+	// untrusted says that it holds text from outside; a session does from the time since.
+	untrusted bool
+	since     int64
 }
 
 // New returns a judge.
@@ -62,6 +66,13 @@ func (j *Judge) Any(paths []string) bool {
 	return false
 }
 
+// Untrusted reports whether a hit is from a web clipping, or from a session that
+// had untrusted text in sight by then.
+func (j *Judge) Untrusted(hit recall.Hit) bool {
+	found := j.look(hit.Path)
+	return found.untrusted && hit.Time/1000 >= found.since/1000 // hits tell only the second
+}
+
 func (j *Judge) look(path string) facts {
 	info, err := os.Stat(j.vault.Abs(path))
 	if !vault.IsMarkdown(path) && !session.IsPath(path) || errors.Is(err, fs.ErrNotExist) {
@@ -75,11 +86,11 @@ func (j *Judge) look(path string) facts {
 		return known.(facts)
 	}
 	if session.IsPath(path) {
-		found.sources, err = sources(session.At(j.vault, path))
+		err = found.read(session.At(j.vault, path))
 	} else {
 		var data []byte
 		data, err = j.vault.Read(path)
-		found.private = j.Text(path, data)
+		found.private, found.untrusted = j.Text(path, data), inbox.Clipped(path, data)
 	}
 	if err != nil {
 		return facts{private: true}
@@ -88,19 +99,23 @@ func (j *Judge) look(path string) facts {
 	return found
 }
 
-func sources(s *session.Session) ([]string, error) {
+func (f *facts) read(s *session.Session) error {
 	meta, err := s.Meta()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	summary := meta.Compaction()
 	turns, err := s.Since(summary.ThroughTS, maxTurns)
-	paths := summary.Sources
+	f.sources, f.untrusted = summary.Sources, summary.Untrusted
 	for _, turn := range turns {
 		if !turn.Private() {
-			paths = append(paths, turn.Sources()...)
+			f.sources = append(f.sources, turn.Sources()...)
+		}
+		if !f.untrusted && turn.Untrusted() {
+			f.untrusted, f.since = true, turn[0].TS
 		}
 	}
-	slices.Sort(paths)
-	return slices.Compact(paths), err
+	slices.Sort(f.sources)
+	f.sources = slices.Compact(f.sources)
+	return err
 }

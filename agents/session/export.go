@@ -38,7 +38,7 @@ func (s *Session) Markdown(w io.Writer) error {
 	err = s.read(func(file io.ReaderAt, size int64) error {
 		for _, row := range vault.Rows[vault.SessionRow](io.NewSectionReader(file, 0, size)) {
 			if block := markdown(agent, row); block != "" {
-				_, _ = out.WriteString("\n" + strings.TrimRight(note.Inert(block), "\n") + "\n")
+				_, _ = out.WriteString("\n" + strings.TrimRight(block, "\n") + "\n")
 			}
 		}
 		return nil
@@ -56,17 +56,17 @@ func markdown(agent string, row vault.SessionRow) string {
 		for _, file := range row.Attachments {
 			text += "\n\n*Attached: " + file.Name + "*"
 		}
-		return text
+		return note.Inert(text)
 	case vault.RowAssistant:
-		return heading(agent) + row.Text
+		return note.Inert(heading(agent) + row.Text)
 	case vault.RowToolCall:
-		return strings.TrimSpace(row.Text + "\n\n" + call(row))
+		return strings.TrimSpace(note.Inert(row.Text) + "\n\n" + call(row))
 	case vault.RowToolResult:
-		return Fence(Result(row))
+		return note.Inert(Fence(Result(row)))
 	case vault.RowFallback:
-		return fmt.Sprintf("*%s answered in place of %s: %s*", row.Actual, row.Requested, row.Reason)
+		return note.Inert(fmt.Sprintf("*%s answered in place of %s: %s*", row.Actual, row.Requested, row.Reason))
 	case vault.RowError:
-		return "**Error:** " + row.Message
+		return note.Inert("**Error:** " + row.Message)
 	}
 	return ""
 }
@@ -74,7 +74,10 @@ func markdown(agent string, row vault.SessionRow) string {
 func call(row vault.SessionRow) string {
 	var input struct{ Todos []Todo }
 	if json.Unmarshal(row.Input, &input) != nil || len(input.Todos) == 0 {
-		return Fence(row.Tool + " " + string(row.Input))
+		return note.Inert(Fence(row.Tool + " " + string(row.Input)))
+	}
+	for i, todo := range input.Todos {
+		input.Todos[i].Content = note.Inert(strings.Join(strings.Fields(todo.Content), " "))
 	}
 	return Checklist(input.Todos)
 }
