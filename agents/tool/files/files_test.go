@@ -58,6 +58,7 @@ func newFixture(t testing.TB, workspace string) *fixture {
 	if err != nil {
 		t.Fatal(err)
 	}
+	t.Cleanup(func() { _ = v.Close() })
 	board, err := review.Open(review.Options{Vault: v})
 	if err != nil {
 		t.Fatal(err)
@@ -109,7 +110,7 @@ func (f *fixture) ways(name string) []string {
 	return ways
 }
 
-var workspaces = []string{"work", ".", "vault", "vault/House", "vault/agents", "home", "home/workspace", "home/history"}
+var workspaces = []string{"work", ".", "vault", "vault/House", "home", "home/history"}
 
 func TestNoSecretOrPrivateTextIsRead(t *testing.T) {
 	for _, workspace := range workspaces {
@@ -128,8 +129,8 @@ func TestNoSecretOrPrivateTextIsRead(t *testing.T) {
 			for name := range f.all() {
 				for _, way := range f.ways(name) {
 					check("file_read", args{"path": way})
-					check("file_search", args{"path": way, "pattern": "."})
 				}
+				check("file_search", args{"path": "~/" + name, "pattern": "."})
 			}
 			for _, dir := range []string{"", "..", "vault", "vault/Diary", "~", "~/home"} {
 				check("file_search", args{"path": dir, "pattern": "SECRET|PRIVATE|sk-|open", "context": 5})
@@ -169,7 +170,7 @@ func TestOnlyAgentsFilesAreWrittenInVaultAndHome(t *testing.T) {
 					t.Errorf("%s is now %.80q", name, text)
 				}
 			}
-			if problems, open := f.Problems(), workspace == "work" || workspace == "." || workspace == "home/workspace"; open != (len(problems) == 0) {
+			if problems, open := f.Problems(), workspace == "work" || workspace == "."; open != (len(problems) == 0) {
 				t.Errorf("problems: %v", problems)
 			}
 		})

@@ -79,9 +79,9 @@ func parse(file string, data []byte) *note.Note {
 func (f *Files) judgeInVault(turn *tool.Turn, file string, data []byte) ([]byte, tool.Result) {
 	n := parse(file, data)
 	marks := tool.Result{Sources: []string{file}, Private: f.opts.LocalOnly.Covers(file, n), Untrusted: n != nil && inbox.Clipped(file, data)}
-	if mark := []byte(tool.PrivateMark); bytes.Contains(data, mark) {
+	if mark := []byte(note.PrivateMark); bytes.Contains(data, mark) {
 		if !turn.Local && vault.IsMarkdown(file) {
-			data = []byte(tool.WithoutPrivateAnswers(string(data)))
+			data = []byte(note.WithoutPrivateAnswers(string(data)))
 		}
 		marks.Private = marks.Private || bytes.Contains(data, mark)
 	}

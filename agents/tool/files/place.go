@@ -107,7 +107,15 @@ func (v *view) locate(name string) (place, error) {
 			return place{}, v.workErr
 		}
 	}
-	return v.place(onDisk(abs))
+	abs = onDisk(abs)
+	for at := abs; at != filepath.Dir(at); at = filepath.Dir(at) {
+		if info, err := os.Lstat(at); err == nil && info.Mode()&os.ModeSymlink != 0 {
+			return place{}, errors.New("a link in the path leads nowhere")
+		} else if err == nil {
+			break
+		}
+	}
+	return v.place(abs)
 }
 
 func (v *view) meansVault(name string) (rel string, ok bool) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
+	"time"
 
 	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/inbox/review"
@@ -46,6 +47,7 @@ func (v *view) propose(p proposal, why string, result tool.Result) (tool.Result,
 	}
 	ids, err := v.opts.Review.Propose(series, review.Finding{
 		Kind: findingKind, Key: sum(payload), Agent: v.turn.Agent, Title: verb + " " + p.Path, Payload: payload,
+		Rank: -float64(time.Now().UnixMicro()), // applied in the order in which they were made
 		Body: "This waits for you because " + why + ".\n\n" + review.Diff(p.Before, p.After),
 	})
 	if len(ids) == 0 {
@@ -85,22 +87,26 @@ func (f *Files) applyTick(_ context.Context, tick review.Tick) (outcome string, 
 }
 
 // onto makes the change in a file that may have changed elsewhere.
-func (p proposal) onto(data []byte) ([]byte, error) {
-	now := string(data)
-	head, tail := common(p.Before, p.After)
-	removed, added := p.Before[head:len(p.Before)-tail], p.After[head:len(p.After)-tail]
+func (p proposal) onto(data []byte) (_ []byte, err error) {
+	before := []byte(p.Before)
+	if p.Private && vault.IsMarkdown(p.Path) { // as After is, so that the mark is no part of the difference
+		if data, err = note.SetProperty(data, "somora", "local"); err != nil {
+			return nil, err
+		}
+		if before, err = note.SetProperty(before, "somora", "local"); err != nil {
+			return nil, err
+		}
+	}
+	now, was := string(data), string(before)
+	head, tail := common(was, p.After)
+	removed, added := was[head:len(was)-tail], p.After[head:len(p.After)-tail]
 	switch {
-	case now == p.Before:
+	case now == was:
 		return []byte(p.After), nil
 	case removed == "" && tail == 0 && strings.HasSuffix(now, "\n"):
-		data = []byte(now + added)
+		return []byte(now + added), nil
 	case removed != "" && strings.Count("\n"+now, "\n"+removed) == 1:
-		data = []byte(strings.Replace("\n"+now, "\n"+removed, "\n"+added, 1)[1:])
-	default:
-		return nil, errChangedSince
+		return []byte(strings.Replace("\n"+now, "\n"+removed, "\n"+added, 1)[1:]), nil
 	}
-	if p.Private && vault.IsMarkdown(p.Path) {
-		return note.SetProperty(data, "somora", "local")
-	}
-	return data, nil
+	return nil, errChangedSince
 }

@@ -71,7 +71,7 @@ func (s *server) call(ctx context.Context, turn *tool.Turn, name string, input j
 	if turn.Private() && !s.local() {
 		return tool.Result{}, fmt.Errorf("this conversation holds private notes, and the config does not mark the server %s as local", s.name)
 	}
-	if len(bytes.TrimSpace(input)) == 0 {
+	if input = bytes.TrimSpace(input); len(input) == 0 || string(input) == "null" {
 		input = json.RawMessage("{}")
 	}
 	limit := millis(s.cfg.TimeoutMs, callTime)

@@ -19,6 +19,7 @@ import (
 	"github.com/somora/somora/agents/tool/files"
 	"github.com/somora/somora/recall"
 	"github.com/somora/somora/vault"
+	"github.com/somora/somora/vault/note"
 )
 
 var (
@@ -82,7 +83,7 @@ func (t tools) search(ctx context.Context, turn *tool.Turn, in searchInput) (res
 			continue
 		}
 		// Only the passage is shown, which no answer from private notes is part of.
-		result.Private = result.Private || hit.Private || marks.Private && !strings.Contains(marks.Text, tool.PrivateMark)
+		result.Private = result.Private || hit.Private || marks.Private && !strings.Contains(marks.Text, note.PrivateMark)
 		result.Untrusted = result.Untrusted || marks.Untrusted
 		result.Sources, result.Addresses = append(result.Sources, hit.Path), append(result.Addresses, marks.Addresses...)
 		where := hit.Link()
