@@ -14,6 +14,7 @@ import (
 	"github.com/somora/somora/inbox/review"
 	"github.com/somora/somora/recall"
 	"github.com/somora/somora/vault"
+	"github.com/somora/somora/vault/note"
 )
 
 type args = tooltest.Args
@@ -40,11 +41,11 @@ func newFixture(t testing.TB, workspace string) *fixture {
 		"vault/Diary/PRIVATE.txt":           "PRIVATE",
 		"vault/PRIVATE marked.md":           "\ufeff---\r\nSomora: Local\r\n---\r\nPRIVATE",
 		"vault/PRIVATE tagged.md":           "PRIVATE #health",
-		"vault/Asked.md":                    "@al how?\n> [!somora] al\n> PRIVATE\n> " + tool.PrivateMark + "\n\nopen text\n",
+		"vault/Asked.md":                    "@al how?\n> [!somora] al\n> PRIVATE\n> " + note.PrivateMark + "\n\nopen text\n",
 		"vault/agents/al/sessions/a.jsonl":  `{"kind":"user_message","text":"PRIVATE","private":true}` + "\n",
 		"vault/agents/al/sessions/b.jsonl":  `{"kind":"tool_result","output":"PRIVATE","sources":["Diary/x.md"]}` + "\n",
 		"vault/agents/al/queue.jsonl":       `{"text":"PRIVATE"}` + "\n",
-		"vault/agents/al/outbox/Answer.md":  "PRIVATE\n\n" + tool.PrivateMark,
+		"vault/agents/al/outbox/Answer.md":  "PRIVATE\n\n" + note.PrivateMark,
 		"vault/agents/Status.md":            "PRIVATE",
 
 		"vault/House/Boiler.md":     "# Boiler\n\nReplace it.\n",
@@ -58,7 +59,7 @@ func newFixture(t testing.TB, workspace string) *fixture {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { _ = v.Close() })
+	t.Cleanup(v.Close)
 	board, err := review.Open(review.Options{Vault: v})
 	if err != nil {
 		t.Fatal(err)
