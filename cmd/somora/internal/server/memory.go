@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/somora/somora/agents"
-	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/recall"
+	"github.com/somora/somora/vault/note"
 )
 
 func (s *server) memoryRoutes(m mux) {
@@ -158,7 +158,7 @@ func (s *server) get(r *http.Request) (any, error) {
 	}
 	doc, err := s.Index.Get(r.Context(), req.ref, req.viewer())
 	if req.PublicOnly {
-		doc.Text = tool.WithoutPrivateAnswers(doc.Text)
+		doc.Text = note.WithoutPrivateAnswers(doc.Text)
 	}
 	return doc, err
 }
