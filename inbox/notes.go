@@ -193,7 +193,7 @@ func (d *noteDoor) ask(s *sighting) error {
 	}
 	d.notices.ignore(s.path, ignored...)
 	if d.stopping.Err() != nil {
-		return nil
+		fresh = nil // the next start takes them
 	}
 	for _, r := range fresh {
 		if err := d.take(s, r); err != nil {

@@ -101,7 +101,7 @@ func (p *page) pair(jobs []work.Job) *page {
 	sameWords := func(r *request) []*work.Job { return byKey[r.key] }
 
 	// The job's own callout, even under edited words, unless those are sent anew.
-	match(tagged, func(r *request, job *work.Job) bool { return !r.marked() })
+	match(tagged, func(r *request, _ *work.Job) bool { return !r.marked() })
 	match(tagged, func(r *request, job *work.Job) bool { return r.key == job.Key })
 	match(shown, func(r *request, job *work.Job) bool { return !r.marked() && r.key == job.Key })
 	match(shown, func(r *request, job *work.Job) bool { return r.key == job.Key })

@@ -46,7 +46,7 @@ func (b *Inbox) admit(job Job) (*flight, error) {
 	if job.Parent != "" {
 		job.Root = job.Parent
 		if parent, ok := b.work.Job(job.Parent); ok {
-			job.Root = cmp.Or(parent.Root, parent.ID)
+			job.Root, job.Private = cmp.Or(parent.Root, parent.ID), job.Private || parent.Private
 			job.Untrusted, job.Background = job.Untrusted || parent.Untrusted, job.Background || parent.Background
 		}
 	}

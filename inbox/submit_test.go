@@ -177,13 +177,13 @@ func TestHeldJobsResumeInOrder(t *testing.T) {
 		answer, err := r.inbox.Wait(r.Context(), held.ID)
 		r.must(err)
 		r.pass(0)
-		var order string
+		var order strings.Builder
 		for _, job := range r.ran(7) {
 			if job.Agent == "boss" {
-				order += job.Text
+				order.WriteString(job.Text)
 			}
 		}
-		equal(r, "the outcome", []string{answer, order}, []string{"re a", "abcab"})
+		equal(r, "the outcome", []string{answer, order.String()}, []string{"re a", "abcab"})
 		r.lists("agents/ann/inbox/done", "d.txt")
 	})
 }

@@ -97,7 +97,7 @@ func (r *Reader) Read(f io.ReaderAt) (pending []Pending, replaced bool, err erro
 			r.settled, r.offset, r.line = append(r.settled[:0], line...), offset, no-1
 			s.entries = s.entries[:0]
 		}
-		if err != nil {
+		if errors.Is(err, io.EOF) {
 			return s.pending(), replaced, nil
 		}
 		offset += int64(size)

@@ -2,6 +2,7 @@ package review
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -148,8 +149,8 @@ func (b *Board) render(p *page, s *sheet) []byte {
 	}
 	// A new finding goes before the next best that the page has.
 	places := make([]int, len(ranked))
-	for i := len(ranked) - 1; i >= 0; i-- {
-		if own := p.findings[ranked[i].Seq]; own.mark != missing {
+	for i, e := range slices.Backward(ranked) {
+		if own := p.findings[e.Seq]; own.mark != missing {
 			next = own.line
 		}
 		places[i] = next

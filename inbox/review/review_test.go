@@ -83,15 +83,15 @@ func TestTickAsPeopleSaveIt(t *testing.T) {
 				r.save(open, saved)
 				tick := r.ran("a")[0]
 				equal(r, []any{tick.Text, tick.Edited}, []any{a.Text, false})
-				var kept string
+				var kept strings.Builder
 				for line := range strings.Lines(r.read(open)) {
 					if !strings.Contains(line, "**Applied**") {
-						kept += line
+						kept.WriteString(line)
 					} else {
 						equal(r, strings.HasSuffix(line, "\r\n"), name == "CRLF")
 					}
 				}
-				equal(r, kept, saved)
+				equal(r, kept.String(), saved)
 			})
 		})
 	}
@@ -298,7 +298,9 @@ func TestRenamedDeletedAndDamagedNotes(t *testing.T) {
 		r.save(renamed, marked(strings.Replace(text, "````text\n", "", 1), "About a", "x"))
 		r.has(renamed, "[ ] About a", "no longer in a code block")
 
-		r.save(renamed, marked(text[:strings.Index(text, "- [ ] About a")]+text[strings.Index(text, "- [ ] About b"):], "About b", "x"))
+		head, _, _ := strings.Cut(text, "- [ ] About a")
+		_, tail, _ := strings.Cut(text, "- [ ] About b")
+		r.save(renamed, head+"- [x] About b"+tail)
 		r.ran("b")
 		r.has("agents/_review/done/Mine.md", "**Applied**")
 

@@ -32,7 +32,11 @@ func echo(r *rig.Rig, delay time.Duration) *rig.Tally {
 	var asked rig.Tally
 	questions := regexp.MustCompile(`q\d+x`)
 	r.Model(func(req enginetest.Request) enginetest.Reply {
-		found := append([]string{"q?x"}, questions.FindAllString(req.Messages[len(req.Messages)-1].Content, -1)...)
+		text := req.Messages[len(req.Messages)-1].Content
+		if strings.Contains(text, "Write the new summary.") { // a long session is compacted
+			return enginetest.Reply{Text: "Questions were answered."}
+		}
+		found := append([]string{"q?x"}, questions.FindAllString(text, -1)...)
 		last := found[len(found)-1]
 		asked.Add(last)
 		time.Sleep(rand.N(delay))

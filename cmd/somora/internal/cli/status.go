@@ -105,6 +105,9 @@ func describeWork(w inbox.Work) string {
 	if w.Error != "" {
 		text += " (" + w.Error + ")"
 	}
+	if w.State == inbox.StateHeld {
+		text += " (held until " + w.HeldUntil.Local().Format(time.DateTime) + ": " + w.HeldFor + ")"
+	}
 	return text
 }
 
