@@ -15,7 +15,7 @@ func messageParams(req Request) anthropic.MessageNewParams {
 	const answer = 8192 // the API wants a limit
 	budget := map[Thinking]int{Low: 2048, Medium: 8192, High: 20000}[req.Thinking]
 	limit := cmp.Or(req.MaxTokens, min(answer+budget, cmp.Or(req.Window/4, answer+budget)))
-	p := anthropic.MessageNewParams{Model: anthropic.Model(req.Model), MaxTokens: int64(limit), Messages: anthropicMessages(req.Messages)}
+	p := anthropic.MessageNewParams{Model: req.Model, MaxTokens: int64(limit), Messages: anthropicMessages(req.Messages)}
 	extra := object{}
 
 	for _, tool := range req.Tools {

@@ -10,7 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// DefaultModel, as the id of a CLI's model, leaves the choice to the program.
+// DefaultModel is the id of a CLI's model that leaves the choice to the program.
 const DefaultModel = "default"
 
 // Claude is the engine for Claude Code, under the user's own login.

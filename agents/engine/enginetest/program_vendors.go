@@ -76,7 +76,7 @@ func fakeClaude(f *fake) {
 	}
 }
 
-// OwnTool, as the name of a call, makes a fake program use a tool of its own.
+// OwnTool is the name of a call that makes a fake program use a tool of its own.
 const OwnTool = "Bash"
 
 func fakeCodex(f *fake) {
