@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/recall"
@@ -60,8 +61,9 @@ type Options struct {
 type Library struct {
 	opts Options
 
-	mu    sync.Mutex
-	known map[string]Skill // by path
+	mu     sync.Mutex
+	known  map[string]Skill // by path
+	latest atomic.Pointer[turnSkills]
 }
 
 // New returns a library that has read nothing yet.
@@ -130,8 +132,19 @@ func (l *Library) Problems() (problems []string) {
 	return problems
 }
 
+// turnSkills spares a turn a second listing for its prompt.
+type turnSkills struct {
+	turn   *tool.Turn
+	skills []Skill
+}
+
 func (l *Library) usable(turn *tool.Turn) []Skill {
-	return slices.DeleteFunc(l.List(), func(s Skill) bool {
+	listed := l.latest.Load()
+	if listed == nil || listed.turn != turn {
+		listed = &turnSkills{turn, l.List()}
+		l.latest.Store(listed)
+	}
+	return slices.DeleteFunc(slices.Clone(listed.skills), func(s Skill) bool {
 		return s.Unavailable != "" || s.Private && !turn.Local || !turn.Skills.Allows(s.Name, "")
 	})
 }
@@ -177,6 +190,7 @@ func (l *Library) Tools(_ context.Context, turn *tool.Turn) []tool.Tool {
 }
 
 func (l *Library) load(_ context.Context, turn *tool.Turn, in input) (tool.Result, error) {
+	l.latest.Store(nil) // it may have changed, or become private, during the turn
 	skills := l.usable(turn)
 	at := slices.IndexFunc(skills, func(s Skill) bool { return strings.EqualFold(s.Name, strings.TrimSpace(in.Name)) })
 	if at < 0 {

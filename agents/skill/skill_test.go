@@ -20,7 +20,9 @@ func newLibrary(t testing.TB, files map[string]string) (*Library, tooltest.Kit) 
 	return l, tooltest.Kit{T: t, Source: l}
 }
 
-func skill(properties string) string { return "---\ndescription: Does it.\n" + properties + "---\nSteps.\n" }
+func skill(properties string) string {
+	return "---\ndescription: Does it.\n" + properties + "---\nSteps.\n"
+}
 
 func TestSkills(t *testing.T) {
 	l, kit := newLibrary(t, map[string]string{

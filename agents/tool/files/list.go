@@ -34,7 +34,7 @@ func (v *view) walk(ctx context.Context, name string, deep bool, glob string, vi
 		}
 		rel, _ := under(top.abs, abs)
 		switch {
-		case abs == top.abs && abs == v.work && errors.Is(err, fs.ErrNotExist):
+		case top.abs == v.work && rel == "" && errors.Is(err, fs.ErrNotExist):
 			return nil // nothing has been written yet
 		case abs == top.abs && (refused != nil || err != nil || entry.IsDir()):
 			return cmp.Or(refused, err)

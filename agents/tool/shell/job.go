@@ -127,7 +127,7 @@ func (s *Shell) makeRoom(agent string, background bool) error {
 }
 
 func (j *job) wait(cmd *exec.Cmd, limit time.Duration) {
-	timer := time.AfterFunc(limit, func() { j.stop(fmt.Sprintf("was ended at its time limit of %s", limit)) })
+	timer := time.AfterFunc(limit, func() { j.stop(fmt.Sprintf("it reached its time limit of %s", limit)) })
 	err := cmd.Wait()
 	timer.Stop()
 	j.end()

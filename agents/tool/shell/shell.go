@@ -237,7 +237,7 @@ func (s *Shell) Close() {
 	s.mu.Lock()
 	s.closed = true
 	for _, j := range s.jobs {
-		j.stop("was ended because somora stopped")
+		j.stop("somora stopped")
 	}
 	s.mu.Unlock()
 	s.running.Wait()
