@@ -43,6 +43,7 @@ func openVault(t *testing.T, root string) *vault.Vault {
 	if err != nil {
 		t.Fatal(err)
 	}
+	t.Cleanup(v.Close)
 	return v
 }
 

@@ -289,10 +289,10 @@ func TestEventsAndStop(t *testing.T) {
 		}
 	}()
 	var kinds []string
-	said := ""
+	var said strings.Builder
 	for e := range events {
 		kinds = append(kinds, e.Type+e.Phase)
-		if said += e.Delta; said == "Half of it" {
+		if said.WriteString(e.Delta); said.String() == "Half of it" {
 			stop(inbox.ErrStopped)
 		}
 	}

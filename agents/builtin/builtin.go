@@ -110,13 +110,14 @@ func (h Host) model(_ context.Context, _ *tool.Turn, in modelInput) (tool.Result
 	if in.Model != "" {
 		return tool.Result{Text: "The conversation switches with the next message."}, h.SetModel(in.Model)
 	}
-	text := fmt.Sprintf("This turn runs on %s. Configured:", h.Model())
+	var out strings.Builder
+	fmt.Fprintf(&out, "This turn runs on %s. Configured:", h.Model())
 	for _, model := range h.Models() {
-		if text += "\n- " + model.String(); model.Alias != "" {
-			text += " (alias " + model.Alias + ")"
+		if fmt.Fprintf(&out, "\n- %s", model); model.Alias != "" {
+			fmt.Fprintf(&out, " (alias %s)", model.Alias)
 		}
 	}
-	return tool.Result{Text: text}, nil
+	return tool.Result{Text: out.String()}, nil
 }
 
 type todoInput struct {

@@ -27,11 +27,15 @@ func split(text string, isNote bool) page {
 	}
 	if strings.Contains(text, "\r\n") {
 		p.eol = "\r\n"
+	} else if strings.Contains(text, "\r") && !strings.Contains(text, "\n") {
+		p.eol = "\r"
 	}
-	if text != "" && !strings.HasSuffix(text, "\n") {
+	end := p.eol[len(p.eol)-1:]
+	if text != "" && !strings.HasSuffix(text, end) {
 		text += p.eol
 	}
-	p.lines = slices.Collect(strings.Lines(text))
+	p.lines = strings.SplitAfter(text, end)
+	p.lines = p.lines[:len(p.lines)-1] // nothing follows the last end
 	if !isNote {
 		p.to = len(p.lines)
 		return p
@@ -52,7 +56,7 @@ func (p page) String() string { return p.bom + strings.Join(p.lines, "") }
 // one line, or with none for nil. All other lines keep their bytes.
 func setKey(text string, isNote bool, key string, value any) (string, error) {
 	p := split(text, isNote)
-	file, err := parser.ParseBytes([]byte(strings.ReplaceAll(strings.Join(p.lines[p.from:p.to], ""), "\r\n", "\n")), 0)
+	file, err := parser.ParseBytes([]byte(plain(strings.Join(p.lines[p.from:p.to], ""))), 0)
 	if err != nil || !utf8.ValidString(text) {
 		return "", errors.New("it is not valid YAML in UTF-8; correct it in an editor")
 	}
@@ -100,7 +104,7 @@ func setKey(text string, isNote bool, key string, value any) (string, error) {
 // setBody replaces what follows a note's properties.
 func setBody(text, body string) string {
 	p := split(text, true)
-	body = strings.TrimSpace(strings.ReplaceAll(body, "\r\n", "\n")) + "\n"
+	body = strings.TrimSpace(plain(body)) + "\n"
 	switch {
 	case p.from > 0:
 		p.lines, body = p.lines[:p.to+1], "\n"+body

@@ -171,8 +171,10 @@ func (f *Folder) read(file string) string {
 	if err != nil {
 		f.report(place{file: file}, true, err.Error())
 	}
-	return strings.ReplaceAll(text, "\r\n", "\n")
+	return plain(text)
 }
+
+func plain(text string) string { return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text) }
 
 func (f *Folder) bytes(name string) (data []byte, err error) {
 	if text, ok := f.draft[name]; ok {

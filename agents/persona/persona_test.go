@@ -98,6 +98,7 @@ func TestEveryKeyHoweverItIsWritten(t *testing.T) {
 	for name, files := range map[string]map[string]string{
 		"agent.yaml":        {RulesFile: "Hi", SettingsFile: nested},
 		"CRLF and BOM":      {RulesFile: "Hi", SettingsFile: bom + strings.ReplaceAll("---\n"+nested, "\n", "\r\n")},
+		"CR":                {RulesFile: strings.ReplaceAll("---\n"+dotted+"---\nHi", "\n", "\r")},
 		"nested properties": {RulesFile: "---\n" + nested + "---\nHi"},
 		"dotted properties": {RulesFile: "---\ncssclasses: [mine]\n" + dotted + "---\nHi"},
 	} {

@@ -52,11 +52,11 @@ func markdown(agent string, row vault.SessionRow) string {
 	}
 	switch row.Kind {
 	case vault.RowUser:
-		text := heading(cmp.Or(row.FromAgent, "You")) + row.Text
+		parts := []string{heading(cmp.Or(row.FromAgent, "You")) + row.Text}
 		for _, file := range row.Attachments {
-			text += "\n\n*Attached: " + file.Name + "*"
+			parts = append(parts, "*Attached: "+file.Name+"*")
 		}
-		return note.Inert(text)
+		return note.Inert(strings.Join(parts, "\n\n"))
 	case vault.RowAssistant:
 		return note.Inert(heading(agent) + row.Text)
 	case vault.RowToolCall:
