@@ -68,9 +68,16 @@ func (b *Inbox) record(jobs ...work.Job) ([]*flight, error) {
 // accept records and queues a job, and adds its row to the agent's queue while
 // the turn begins.
 func (b *Inbox) accept(job work.Job) (*flight, error) {
+	inherited := b.ranElsewhere(job)
+	if inherited {
+		job.State, job.Error, job.CutOff = work.Ended, inheritedError, true
+	}
 	flights, err := b.record(job)
 	if err != nil {
 		return nil, err
+	}
+	if inherited {
+		b.changed(job.ID)
 	}
 	row := queue.Row{
 		ID: job.ID, TS: job.Asked, Origin: job.Origin, Parent: job.Parent,

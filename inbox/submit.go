@@ -32,7 +32,7 @@ func (b *Inbox) Submit(job Job) (id string, err error) {
 }
 
 func (b *Inbox) admit(job Job) (*flight, error) {
-	if err := b.vault.Check(); err != nil {
+	if err := cmp.Or(b.suspended(), b.vault.Writable()); err != nil {
 		return nil, err
 	}
 	name := cmp.Or(job.Agent, coordinator)

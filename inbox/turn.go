@@ -112,7 +112,7 @@ func (b *Inbox) end(job work.Job, from work.State, out outcome) bool {
 		return false
 	}
 	if out.err != nil && !halted {
-		b.log.Warn("inbox: the job failed", "job", job.ID, "agent", job.Agent, "error", failure)
+		b.log.Warn("inbox: the job failed", "job", job.ID, "agent", job.Agent, "error", out.err)
 	}
 	b.notes.asked.Delete(job.ID)
 	b.land(job.ID, out)

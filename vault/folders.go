@@ -70,6 +70,9 @@ func (v *Vault) RemoveEmptyFolders(run Run, dir string) (removed []string, err e
 // removeFolder removes a folder if it is empty but for the view settings that a
 // file manager keeps there.
 func (w writer) removeFolder(s *syncer, dir string) (gone bool, err error) {
+	if err := w.Writable(); err != nil {
+		return false, err
+	}
 	abs := w.Abs(dir)
 	if info, err := os.Lstat(abs); err != nil || !info.IsDir() {
 		return false, nil //nolint:nilerr // no folder of the vault's

@@ -199,8 +199,20 @@ func (v *Vault) History(limit int) ([]RunInfo, error) {
 	if err != nil {
 		return nil, err
 	}
+	// No step is later than its file, so the latest runs are found without reading all.
+	written := make(map[string]time.Time, len(ids))
+	for _, id := range ids {
+		if info, err := os.Stat(v.runFile(id, "run.jsonl")); err == nil {
+			written[id] = info.ModTime()
+		}
+	}
+	slices.SortFunc(ids, func(a, b string) int { return written[b].Compare(written[a]) })
+	const coarseness = 2 * time.Second // of a file's time
 	var runs []RunInfo
 	for _, id := range ids {
+		if limit > 0 && len(runs) >= limit && runs[limit-1].Time.Sub(written[id]) > coarseness {
+			break
+		}
 		steps, undoneBy := v.steps(id)
 		if len(steps) == 0 {
 			continue
@@ -213,10 +225,10 @@ func (v *Vault) History(limit int) ([]RunInfo, error) {
 			}
 		}
 		if len(run.Paths) > 0 {
-			runs = append(runs, run)
+			at, _ := slices.BinarySearchFunc(runs, run, func(a, b RunInfo) int { return cmp.Or(b.Time.Compare(a.Time), cmp.Compare(a.ID, b.ID)) })
+			runs = slices.Insert(runs, at, run)
 		}
 	}
-	slices.SortFunc(runs, func(a, b RunInfo) int { return b.Time.Compare(a.Time) })
 	if limit > 0 && len(runs) > limit {
 		runs = runs[:limit]
 	}

@@ -71,7 +71,7 @@ func (v *Vault) writableWithin(b bounds, p string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := v.Check(); err != nil {
+	if err := v.Writable(); err != nil {
 		return "", err
 	}
 	target := resolved(abs)

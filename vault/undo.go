@@ -48,7 +48,7 @@ func (v *Vault) anyStands(undos []string) bool {
 // edits alone. A file whose later edits overlap the run's is skipped. The undo
 // is a run itself.
 func (v *Vault) Undo(runID string) (UndoResult, error) {
-	if err := v.Check(); err != nil {
+	if err := v.Writable(); err != nil {
 		return UndoResult{}, err
 	}
 	defer v.locks.lock("undo")()

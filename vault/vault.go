@@ -12,6 +12,7 @@
 //     and a crash never leaves a torn note.
 //   - What a run replaces is in the history first, so [Vault.Undo] can take it back.
 //   - While the vault's drive is away nothing is listed and nothing is created.
+//   - After [Vault.SetReadOnly], no write to the vault begins.
 //
 // A Vault is safe for concurrent use.
 package vault
@@ -40,9 +41,10 @@ type Vault struct {
 	agents, wiki  string // vault paths
 	outsideAgents string // where the agents folder is, if not visibly in the vault
 
-	rules atomic.Pointer[rules]
-	locks pathLocks
-	swap  func(temp, target, aside string) (displaced string, err error)
+	rules    atomic.Pointer[rules]
+	readOnly atomic.Pointer[error]
+	locks    pathLocks
+	swap     func(temp, target, aside string) (displaced string, err error)
 
 	followers sync.WaitGroup // of displaced files
 	closed    chan struct{}

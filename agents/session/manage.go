@@ -145,5 +145,5 @@ func (s *Session) Reset() (*Session, error) {
 	if err := s.vault.Move(vault.Run{}, s.Path, archive.Path); err != nil {
 		return nil, err
 	}
-	return archive, s.touch()
+	return archive, errors.Join(s.touch(), s.moveTranscript(archive))
 }

@@ -56,6 +56,9 @@ func printStatus(c *console, s server.Status) {
 	} else {
 		row("Service", "not running; requests and drops wait for `somora serve`")
 	}
+	if s.Idle != "" {
+		row("Idle", oneLine(s.Idle))
+	}
 	row("Vault", s.Vault)
 	row("Home", s.Home)
 	index := count(s.Index.Files, "file") + ", " + count(s.Index.Chunks, "passage")

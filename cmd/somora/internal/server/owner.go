@@ -40,6 +40,8 @@ type Status struct {
 	// Serving says that `serve` runs, at URL; otherwise a command owns the home.
 	Serving bool   `json:"serving"`
 	URL     string `json:"url,omitempty"`
+	// Idle says why no work is done: a pause, or another machine that acts.
+	Idle string `json:"idle,omitempty"`
 	// Model answers for agents that name none; empty if they only quote recall.
 	Model string `json:"model,omitempty"`
 

@@ -45,6 +45,8 @@ var statuses = map[error]int{
 	persona.ErrStale:       http.StatusConflict,
 	session.ErrExists:      http.StatusConflict,
 	session.ErrName:        http.StatusBadRequest,
+	ErrPaused:              http.StatusConflict,
+	vault.ErrReadOnly:      http.StatusConflict,
 	ErrStopping:            http.StatusServiceUnavailable,
 	inbox.ErrClosed:        http.StatusServiceUnavailable,
 	inbox.ErrRefused:       http.StatusBadRequest,

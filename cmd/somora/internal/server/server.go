@@ -52,7 +52,7 @@ type Owner interface {
 	Resolve(name string) (agent string, ok bool)
 	// Busy marks work that cannot be sent again, such as a turn, until done is
 	// called: a command keeps the home for it, and new settings wait for it.
-	// It fails with ErrStopping.
+	// It fails with ErrStopping, ErrPaused or [vault.ErrReadOnly].
 	Busy() (done func(), err error)
 	// Ask runs a turn, as busy work.
 	Ask(context.Context, inbox.Job) (string, error)
@@ -60,6 +60,10 @@ type Owner interface {
 	Reloaded() (Reloaded, error)
 	// Release begins to stop, and reports false if the owner is too busy to.
 	Release() bool
+	// TakeOver makes this machine the one that acts.
+	TakeOver(confirmed bool) (TakenOver, error)
+	// Examine checks all that somora depends on.
+	Examine(context.Context) (Checks, error)
 }
 
 // Options are what the handler serves.
@@ -78,6 +82,7 @@ type server struct{ Options }
 func New(opts Options) http.Handler {
 	s, m := &server{opts}, newMux(opts.Life)
 	s.ownerRoutes(m)
+	s.hostRoutes(m)
 	s.memoryRoutes(m)
 	s.historyRoutes(m)
 	s.reviewRoutes(m)

@@ -5,6 +5,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/recall"
 	"github.com/somora/somora/vault"
 	"github.com/somora/somora/watch"
@@ -24,7 +25,7 @@ func (s *Service) openIndex() (err error) {
 		return err
 	}
 	s.onClose(s.Index.Close)
-	if s.serving || s.Resident {
+	if s.host.serving || s.Resident {
 		s.run(func(ctx context.Context) error {
 			s.model.allowDownload()
 			return s.tidy(ctx)
@@ -42,10 +43,14 @@ func (s *Service) openWatcher() error {
 // heavySync is how long a listing must take to index for its garbage to matter.
 const heavySync = time.Second
 
+// tidyEvery is how often a change to the vault also has old records pruned.
+const tidyEvery = 24 * time.Hour
+
 // changed passes a listing on. Recall comes first, so that a request is
 // answered from the notes as they were saved with it.
 func (s *Service) changed(listing *vault.Listing) {
 	began := time.Now()
+	s.followRole(listing)
 	if err := s.Index.Sync(s.life, listing); s.life.Err() != nil {
 		return
 	} else if err != nil {
@@ -60,7 +65,8 @@ func (s *Service) changed(listing *vault.Listing) {
 	for _, hear := range s.hooks.listing {
 		hear(listing)
 	}
-	if !s.synced.fired() || time.Since(began) > heavySync {
+	if !s.synced.fired() || time.Since(began) > heavySync || began.Round(0).Sub(s.tidied) > tidyEvery {
+		s.tidied = began.Round(0) // by the wall clock, which goes on while a laptop sleeps
 		s.wantTidy()
 	}
 	s.synced.fire()
@@ -74,7 +80,7 @@ func (s *Service) wantTidy() {
 }
 
 // tidy hands memory back after heavy indexing, because an idle Go program keeps
-// it for minutes. It also lets old history go.
+// it for minutes. It also lets old history and spilled output go.
 func (s *Service) tidy(context.Context) error {
 	for {
 		select {
@@ -82,6 +88,7 @@ func (s *Service) tidy(context.Context) error {
 			return nil
 		case <-s.indexed:
 		}
+		tool.PruneOutput(s.Vault.Home())
 		if err := s.Vault.Prune(); err != nil {
 			s.Log.Warn("cannot prune the history", "cause", err)
 		}

@@ -30,7 +30,7 @@ func (s *Service) repeatable(ctx context.Context, work func(context.Context) err
 
 // Searchable implements [server.Owner].
 func (s *Service) Searchable(ctx context.Context, vectors bool) error {
-	if s.serving && s.synced.fired() {
+	if s.host.serving && s.synced.fired() {
 		return nil
 	}
 	return s.repeatable(ctx, func(ctx context.Context) error {
@@ -40,7 +40,7 @@ func (s *Service) Searchable(ctx context.Context, vectors bool) error {
 		if s.Vault.Check() != nil {
 			return nil //nolint:nilerr // no scan will come, and the index still holds the notes
 		}
-		if err := await(ctx, s.synced); err != nil || s.serving {
+		if err := await(ctx, s.synced); err != nil || s.host.serving {
 			return err
 		}
 		if err := s.Index.WaitKeywords(ctx); err != nil {
@@ -99,6 +99,10 @@ func (s *Service) IndexStatus() recall.Status {
 
 // SetUp implements [server.Owner].
 func (s *Service) SetUp(language string) ([]string, error) {
+	if s.role.standby != nil { // the host has done it
+		s.Log.Warn(s.role.standby.Error())
+		return nil, nil
+	}
 	if err := s.Vault.Adopt(); err != nil {
 		return nil, err
 	}
@@ -140,6 +144,9 @@ func (s *Service) Busy() (done func(), err error) {
 	if s.life.Err() != nil {
 		return nil, server.ErrStopping
 	}
+	if s.role.idle != nil {
+		return nil, s.role.idle
+	}
 	s.busy++
 	return sync.OnceFunc(func() {
 		s.mu.Lock()
@@ -152,7 +159,7 @@ func (s *Service) Busy() (done func(), err error) {
 func (s *Service) Release() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.busy > 0 && !s.serving {
+	if s.busy > 0 && !s.host.serving {
 		return false
 	}
 	s.host.stop(ErrTakenOver)

@@ -21,9 +21,11 @@ func (s *Service) parts() []func() error {
 		s.openReview,
 		// Parts that add to s.teamOptions come before the team.
 		s.openTools,
+		s.openTranscripts,
 		s.openTeam,
 		s.openInbox,
 		s.followModels,
+		s.openStatusNote,
 		s.openWatcher,
 	}
 }
@@ -72,6 +74,7 @@ func (s *Service) openVault() (err error) {
 	}
 	s.onClose(func() error { s.Vault.Close(); return nil })
 	s.linkAgents()
+	s.takeRole()
 	if s.serving {
 		// A vault whose drive is away was set up before, and is waited for.
 		if s.created, err = agents.Init(s.Vault, cfg.Wiki.Language); err != nil {
@@ -83,6 +86,9 @@ func (s *Service) openVault() (err error) {
 
 func (s *Service) openInbox() (err error) {
 	if s.Inbox, err = inbox.Open(s.Vault, s.config().Inbox, s.Team, s.Log); err != nil {
+		return err
+	}
+	if err := s.handOver(); err != nil {
 		return err
 	}
 	if s.serving {

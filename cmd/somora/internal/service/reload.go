@@ -47,6 +47,7 @@ func (h *Host) reload(force bool) {
 	next.waiting, err = h.apply(next.wanted)
 	next.err = errors.Join(next.err, err)
 	h.file.Store(next)
+	h.current.Load().statusChanged()
 	switch {
 	case next.waiting != nil && last.waiting == nil:
 		go h.retryWhileWaiting()

@@ -46,7 +46,8 @@ type Service struct {
 	teamOptions agents.Options // tools and prompt blocks, from the parts before the team
 
 	host     *Host
-	serving  bool // started by `serve`, not by a command
+	serving  bool // it acts: started by `serve`, on the host machine, and not paused
+	role     role
 	settings atomic.Pointer[config.Config]
 	outdated atomic.Bool // the privacy settings have changed, so the parts are closing
 	hooks    hooks
@@ -61,7 +62,10 @@ type Service struct {
 
 	synced  signal // the first listing is searchable
 	model   modelLoading
-	indexed chan struct{} // asks for memory to be handed back
+	indexed chan struct{}          // asks for memory to be handed back
+	tidied  time.Time              // when that was last asked for
+	noteDue chan struct{}          // asks for Status.md to be brought up to date
+	spent   atomic.Pointer[string] // on the latest day with a call
 
 	mu   sync.Mutex
 	busy int // see Busy
@@ -73,7 +77,7 @@ func (s *Service) config() *config.Config { return s.settings.Load() }
 // open opens the parts and starts their work.
 func (h *Host) open(cfg *config.Config) (*Service, error) {
 	s := &Service{
-		Options: h.opts, host: h, serving: h.serving,
+		Options: h.opts, host: h, noteDue: make(chan struct{}, 1),
 		synced: newSignal(), model: newModelLoading(), indexed: make(chan struct{}, 1),
 	}
 	s.settings.Store(cfg)
@@ -86,7 +90,7 @@ func (h *Host) open(cfg *config.Config) (*Service, error) {
 		}
 	}
 	s.handler = server.New(server.Options{
-		Parts: s.Parts, Version: s.Version, Serving: s.serving, Owner: s, Life: s.life,
+		Parts: s.Parts, Version: s.Version, Serving: h.serving, Owner: s, Life: s.life,
 		MCP: mcp.Handler(h.clientWhile(s.life), s.Version),
 	})
 	for _, work := range s.hooks.run {
@@ -138,10 +142,10 @@ func (s *Service) closeParts() (err error) {
 // Status implements [server.Owner].
 func (s *Service) Status(ctx context.Context) (server.Status, error) {
 	status := server.Status{
-		Version: s.Version, Home: string(s.Home), Vault: s.Vault.Root(), Serving: s.serving,
+		Version: s.Version, Home: string(s.Home), Vault: s.Vault.Root(), Serving: s.host.serving,
 		Agents: []string{}, ConfigProblems: s.configProblems(),
 	}
-	if s.serving {
+	if s.host.serving {
 		status.URL = s.host.URL()
 	} else if err := s.Searchable(ctx, true); err != nil {
 		return status, err

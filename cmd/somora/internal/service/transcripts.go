@@ -1,0 +1,52 @@
+package service
+
+import (
+	"context"
+	"sync"
+
+	"github.com/somora/somora/agents"
+	"github.com/somora/somora/agents/session"
+)
+
+// openTranscripts keeps each session readable in Obsidian. The answer does not
+// wait for that.
+func (s *Service) openTranscripts() error {
+	type ref struct{ agent, id string }
+	var due sync.Map
+	wake := make(chan struct{}, 1)
+	s.teamOptions.Extensions = append(s.teamOptions.Extensions, agents.Extension{Ended: func(agent, id string, _ bool) {
+		due.Store(ref{agent, id}, nil)
+		select {
+		case wake <- struct{}{}:
+		default:
+		}
+	}})
+	flush := func() error {
+		for key := range due.Range {
+			due.Delete(key)
+			ended := key.(ref)
+			one, err := session.Open(s.Vault, ended.agent, ended.id)
+			if err == nil && s.Vault.Writable() == nil {
+				err = one.Transcribe()
+			}
+			if err != nil { // the next turn catches up
+				s.Log.Warn("cannot write a session as a note", "agent", ended.agent, "cause", err)
+			}
+		}
+		return nil
+	}
+	s.run(func(ctx context.Context) error {
+		for {
+			select {
+			case <-wake:
+			case <-ctx.Done():
+			}
+			if pause(ctx, noteDelay) != nil {
+				return nil
+			}
+			_ = flush() // it reports for itself
+		}
+	})
+	s.onClose(flush)
+	return nil
+}
