@@ -116,6 +116,8 @@ Exit codes: 1 failed, 2 wrong usage, 3 wrong or missing settings, 4 not found.`,
 		a.history(),
 		a.undo(),
 		a.mcp(),
+		a.service(),
+		a.doctor(),
 	)
 	return root
 }

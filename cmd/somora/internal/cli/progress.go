@@ -105,6 +105,9 @@ func describeVectors(s recall.Status) string {
 
 func (a *app) printIndexed(s recall.Status) {
 	a.out.printf("Indexed %s in %s; vectors %s\n", count(s.Files, "file"), count(s.Chunks, "passage"), describeVectors(s))
+	if s.Vectors == recall.VectorsOff && s.Model != "" {
+		a.err.printf("Warning: the embedding model could not be had, so search finds words but not meaning. When the cause above is mended, run `somora index` again.\n")
+	}
 	if len(s.Skipped) > 0 {
 		a.out.printf("Skipped %s; `somora status` says why.\n", count(len(s.Skipped), "file"))
 	}

@@ -32,10 +32,14 @@ somora holds this home, this one takes over. Ctrl-C stops it.`,
 func (a *app) runServe(ctx context.Context, vaultDir string) error {
 	log.SetFlags(log.Ltime)
 	slog.SetLogLoggerLevel(slog.LevelInfo)
-	opts, err := a.options()
+	opts, done, err := a.serviceOptions(slog.Default().Handler())
 	if err != nil {
 		return err
 	}
+	return done(a.serveWith(ctx, opts, vaultDir))
+}
+
+func (a *app) serveWith(ctx context.Context, opts service.Options, vaultDir string) error {
 	cfg, _, err := a.settings(ctx, opts.Home, vaultDir, "", false)
 	if err != nil {
 		return err
@@ -45,6 +49,7 @@ func (a *app) runServe(ctx context.Context, vaultDir string) error {
 		return err
 	}
 	a.out.printf("Serving %s at %s\n", cfg.Obsidian.Vault, svc.URL())
+	opts.Log.Info("somora has started", "version", a.version)
 	if svc.FirstRun() {
 		a.welcome(opts.Home, cfg)
 	}

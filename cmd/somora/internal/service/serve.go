@@ -66,29 +66,9 @@ func Configure(ctx context.Context, home config.Home, cfg *config.Config, newVau
 		return err
 	}
 	if newVault {
-		if vault := servedVault(ctx, home); vault != "" {
+		if vault := ServedVault(ctx, home); vault != "" {
 			return config.Errorf("somora is serving %s from this home; stop it first, or set SOMORA_HOME to give the new vault a home of its own", vault)
 		}
 	}
 	return cfg.Save(home)
-}
-
-// servedVault returns the vault that a `serve` watches from home, if one does.
-func servedVault(ctx context.Context, home config.Home) string {
-	health, err := client.New(func(ctx context.Context) (client.Endpoint, error) {
-		turnstile, err := enterTurnstile(ctx, home)
-		if err != nil {
-			return client.Endpoint{}, err
-		}
-		defer func() { _ = turnstile.Unlock() }() // closing the file lets go in any case
-		lock, holder, err := tryOwn(home)
-		if lock != nil {
-			return holder, errors.Join(errors.New("the home has no owner"), lock.Unlock())
-		}
-		return holder, err
-	}).Health(ctx)
-	if err != nil || !health.Serving {
-		return ""
-	}
-	return health.Vault
 }

@@ -27,13 +27,7 @@ func (s *Service) openTools() error {
 	if err != nil {
 		return err
 	}
-	secrets := func() []string {
-		keys := append(cfg.Tools.Keys(), key)
-		for _, provider := range s.config().Team.Providers {
-			keys = append(keys, provider.APIKey)
-		}
-		return keys
-	}
+	secrets := func() []string { return append(s.config().Keys(), key) }
 	// Until the first listing is indexed, any note may be private.
 	hasPrivate := func() bool { return !s.synced.fired() || s.Index.HasPrivate() }
 	disk := files.New(files.Options{
@@ -57,9 +51,6 @@ func (s *Service) openTools() error {
 		Block: func(_ context.Context, scene *agents.Scene) string { return s.Skills.Prompt(scene.Turn) },
 	})
 	s.run(func(ctx context.Context) error {
-		if s.serving {
-			tool.PruneOutput(home)
-		}
 		<-ctx.Done()
 		s.Shell.Close()
 		s.MCPClient.Close()
