@@ -19,6 +19,7 @@ import (
 
 	"github.com/somora/somora/agents"
 	"github.com/somora/somora/agents/tool"
+	"github.com/somora/somora/dreams"
 	"github.com/somora/somora/inbox"
 	"github.com/somora/somora/recall"
 	"github.com/somora/somora/watch"
@@ -33,10 +34,18 @@ type Config struct {
 		Port int `yaml:"port"`
 	} `yaml:"server"`
 	Wiki struct {
-		Language       string        `yaml:"language"`
-		VaultSubfolder string        `yaml:"vaultSubfolder"`
-		Search         recall.Boosts `yaml:"search"`
+		Language       string `yaml:"language"`
+		VaultSubfolder string `yaml:"vaultSubfolder"`
+		Enabled        bool   `yaml:"enabled"`
+		Search         struct {
+			recall.Boosts     `yaml:",inline"`
+			OverviewMaxChars  int `yaml:"overviewMaxChars"`
+			OverviewTopNSlugs int `yaml:"overviewTopNSlugs"`
+		} `yaml:"search"`
+		Deep  dreams.DeepConfig  `yaml:"deep"`
+		Lucid dreams.LucidConfig `yaml:"lucid"`
 	} `yaml:"wiki"`
+	REM    dreams.REMConfig `yaml:"rem"`
 	Agents struct {
 		Dir string `yaml:"dir"`
 	} `yaml:"agents"`
@@ -69,7 +78,8 @@ func defaults() *Config {
 	c := &Config{Inbox: inbox.DefaultConfig(), Memory: recall.DefaultConfig(), Watch: watch.DefaultConfig()}
 	c.Server.Port = 18737
 	c.Wiki.VaultSubfolder = "somora"
-	c.Wiki.Search = c.Memory.Boosts
+	c.Wiki.Search.Boosts, c.Wiki.Search.OverviewMaxChars, c.Wiki.Search.OverviewTopNSlugs = c.Memory.Boosts, 4000, 30
+	c.Wiki.Enabled, c.Wiki.Deep, c.Wiki.Lucid, c.REM = true, dreams.DefaultDeep(), dreams.DefaultLucid(), dreams.DefaultREM()
 	c.Agents.Dir = "agents"
 	return c
 }
@@ -149,12 +159,15 @@ func (c *Config) settle(home Home, d *decoder) error {
 		(rel == "." || !strings.Contains("/"+filepath.ToSlash(rel), "/.")) {
 		return bad("obsidian.vault", "holds somora's home, whose keys must stay out of the vault; set SOMORA_HOME to a folder elsewhere")
 	}
-	c.Memory.Boosts = c.Wiki.Search
+	c.Memory.Boosts = c.Wiki.Search.Boosts
 	for _, err := range []error{
 		c.Team.Validate(),
 		c.Turns.Validate(c.Team),
 		c.Tools.Validate(),
 		c.Inbox.Validate(),
+		c.REM.Validate("rem", c.Team),
+		c.Wiki.Deep.Validate("wiki.deep", c.Team),
+		c.Wiki.Lucid.Validate("wiki.lucid", c.Team),
 	} {
 		if err != nil {
 			return d.place(err)

@@ -17,6 +17,7 @@ import (
 	"github.com/somora/somora/agents/skill"
 	"github.com/somora/somora/agents/tool/mcp"
 	"github.com/somora/somora/agents/tool/shell"
+	"github.com/somora/somora/dreams"
 	"github.com/somora/somora/inbox"
 	"github.com/somora/somora/inbox/review"
 	"github.com/somora/somora/recall"
@@ -32,6 +33,7 @@ type Parts struct {
 	Team   *agents.Team
 	Inbox  *inbox.Inbox
 	Review *review.Board
+	Dreams *dreams.Dreams
 
 	Shell     *shell.Shell
 	MCPClient *mcp.Client

@@ -24,6 +24,7 @@ func (s *Service) parts() []func() error {
 		s.openTranscripts,
 		s.openTeam,
 		s.openInbox,
+		s.openDreams,
 		s.followModels,
 		s.openStatusNote,
 		s.openWatcher,
