@@ -19,6 +19,7 @@ import (
 	"github.com/somora/somora/agents/internal/clip"
 	"github.com/somora/somora/agents/session"
 	"github.com/somora/somora/agents/tool"
+	"github.com/somora/somora/inbox/work"
 	"github.com/somora/somora/vault"
 )
 
@@ -113,9 +114,13 @@ func (l *loop) runCalls(ctx context.Context, reply engine.Reply) ([]*call, error
 			c.err = cmp.Or(context.Cause(ctx), l.consent(ctx, c))
 		}
 		running.Go(func() {
+			began := time.Now().UnixMilli()
 			if c.err == nil {
 				c.result, c.err = l.execute(ctx, c.tool, c.input, time.Until(l.deadline))
 			}
+			l.mu.Lock()
+			l.Report.Add(work.Call{Tool: clip.Line(c.Name, summaryBytes), Began: began, Ended: time.Now().UnixMilli(), Failed: c.err != nil}, c.result.Files)
+			l.mu.Unlock()
 			failures[i] = l.report(c, limit)
 		})
 		if !c.tool.Parallel || c.tool.Risk != nil {

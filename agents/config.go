@@ -31,6 +31,11 @@ type LoopConfig struct {
 	persona.Loop `yaml:",inline"`
 	// QuestionMs is how long a risky call waits for the user.
 	QuestionMs int `yaml:"permissionTimeoutMs"`
+	// A turn waits WaitMs for work that it has handed over, or up to MaxWaitMs if
+	// it asks to, and is woken WakeGraceMs after work that it did not wait for.
+	WaitMs      int  `yaml:"longTaskDefaultTimeoutMs"`
+	MaxWaitMs   int  `yaml:"longTaskMaxTimeoutMs"`
+	WakeGraceMs *int `yaml:"wakeGraceMs"`
 }
 
 // CompactionConfig says when old turns are summarised, and by whom.
@@ -91,6 +96,14 @@ func (c TurnConfig) withDefaults() TurnConfig {
 	c.Compaction.TriggerRatio, c.Compaction.Cushion = cmp.Or(c.Compaction.TriggerRatio, 0.8), cmp.Or(c.Compaction.Cushion, 4)
 	c.Budgets = Budgets{cmp.Or(c.Budgets.TeamBlock, 3000), cmp.Or(c.Budgets.PersonaFile, 8000), cmp.Or(c.Budgets.PersonaTotal, 14000)}
 	return c
+}
+
+// Waits returns the usual and the longest wait for work that was handed over,
+// and the grace before a wake.
+func (t *Team) Waits() (usual, longest, grace time.Duration) {
+	l := t.turns.Load().Loop
+	longest = millis(cmp.Or(l.MaxWaitMs, 1_800_000))
+	return min(millis(cmp.Or(l.WaitMs, 300_000)), longest), longest, millis(*cmp.Or(l.WakeGraceMs, new(3000)))
 }
 
 func over(own, base persona.Loop) persona.Loop {

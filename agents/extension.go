@@ -5,10 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 
+	"github.com/somora/somora/agents/gate"
 	"github.com/somora/somora/agents/persona"
 	"github.com/somora/somora/agents/session"
 	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/inbox"
+	"github.com/somora/somora/inbox/work"
 )
 
 // A Scene is a turn as an [Extension] sees it.
@@ -23,6 +25,14 @@ type Scene struct {
 
 	Dry      bool // the prompt is only being looked at, so nothing may be written
 	NoRecall bool // set by Prepare, it turns automatic recall off
+	// Attendant, set by Prepare, is the job whose asker answers this turn's questions.
+	Attendant *inbox.Job
+
+	// Model is the one in use, and Offered names the tools, once they are chosen.
+	Model   gate.Model
+	Offered []string
+	// Report is the turn so far. Only Step and Done may read it.
+	Report work.Report
 }
 
 // A Slot is a place in the system prompt. After the self-pointer and the persona
@@ -67,9 +77,19 @@ type Extension struct {
 	// [ErrUnattended] leaves it to others, and any other error goes to the model.
 	Approve func(context.Context, *Scene, Question) error
 
+	// Done is called as a job's turn ends, however it does, and may change how.
+	Done func(*Scene, *Outcome)
+
 	// Ended is told when a session has ended a turn, or was reset; id is then
 	// that of the archive. It must not block.
 	Ended func(agent, id string, reset bool)
+}
+
+// An Outcome is the end of a turn.
+type Outcome struct {
+	Text    string
+	Remarks []string // somora's own words, shown under the text
+	Err     error
 }
 
 // ErrUnattended means that nobody could be asked about a risky call.

@@ -103,6 +103,7 @@ func (t *Team) Watch(ctx context.Context, agent, ref string) (iter.Seq[event.Eve
 		return nil, err
 	}
 	var first []event.Event
+	raised := t.lanes.raised(agent, s.Name)
 	if u := t.lanes.running(agent, s.Name); u != nil {
 		u.mu.Lock() // so that no delta falls between the two
 		defer u.mu.Unlock()
@@ -119,7 +120,7 @@ func (t *Team) Watch(ctx context.Context, agent, ref string) (iter.Seq[event.Eve
 	}
 	rest := t.Events.Watch(ctx, agent, s.Name)
 	return func(yield func(event.Event) bool) {
-		if !slices.ContainsFunc(first, func(e event.Event) bool { return !yield(e) }) {
+		if !slices.ContainsFunc(append(first, raised...), func(e event.Event) bool { return !yield(e) }) {
 			rest(yield)
 		}
 	}, nil

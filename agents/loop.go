@@ -107,7 +107,7 @@ func (l *loop) begin(ctx context.Context) (err error) {
 			l.Turn.See(past[0].Text)
 		}
 	}
-	if l.Job.Origin != inbox.OriginAgent || !l.Job.Untrusted {
+	if l.Job.Origin != inbox.OriginAgent && l.Job.Brief == nil || !l.Job.Untrusted {
 		l.Turn.See(l.Job.Text)
 	}
 	rows := []vault.SessionRow{l.start()}
@@ -162,6 +162,12 @@ func (l *loop) chat(ctx context.Context) (gate.Reply, error) {
 	sum, used := l.end.Usage, reply.Usage
 	sum.In, sum.Cached, sum.Context = sum.In+used.In, sum.Cached+used.Cached, cmp.Or(reply.Context, sum.Context)
 	sum.Out, sum.Reasoning = sum.Out+used.Out, sum.Reasoning+used.Reasoning
+	paid, money := reply.Model.Cost(used)
+	r := &l.Report
+	r.Model, r.Rounds, r.Paid, r.Money = l.model.String(), l.end.Rounds, r.Paid+paid, r.Money+money
+	if r.In, r.Cached, r.Out = sum.In, sum.Cached, sum.Out; err == nil {
+		r.Model = reply.Model.String()
+	}
 	if failure, _ := errors.AsType[*engine.Error](err); err == nil || l.acted || failure != nil && failure.Kind == engine.Overflow {
 		err = cmp.Or(err, l.follow(reply))
 	}
@@ -192,6 +198,7 @@ func (l *loop) retreat(ctx context.Context, reply gate.Reply) bool {
 func (l *loop) stop(code, reason string) {
 	if l.stopped == "" {
 		l.end.ForcedFinal, l.stopped = code, reason
+		l.Report.Forced, l.Report.Why = code, reason
 		l.remark("Stopped early: %s.", reason)
 	}
 }
@@ -216,6 +223,7 @@ func (l *loop) final(reply engine.Reply) (string, error) {
 	case reply.Text == "":
 		return "", fmt.Errorf("%s gave an empty answer; ask again, or choose another model", l.model)
 	case reply.Cut != "":
+		l.Report.Forced, l.Report.Why = cmp.Or(l.Report.Forced, "cut"), cmp.Or(l.Report.Why, reply.Cut)
 		l.remark("This answer is cut off: %s.", reply.Cut)
 	}
 	return reply.Text, nil

@@ -32,6 +32,7 @@ func (u *turn) choose() error {
 	}
 	u.use(chain[0])
 	if u.backups = chain[1:]; !model.Local && u.model.Local {
+		u.Report.Requested, u.Report.Reason = model.String(), "it is not local, and "+u.why
 		u.remark("`%s` answered, because %s and the provider `%s` is not local.", u.model, u.why, model.Provider)
 	}
 	thinking, _ := engine.ParseThinking(session.Value[string](u.Meta, session.KeyThinking)) // a wrong word is no override
@@ -44,7 +45,7 @@ func (u *turn) choose() error {
 func (u *turn) wanted() (gate.Model, error) {
 	job, override := u.Job, session.Value[string](u.Meta, session.KeyModel)
 	switch {
-	case job.Provider != "" && (job.Origin == inbox.OriginCLI || job.Origin == inbox.OriginHTTP):
+	case job.Provider != "" && (job.Origin == inbox.OriginCLI || job.Origin == inbox.OriginHTTP || job.Brief != nil):
 		return u.gate.Override(job.Provider, job.Model)
 	case job.Model != "":
 		return u.gate.Resolve(job.Model)
@@ -75,6 +76,7 @@ func localOf(models []gate.Model) []gate.Model {
 
 func (u *turn) use(model gate.Model) {
 	u.model, u.Turn.Local, u.Turn.Vision = model, model.Local, model.Vision()
+	u.Model = model
 }
 
 // call asks the gate for the first of some models that works.
@@ -90,6 +92,7 @@ func (u *turn) follow(reply gate.Reply) error {
 		return nil
 	}
 	reason := reply.Hops[0].Reason
+	u.Report.Requested, u.Report.Reason = requested, reason
 	u.publish(event.Event{Type: event.Fallback, Requested: requested, Model: u.model.String(), Text: reason})
 	if !u.Job.Attended {
 		u.remark("`%s` answered in place of `%s`.", u.model, requested)

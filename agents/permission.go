@@ -25,7 +25,7 @@ func (l *loop) consent(ctx context.Context, c *call) error {
 	}
 	defer inbox.Yield(ctx)()
 	defer func(began time.Time) { l.deadline = l.deadline.Add(time.Since(began)) }(time.Now())
-	if l.Job.Attended {
+	if l.Job.Attended || l.Attendant != nil {
 		return l.askUser(ctx, q)
 	}
 	for _, e := range l.extensions {
@@ -48,7 +48,7 @@ func (u *turn) askUser(ctx context.Context, q Question) error {
 	answer := make(chan bool, 1)
 	u.mu.Lock()
 	u.questions[q.ID] = question{q, answer}
-	u.publish(q.event())
+	u.raise(q.event())
 	u.mu.Unlock()
 	allowed, refusal := false, errors.New("not run: the user said no; do not try it another way")
 	select {
@@ -61,10 +61,46 @@ func (u *turn) askUser(ctx context.Context, q Question) error {
 	u.mu.Lock()
 	delete(u.questions, q.ID)
 	u.mu.Unlock()
-	if u.publish(event.Event{Type: event.Answered, ID: q.ID, Allowed: allowed}); allowed {
+	if u.raise(event.Event{Type: event.Answered, ID: q.ID, Allowed: allowed}); allowed {
 		return nil
 	}
 	return refusal
+}
+
+// raise publishes a question, or its answer, also where the attendant watches.
+func (u *turn) raise(e event.Event) {
+	u.publish(e)
+	if e, elsewhere := u.forAttendant(e); elsewhere {
+		u.Events.Publish(e)
+	}
+}
+
+// forAttendant words an event for the attendant's session, if that is another.
+func (u *turn) forAttendant(e event.Event) (_ event.Event, elsewhere bool) {
+	to := u.Attendant
+	if to == nil || laneKey(to.Agent, to.Session) == laneKey(u.Turn.Agent, u.Turn.Session) {
+		return e, false
+	}
+	if e.Agent, e.Session, e.Turn = to.Agent, to.Session, to.ID; e.Text != "" {
+		e.Text = "let " + u.Turn.Agent + " " + e.Text
+	}
+	return e, true
+}
+
+// raised returns the open questions of other sessions that this one's watcher answers.
+func (l *lanes) raised(agent, name string) (events []event.Event) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, lane := range l.turns {
+		lane.turn.mu.Lock()
+		for _, q := range lane.turn.questions {
+			if e, elsewhere := lane.turn.forAttendant(q.event()); elsewhere && laneKey(e.Agent, e.Session) == laneKey(agent, name) {
+				events = append(events, e)
+			}
+		}
+		lane.turn.mu.Unlock()
+	}
+	return events
 }
 
 func (q Question) event() event.Event {

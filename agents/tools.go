@@ -37,8 +37,11 @@ func (u *turn) offer(ctx context.Context) []tool.Tool {
 // small window, those for the vault and for files are the ones that stay.
 func (u *turn) equip(ctx context.Context) {
 	u.tools = u.offer(ctx)
+	for _, t := range u.tools {
+		u.Offered = append(u.Offered, t.Name)
+	}
 	rank := func(t tool.Tool) int {
-		first := []string{"memory_search", "memory_get", "memory_write", "file_read", "file_", "exec", "memory_", "web_", "skill"}
+		first := []string{"memory_search", "memory_get", "memory_write", "file_read", "file_", "exec", "memory_", "web_", "skill", "agent_ask", "spawn_"}
 		at := slices.IndexFunc(first, func(start string) bool { return strings.HasPrefix(t.Name, start) })
 		return cmp.Or(at+1, len(first)+1)
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/somora/somora/agents/engine"
 	"github.com/somora/somora/agents/event"
@@ -68,7 +69,8 @@ func (t *Team) newTurn(job inbox.Job) *turn {
 func (t *Team) Answer(ctx context.Context, job inbox.Job) (text string, err error) {
 	u := t.newTurn(job)
 	defer func() { u.announce(text, err) }()
-	if text, err = u.run(ctx); err != nil {
+	u.Report.Began = time.Now().UnixMilli()
+	if text, err = u.done(u.run(ctx)); err != nil {
 		return "", err
 	}
 	if u.Turn.Private() {
@@ -78,6 +80,23 @@ func (t *Team) Answer(ctx context.Context, job inbox.Job) (text string, err erro
 		text += "\n\n*" + strings.Join(u.remarks, " ") + "*"
 	}
 	return text, nil
+}
+
+// done completes the report, and lets the extensions have the last word.
+func (u *turn) done(text string, err error) (string, error) {
+	r := &u.Report
+	r.Ended, r.Private, r.Untrusted = time.Now().UnixMilli(), u.Turn.Private(), u.Turn.Untrusted()
+	if u.model.Reasons() {
+		r.Thinking = string(u.thinking)
+	}
+	out := Outcome{text, u.remarks, err}
+	for _, e := range u.extensions {
+		if e.Done != nil {
+			e.Done(&u.Scene, &out)
+		}
+	}
+	u.remarks = out.Remarks
+	return out.Text, out.Err
 }
 
 func (u *turn) run(ctx context.Context) (string, error) {
@@ -211,6 +230,9 @@ func (u *turn) question(hits []recall.Hit) vault.SessionRow {
 	}
 	if u.Job.Origin == inbox.OriginAgent || u.Job.Origin == inbox.OriginWake {
 		row.Origin.Kind = u.Job.Origin
+	}
+	if u.Job.Brief != nil && u.Job.Origin == inbox.OriginAgent {
+		row.FromAgent = u.Job.Brief.From
 	}
 	if u.Job.Path != "" {
 		row.Sources = append(row.Sources, u.Job.Path)

@@ -50,6 +50,7 @@ type Inbox struct {
 	flights     sync.Map // of each open job, by its id
 	subscribers sync.Map
 	holds       holds
+	lingers     func(Job) bool
 	handover    handover
 	naming      sync.Mutex // held while a job with the asker's own id is admitted
 

@@ -11,6 +11,7 @@ const (
 	StateQueued    = "queued"
 	StateHeld      = "held"
 	StateRunning   = "running"
+	StateWaiting   = "waiting" // its turn has ended, and work that it handed over goes on
 	StateDone      = "done"
 	StateFailed    = "failed"
 	StateCancelled = "cancelled"
@@ -49,6 +50,8 @@ func (b *Inbox) workOf(record work.Job) Work {
 		w.State = StateFailed
 	case record.Finished():
 		w.State = StateDone
+	case record.Lingering():
+		w.State = StateWaiting
 	case record.State == work.Started:
 		w.State = StateRunning
 	case record.HeldUntil != 0:

@@ -18,6 +18,8 @@ var (
 	ErrStopped = errors.New("it was stopped")
 	// ErrClosed ends a wait because somora stops. A job that had not begun stays queued.
 	ErrClosed = errors.New("somora stopped before the turn began")
+
+	errLingering = errors.New("somora stopped while the team was at work; it goes on when `somora serve` starts, and `somora trace` then shows the outcome")
 )
 
 // Submit records a job, queues it and returns its id. An empty Agent is the
@@ -76,6 +78,7 @@ func (b *Inbox) Wait(ctx context.Context, id string) (string, error) {
 // ending ctx cancels the job. If the job is held, Ask returns a [*Held] and
 // leaves it queued.
 func (b *Inbox) Ask(ctx context.Context, job Job) (string, error) {
+	job.Whole = true
 	f, err := b.admit(job)
 	if err != nil {
 		return "", err
@@ -107,6 +110,9 @@ func (b *Inbox) await(ctx context.Context, f *flight, held <-chan *Held) (string
 			if f.ended() {
 				return f.answer, f.err
 			}
+			if job, _ := b.work.Job(f.id); job.Lingering() {
+				return "", errLingering
+			}
 			return "", ErrClosed
 		case <-stopping: // a turn that runs may yet finish
 			if job, _ := b.work.Job(f.id); job.State == work.Accepted {
@@ -125,10 +131,10 @@ func (b *Inbox) Cancel(id string) bool {
 	f := b.flying(id)
 	if f != nil {
 		f.cancel(ErrStopped)
-		b.Dequeue(id)
 	}
-	for _, child := range b.work.Jobs(func(j *work.Job) bool { return j.Parent == id }) {
-		b.Cancel(child.ID)
+	// First, so that none of them takes its turn as this one makes way.
+	if b.drop(id); f != nil && !b.Dequeue(id) {
+		b.conclude(id, outcome{err: ErrStopped})
 	}
 	return f != nil
 }
@@ -142,9 +148,12 @@ func (b *Inbox) Dequeue(id string) bool {
 // Stop cancels the running turn of a session, and reports whether there was
 // one. The jobs that wait behind it stay.
 func (b *Inbox) Stop(agent, session string) bool {
-	for _, w := range b.Work(agent, cmp.Or(session, MainSession)) {
-		if w.State == StateRunning {
-			return b.Cancel(w.ID)
+	open := b.Work(agent, cmp.Or(session, MainSession))
+	for _, state := range []string{StateRunning, StateWaiting} {
+		for _, w := range open {
+			if w.State == state {
+				return b.Cancel(w.ID)
+			}
 		}
 	}
 	return false

@@ -71,6 +71,8 @@ func (b *Inbox) turn(t *task, id string) {
 		err = errCutOff
 	case err == nil && strings.TrimSpace(answer) == "":
 		err = errors.New("the agent's answer was empty")
+	case err == nil && b.linger(f, job, answer):
+		return
 	}
 	if err != nil {
 		answer = ""
@@ -105,6 +107,7 @@ func (b *Inbox) end(job work.Job, from work.State, out outcome) bool {
 	b.insist(job.ID, func(j *work.Job) {
 		if ended = j.State == from; ended {
 			j.State, j.Answer, j.Error, j.Attached, j.HeldUntil = state, answer, failure, "", 0
+			j.Interim = ""
 			j.CutOff, j.Stopped, j.Retired = errors.Is(out.err, errCutOff), halted, j.Retired || withdrawn
 		}
 	})
@@ -142,7 +145,7 @@ func (b *Inbox) insist(id string, change func(*work.Job)) bool {
 func (b *Inbox) repair() {
 	b.repairOnce.Do(func() {
 		for _, job := range b.backlog {
-			if job.State == work.Started {
+			if job.State == work.Started && !job.Lingering() {
 				b.team.Interrupted(b.jobOf(job))
 				b.end(job, work.Started, outcome{err: errCutOff})
 			}

@@ -66,7 +66,7 @@ func (v *Vault) Agents() []string { return slices.Clone(v.rules.Load().agents) }
 func (r *rules) agentZone(p string) (zone Zone, agent string) {
 	top, rest, _ := strings.Cut(p, "/")
 	if _, ok := slices.BinarySearch(r.agents, top); !ok {
-		if oneOf(original(top), "Status.md", "Host.md", "Start here.md", "team.yaml", "_review", "_tasks", "_skills") {
+		if oneOf(original(top), "Status.md", "Host.md", "Start here.md", "team.yaml", "_review", "_tasks", "_traces", "_skills") {
 			return Own, ""
 		}
 		return UserNote, ""

@@ -77,6 +77,13 @@ type Price struct {
 	Output      float64 `yaml:"output,omitempty"`
 }
 
+// Cost returns what a use of the model counts for: nothing if it is local.
+func (m Model) Cost(u engine.Usage) (tokens int, money float64) {
+	var t Tally
+	t.add(Row{Local: m.Local}.using(u, m.Price))
+	return t.Tokens, t.Money
+}
+
 func (p Price) of(u engine.Usage) float64 {
 	return (float64(max(0, u.In-u.Cached))*p.Input + float64(u.Cached)*cmp.Or(p.CachedInput, p.Input) + float64(u.Out)*p.Output) / 1e6
 }

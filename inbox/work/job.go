@@ -28,6 +28,16 @@ type Job struct {
 	CutOff  bool   `json:"cutOff,omitempty"`  // by a crash or a shutdown
 	Stopped bool   `json:"stopped,omitempty"` // by its asker
 
+	// Interim is the answer of its turn, while work that it handed over goes on.
+	Interim string `json:"interim,omitempty"`
+	// Report is kept for the jobs of a tree.
+	Report Report `json:"report,omitzero"`
+	// Told says that its asker has had its result, and Dropped that it wants none.
+	Told    bool `json:"told,omitempty"`
+	Dropped bool `json:"dropped,omitempty"`
+	// Closed says that nothing more is owed for the work that it handed over.
+	Closed bool `json:"closed,omitempty"`
+
 	// Outbox is the note in outbox/ or failed/ that holds the answer or error.
 	Outbox string `json:"outbox,omitempty"`
 
@@ -55,6 +65,9 @@ type Job struct {
 
 // Finished reports whether the job has its answer or error.
 func (j Job) Finished() bool { return j.State == Ended || j.State == Delivered }
+
+// Lingering reports whether the job's turn has ended, but not the job.
+func (j Job) Lingering() bool { return j.State == Started && j.Interim != "" }
 
 // A Hold is a wait as the asker was told of it.
 type Hold struct {

@@ -16,6 +16,12 @@ type Order struct {
 	// the job at the top of that tree, and empty for that job itself.
 	Parent string `json:"parent,omitempty"`
 	Root   string `json:"root,omitempty"`
+	// Brief is set if an agent's turn has made the job.
+	Brief *Brief `json:"brief,omitempty"`
+	// MaxSteps replaces the config's budget for the job and all that it hands over.
+	MaxSteps int `json:"maxSteps,omitempty"`
+	// Whole says that the asker takes one answer, and sees no later turn.
+	Whole bool `json:"whole,omitempty"`
 
 	Path      string `json:"path,omitempty"`      // the note or drop
 	Attached  string `json:"attached,omitempty"`  // its text: context, not the user's words

@@ -233,8 +233,9 @@ func byAge(a, b *Job) int {
 func (l *Log) forget() []*Job {
 	jobs := slices.SortedFunc(maps.Values(l.jobs), byAge)
 	requests, drops, others := keptRequests, keptDrops, keptOthers
+	open := l.openTrees()
 	for _, job := range slices.Backward(jobs) {
-		if job.State != Delivered || job.Left != "" && job.Gone == 0 && !job.Retired {
+		if job.State != Delivered || open[cmp.Or(job.Root, job.ID)] || job.Left != "" && job.Gone == 0 && !job.Retired {
 			continue
 		}
 		left := &others
