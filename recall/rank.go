@@ -12,8 +12,6 @@ import (
 const (
 	// minPool is how many passages the words and the vectors each put forward.
 	minPool = 80
-	// shortlistPerPool is how many vectors are compared exactly for each of those.
-	shortlistPerPool = 20
 	// reread is how many of the best are read for the places of their words.
 	reread = 24
 	// logBoost holds the wiki's monthly logs back, which name every subject.
@@ -130,8 +128,10 @@ func (s *search) gather() (candidates []*candidate) {
 
 func (s *search) gatherNearest(pool int, add func(int32)) {
 	s.probe = s.model.store.Probe(s.vector)
-	shortlist := make([]int32, 0, 2*pool*shortlistPerPool)
-	s.probe.Shortlist(s.rowsOf, s.distances, pool*shortlistPerPool, func(i int) {
+	// The more vectors there are, the more of them a rough comparison mistakes for near.
+	exact := 8*pool + s.stats.passages/100
+	shortlist := make([]int32, 0, 2*exact)
+	s.probe.Shortlist(s.rowsOf, s.distances, exact, func(i int) {
 		s.like(int32(i))
 		shortlist = append(shortlist, int32(i))
 	})

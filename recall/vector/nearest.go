@@ -1,13 +1,15 @@
 package vector
 
 import (
+	"encoding/binary"
 	"math"
 	"math/bits"
+	"slices"
 )
 
 // sketches hold one bit for each dimension of each row: whether it is above the
 // mean of all rows. Rows whose bits mostly agree with a query's are the ones
-// worth comparing exactly, and counting bits is some twenty times cheaper.
+// worth comparing exactly, and counting bits is some ten times cheaper.
 type sketches struct {
 	mean     []float32
 	meanRows int // how many rows the mean was taken over
@@ -60,39 +62,61 @@ func (s *Store) AddTo(sum []float32, row int32, weight float32) {
 // A Probe is a vector prepared for comparing with a Store's rows.
 type Probe struct {
 	store  *Store
-	values []byte
-	scale  float32
+	sketch []uint64
+	// Its values are kept at six bits, raised by probeZero so that none is
+	// negative. For each eight, lanes holds the even and then the odd ones, last
+	// first and 16 bits apart. Multiplying such a word with four bytes laid out
+	// likewise leaves the sum of the four products in the top 16 bits.
+	lanes []uint64
+	sum   int // of the raised values
+	scale float32
 }
+
+const (
+	probeZero = 32
+	rowZero   = 128
+)
 
 // Probe prepares vector, which must have the Store's dimensions.
 func (s *Store) Probe(vector []float32) Probe {
-	values, scale := quantize(vector)
-	return Probe{s, values, scale}
+	values, scale := quantize(vector, math.MaxInt8)
+	p := Probe{store: s, sketch: s.sketch(nil, values, scale), lanes: make([]uint64, (len(vector)+7)/8*2)}
+	values, p.scale = quantize(vector, probeZero-1)
+	for i := range 4 * len(p.lanes) {
+		raised := probeZero
+		if i < len(values) {
+			raised += int(int8(values[i]))
+		}
+		p.lanes[i/8*2+i%2] |= uint64(raised) << (48 - i%8/2*16)
+		p.sum += raised
+	}
+	return p
 }
 
 // Dot returns the dot product with the vector in row: for vectors of unit
 // length, their cosine.
 func (p Probe) Dot(row int32) float32 {
-	a, b := p.values, p.store.row(row)
-	var s0, s1, s2, s3 int32
-	for ; len(a) >= 4 && len(b) >= 4; a, b = a[4:], b[4:] {
-		s0 += int32(int8(a[0])) * int32(int8(b[0]))
-		s1 += int32(int8(a[1])) * int32(int8(b[1]))
-		s2 += int32(int8(a[2])) * int32(int8(b[2]))
-		s3 += int32(int8(a[3])) * int32(int8(b[3]))
+	const everyByte, everyOther = 0x0101010101010101, 0x00ff00ff00ff00ff
+	values := p.store.row(row)
+	if odd := len(values) % 8; odd != 0 {
+		values = append(slices.Clip(values), make([]byte, 8-odd)...)
 	}
-	for i := range a {
-		s0 += int32(int8(a[i])) * int32(int8(b[i]))
+	var products, sum uint64
+	for lanes := p.lanes; len(values) >= 8 && len(lanes) >= 2; values, lanes = values[8:], lanes[2:] {
+		word := binary.LittleEndian.Uint64(values) ^ rowZero*everyByte
+		even, odd := word&everyOther, word>>8&everyOther
+		products += even*lanes[0]>>48 + odd*lanes[1]>>48
+		sum += (even + odd) * 0x0001000100010001 >> 48
 	}
-	return float32(s0+s1+s2+s3) * p.scale * p.store.scales[row]
+	dot := int(products) - probeZero*int(sum) - rowZero*p.sum + 4*len(p.lanes)*probeZero*rowZero
+	return float32(dot) * p.scale * p.store.scales[row]
 }
 
 // Shortlist calls visit with the indexes in rows of the n or so rows that are
 // likeliest to be nearest, or of all if there are no more. Entries that are None
 // are passed over. distances is scratch space as long as rows.
 func (p Probe) Shortlist(rows []int32, distances []uint16, n int, visit func(i int)) {
-	s := p.store
-	own := s.sketch(nil, p.values, p.scale)
+	s, own := p.store, p.sketch
 	counts := make([]int, s.dims+2)
 	for i, row := range rows {
 		distance := s.dims + 1

@@ -82,7 +82,7 @@ func (s *Store) Add(key Key, vector []float32) error {
 	if s.Row(key) != None {
 		return nil
 	}
-	values, scale := quantize(vector)
+	values, scale := quantize(vector, math.MaxInt8)
 	s.put(key, scale, values)
 	s.sketchLast()
 	_, err := s.file.Write(s.record(nil, len(s.keys)-1))
@@ -163,13 +163,13 @@ func (s *Store) rewrite() error {
 	return w.Flush()
 }
 
-// quantize returns signed bytes that, times scale, approximate vector.
-func quantize(vector []float32) (values []byte, scale float32) {
+// quantize returns signed bytes of at most largest that, times scale, approximate vector.
+func quantize(vector []float32, largest float32) (values []byte, scale float32) {
 	for _, v := range vector {
 		scale = max(scale, v, -v)
 	}
 	values = make([]byte, len(vector))
-	if scale /= math.MaxInt8; scale > 0 {
+	if scale /= largest; scale > 0 {
 		for i, v := range vector {
 			values[i] = byte(int8(math.Round(float64(v / scale))))
 		}

@@ -112,3 +112,33 @@ func TestKeep(t *testing.T) {
 		}
 	}
 }
+
+func TestDotIsCloseAtAnySize(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for _, dims := range []int{1, 7, 8, 100, 384, 3072} {
+		s, err := Open(filepath.Join(t.TempDir(), "vectors"), "model", dims)
+		if err != nil {
+			t.Fatal(err)
+		}
+		// Equal values fill every lane to the brim.
+		vectors := [][]float32{slices.Repeat([]float32{1}, dims), slices.Repeat([]float32{-1}, dims), make([]float32, dims)}
+		for i := range dims {
+			vectors[2][i] = float32(random.NormFloat64())
+		}
+		for i, v := range vectors {
+			if err := s.Add(Key{byte(i)}, Normalize(v)); err != nil {
+				t.Fatal(err)
+			}
+		}
+		for _, a := range vectors {
+			for row, b := range vectors {
+				if got, want := s.Probe(a).Dot(int32(row)), Dot(a, b); max(got-want, want-got) > 0.02 {
+					t.Errorf("%d dimensions give %f, want %f", dims, got, want)
+				}
+			}
+		}
+		if err := s.Close(); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
