@@ -1,0 +1,158 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/somora/somora/agents/engine/enginetest"
+	"github.com/somora/somora/cmd/somora/e2e/rig"
+)
+
+const statusNote = "agents/Status.md"
+
+// A pair is two machines with one synced vault. Each job holds a word such as
+// ASK-one, which the models count.
+type pair struct {
+	t         *testing.T
+	near, far *rig.Rig
+	runs      rig.Tally // by word, and by machine and word
+}
+
+func newPair(t *testing.T) *pair {
+	p := &pair{t: t, near: rig.New(t), far: rig.New(t)}
+	word := regexp.MustCompile(`ASK-\w+`)
+	for name, r := range map[string]*rig.Rig{"near": p.near, "far": p.far} {
+		r.Model(func(req enginetest.Request) enginetest.Reply {
+			if req.Last().Role == "tool" {
+				return enginetest.Reply{Text: "Proposed."}
+			}
+			all := word.FindAllString(req.Last().Content, -1) // recalled text comes first
+			asked := all[len(all)-1]
+			p.runs.Add(asked)
+			p.runs.Add(name + " " + asked)
+			if asked == "ASK-remember" { // what a dropped file asks to remember waits for a tick
+				return enginetest.Call("memory_write", map[string]string{"slug": "boiler", "content": "The boiler is from 2009."})
+			}
+			return enginetest.Reply{Text: "Answered on " + name + "."}
+		})
+	}
+	return p
+}
+
+// versions returns all that the files of a glob hold.
+func versions(r *rig.Rig, glob string) (text string) {
+	files, _ := filepath.Glob(r.Path(glob))
+	for _, file := range files {
+		data, _ := os.ReadFile(file)
+		text += string(data)
+	}
+	return text
+}
+
+func awaitText(r *rig.Rig, glob, text string) {
+	r.Await(glob+" holds "+text, func() bool { return strings.Contains(versions(r, glob), text) })
+}
+
+func (p *pair) ranOnce(machine string, words ...string) {
+	p.t.Helper()
+	for _, word := range words {
+		if p.runs.Of(word) != 1 || p.runs.Of(machine+" "+word) != 1 {
+			p.t.Errorf("%s ran %d times, %d of them on %s; want once, there", word, p.runs.Of(word), p.runs.Of(machine+" "+word), machine)
+		}
+	}
+}
+
+func idle(r *rig.Rig) bool { return strings.Contains(r.Run("status", "--json"), `"idle"`) }
+
+func TestWorkFromTheFarSideRunsOnce(t *testing.T) {
+	t.Parallel()
+	for name, ignore := range map[string]string{"all files": "", "notes only": notesOnly} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := newPair(t)
+			near, far := p.near, p.far
+			link := newLink(t, near, far, ignore)
+			near.Start()
+			awaitText(near, statusNote, "paused: false")
+			link.start()
+			awaitText(far, "agents/Host.md", "claim:")
+
+			// With somora on one side.
+			far.Write("One.md", "Mine, before.\n\n@writer ASK-one >>\n\nMine, after.\n")
+			far.Write("Undo.md", "@writer ASK-undo >>\n")
+			far.Write("agents/writer/inbox/drop.md", "ASK-drop\n")
+			far.Write("agents/researcher/inbox/fact.md", "ASK-remember\n")
+			awaitText(far, "One.md", "Mine, before.\n\n@writer ASK-one\n> [!somora] writer\n> Answered on near.\n\nMine, after.\n")
+			awaitText(far, "agents/writer/outbox/*.md", "Answered on near.")
+			awaitText(far, "agents/writer/inbox/done/drop.md", "ASK-drop")
+			awaitText(far, "agents/writer/sessions/*.md", "Answered on near.")
+			awaitText(far, "agents/_review/*.md", "- [ ] ")
+			awaitText(far, statusNote, "[[Undo]] %%run")
+
+			// With somora on both. The tick in Status.md may well meet a rewrite.
+			far.Start()
+			if !idle(far) || idle(near) {
+				t.Fatal("the second machine acts, or the first does not")
+			}
+			reviews, _ := filepath.Glob(far.Path("agents/_review/*.md"))
+			review := "agents/_review/" + filepath.Base(reviews[0])
+			far.Write(review, strings.Replace(far.Read(review), "- [ ] ", "- [x] ", 1))
+			far.Write(statusNote, regexp.MustCompile(`- \[ \]( .*\[\[Undo\]\] %%run)`).ReplaceAllString(far.Read(statusNote), "- [x]$1"))
+			far.Write("Two.md", "@writer ASK-two >>\n")
+			awaitText(far, "agents/researcher/memory/boiler.md", "from 2009")
+			awaitText(far, "Undo.md", "ASK-undo >>")
+			awaitText(far, "Two.md", "Answered on near.")
+
+			// A device that was behind brings the request back, with more text.
+			far.Write("Two.md", "@writer ASK-two >>\n\nTyped meanwhile.\n")
+			awaitText(far, "Two.md", "Answered on near.\n\nTyped meanwhile.\n")
+			awaitText(far, statusNote, "(undone)")
+			if !strings.Contains(far.Run("search", "meanwhile"), "Two") {
+				t.Error("the second machine does not search")
+			}
+			if history := far.Run("history"); history != "" {
+				t.Errorf("the second machine wrote:\n%s", history)
+			}
+
+			// The far side takes over.
+			if said, err := far.Command("service", "takeover").CombinedOutput(); ignore != "" && (err == nil || !strings.Contains(string(said), "have not synced")) {
+				t.Errorf("takeover without the records gave %v and said:\n%s", err, said)
+			}
+			far.Run("service", "takeover", "--yes")
+			near.Await("the former host stops", func() bool { return idle(near) })
+			near.Write("Three.md", "@writer ASK-three >>\n")
+			near.Write("agents/writer/inbox/later.md", "ASK-later\n")
+			awaitText(near, "Three.md", "Answered on far.")
+			awaitText(near, "agents/writer/outbox/later*.md", "Answered on far.")
+			awaitText(near, "Undo.md", "has already begun this")
+
+			p.ranOnce("near", "ASK-one", "ASK-undo", "ASK-drop", "ASK-remember", "ASK-two")
+			p.ranOnce("far", "ASK-three", "ASK-later")
+			if history := near.Run("history"); strings.Count(history, "Review:") != 1 || strings.Count(history, "Undo:") != 1 {
+				t.Errorf("each tick should be one run:\n%s", history)
+			}
+		})
+	}
+}
+
+func TestTwoFirstStartsAgreeOnceTheyMeet(t *testing.T) {
+	t.Parallel()
+	p := newPair(t)
+	link := newLink(t, p.near, p.far, "")
+	for _, r := range []*rig.Rig{p.near, p.far} {
+		r.Start()
+		awaitText(r, statusNote, "paused: false")
+	}
+	first := p.near.Read("agents/Host.md")
+	link.start()
+	p.far.Await("the later machine stops", func() bool { return idle(p.far) })
+	p.far.Write("One.md", "@writer ASK-one >>\n")
+	awaitText(p.far, "One.md", "Answered on near.")
+	for _, r := range []*rig.Rig{p.near, p.far} {
+		r.Await("only the first claim is left", func() bool { return versions(r, "agents/Host*") == first })
+	}
+	p.ranOnce("near", "ASK-one")
+}

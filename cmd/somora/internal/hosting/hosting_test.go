@@ -1,0 +1,153 @@
+package hosting
+
+import (
+	"errors"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/somora/somora/vault"
+)
+
+const conflictCopy = "agents/Host.sync-conflict-20260912-101500-ABCDEFG.md"
+
+type machine struct {
+	*Seat
+	t *testing.T
+}
+
+// start serves a vault folder from a home, as the service does.
+func start(t *testing.T, root, home string) machine {
+	t.Helper()
+	v, err := vault.Open(vault.Config{Root: root, Home: home})
+	if err != nil {
+		t.Fatal(err)
+	}
+	m := machine{Open(v, true), t}
+	t.Cleanup(func() { m.must(m.Close()); v.Close() })
+	m.acts()
+	return m
+}
+
+func fresh(t *testing.T) machine { return start(t, t.TempDir(), t.TempDir()) }
+
+func (m machine) must(err error) {
+	m.t.Helper()
+	if err != nil {
+		m.t.Fatal(err)
+	}
+}
+
+func (m machine) acts() bool {
+	m.t.Helper()
+	if err := m.Look(); err != nil {
+		if !errors.Is(err, vault.ErrReadOnly) {
+			m.t.Fatal(err)
+		}
+		return false
+	}
+	m.must(m.Mend())
+	return true
+}
+
+func (m machine) text() string {
+	data, _ := m.vault.Read(m.file)
+	return string(data)
+}
+
+func (m machine) gets(file, text string) {
+	m.t.Helper()
+	m.must(os.WriteFile(m.vault.Abs(file), []byte(text), 0o600))
+}
+
+// two returns a host, and a machine that started later without knowing of it.
+func two(t *testing.T) (first, second machine) {
+	first, second = fresh(t), fresh(t)
+	if second.Host().beats(first.Host()) { // within one millisecond
+		return second, first
+	}
+	return first, second
+}
+
+func TestFirstStartsAgreeHoweverTheFilesMeet(t *testing.T) {
+	for name, meet := range map[string]func(m machine, first, second string){
+		"the first wins the conflict":  func(m machine, a, b string) { m.gets(m.file, a); m.gets(conflictCopy, b) },
+		"the second wins the conflict": func(m machine, a, b string) { m.gets(m.file, b); m.gets(conflictCopy, a) },
+		"the second overwrites":        func(m machine, _, b string) { m.gets(m.file, b) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			first, second := two(t)
+			a, b := first.text(), second.text()
+			meet(first, a, b)
+			if !first.acts() || first.text() != a || len(first.vault.ConflictCopies(first.file)) > 0 {
+				t.Fatalf("the first should act and tidy up; Host.md is\n%s", first.text())
+			}
+			if second.gets(second.file, first.text()); second.acts() {
+				t.Error("both act")
+			}
+		})
+	}
+}
+
+func TestOnlyATakeoverChangesTheHost(t *testing.T) {
+	old, next := two(t)
+	stale := old.text()
+	next.gets(next.file, stale)
+	next.must(next.TakeOver())
+	claim := next.text()
+	if old.gets(old.file, "\ufeff"+strings.ReplaceAll(claim, "\n", "\r\n")); old.acts() {
+		t.Fatal("the former host acts")
+	}
+	for name, harm := range map[string]func(machine){
+		"deleted":  func(m machine) { m.must(os.RemoveAll(m.vault.Abs(m.file))) },
+		"outdated": func(m machine) { m.gets(m.file, stale) },
+		"emptied":  func(m machine) { m.gets(m.file, "") },
+	} {
+		harm(old)
+		harm(next)
+		before := old.text()
+		old.must(old.Close())
+		if old = start(t, old.vault.Root(), old.vault.Home()); old.acts() || old.text() != before {
+			t.Errorf("%s: the former host acts or writes", name)
+		}
+		if !next.acts() || next.text() != claim {
+			t.Errorf("%s: the host should bring the note back, but it is\n%s", name, next.text())
+		}
+	}
+}
+
+func TestANewHomeOnTheSameMachineActsButNeverBesideTheOld(t *testing.T) {
+	old := fresh(t)
+	claim := old.text()
+	next := start(t, old.vault.Root(), t.TempDir())
+	if err := next.Look(); !errors.Is(err, ErrTwin) {
+		t.Fatalf("beside the old home: %v", err)
+	}
+	if old.must(old.Close()); !next.acts() || next.text() != claim {
+		t.Error("the new home should act, and leave the note alone")
+	}
+}
+
+func TestAMovedVaultKeepsItsHost(t *testing.T) {
+	m := fresh(t)
+	m.must(m.Close())
+	moved := t.TempDir() + "/moved"
+	m.must(os.Rename(m.vault.Root(), moved))
+	if !start(t, moved, m.vault.Home()).acts() {
+		t.Error("it no longer acts")
+	}
+}
+
+func TestANoteThatIsNoClaimIsKeptUntilATakeover(t *testing.T) {
+	m := fresh(t)
+	m.must(m.Close())
+	m.gets(m.file, "How to be a good host\n")
+	next := start(t, m.vault.Root(), t.TempDir())
+	if err := next.Look(); err == nil || !strings.Contains(err.Error(), "takeover") || next.text() != "How to be a good host\n" {
+		t.Fatalf("Look = %v, and the note is %q", err, next.text())
+	}
+	next.must(next.TakeOver())
+	if versions, _ := next.vault.Versions(next.file); !next.acts() || len(versions) != 1 {
+		t.Errorf("it should act, with the user's text in the history: %v", versions)
+	}
+}
