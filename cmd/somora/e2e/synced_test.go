@@ -110,6 +110,15 @@ func TestWorkFromTheFarSideRunsOnce(t *testing.T) {
 			far.Write("Two.md", "@writer ASK-two >>\n\nTyped meanwhile.\n")
 			awaitText(far, "Two.md", "Answered on near.\n\nTyped meanwhile.\n")
 			awaitText(far, statusNote, "(undone)")
+
+			// The user types on while the answer is on its way, which is a conflict.
+			far.Write("Both.md", "@writer ASK-both >>\n")
+			awaitText(near, "Both.md", "Answered on near.")
+			far.Write("Both.md", far.Read("Both.md")+"\nTyped at the same time.\n")
+			for _, r := range []*rig.Rig{near, far} {
+				awaitText(r, "Both*.md", "Typed at the same time.")
+				awaitText(r, "Both.md", "Answered on near.")
+			}
 			if !strings.Contains(far.Run("search", "meanwhile"), "Two") {
 				t.Error("the second machine does not search")
 			}
@@ -129,9 +138,9 @@ func TestWorkFromTheFarSideRunsOnce(t *testing.T) {
 			awaitText(near, "agents/writer/outbox/later*.md", "Answered on far.")
 			awaitText(near, "Undo.md", "has already begun this")
 
-			p.ranOnce("near", "ASK-one", "ASK-undo", "ASK-drop", "ASK-remember", "ASK-two")
+			p.ranOnce("near", "ASK-one", "ASK-undo", "ASK-drop", "ASK-remember", "ASK-two", "ASK-both")
 			p.ranOnce("far", "ASK-three", "ASK-later")
-			if history := near.Run("history"); strings.Count(history, "Review:") != 1 || strings.Count(history, "Undo:") != 1 {
+			if history := near.Run("history"); strings.Count(history, "Review:") != 1 || strings.Count(history, "Undo: @") != 1 {
 				t.Errorf("each tick should be one run:\n%s", history)
 			}
 		})

@@ -17,7 +17,7 @@ import (
 // would reach further is off.
 const syncthingConfig = `<configuration version="36">
 <folder id="vault" path="%[1]s" type="sendreceive" rescanIntervalS="1" fsWatcherEnabled="false" ignorePerms="true">
-	<device id="%[2]s"/><device id="%[3]s"/><maxConflicts>-1</maxConflicts><minDiskFree unit="%%">0</minDiskFree>
+	<device id="%[2]s"/><device id="%[3]s"/><pullerPauseS>1</pullerPauseS><maxConflicts>-1</maxConflicts><minDiskFree unit="%%">0</minDiskFree>
 </folder>
 <device id="%[2]s"><address>tcp://%[4]s</address></device>
 <device id="%[3]s"><address>tcp://%[5]s</address></device>

@@ -3,7 +3,9 @@ package cli
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"runtime"
 	"strings"
@@ -13,6 +15,7 @@ import (
 
 	"github.com/somora/somora/agents/gate"
 	"github.com/somora/somora/cmd/somora/internal/config"
+	"github.com/somora/somora/cmd/somora/internal/server"
 	"github.com/somora/somora/cmd/somora/internal/service"
 )
 
@@ -71,7 +74,10 @@ func (a *app) runInit(ctx context.Context, vaultDir, language string, yes bool) 
 	}
 	return a.withOwner(ctx, func(ctx context.Context, owner *service.Link) error {
 		reply, err := owner.Init(ctx, cfg.Wiki.Language)
-		if err != nil {
+		if refusal, ok := errors.AsType[*server.Error](err); ok && refusal.Status == http.StatusConflict {
+			a.out.printf("%s is set up already, and %v.\n", cfg.Obsidian.Vault, refusal)
+			return nil
+		} else if err != nil {
 			return err
 		}
 		if len(reply.Created) == 0 {

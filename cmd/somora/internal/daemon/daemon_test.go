@@ -54,8 +54,8 @@ func TestALifeOnEachSystem(t *testing.T) {
 		"windows": "/End /TN somora;/Create /F /TN somora /XML FILE;/Run /TN somora;/End /TN somora;/Run /TN somora;/End /TN somora;/Delete /F /TN somora;",
 	} {
 		t.Run(goos, func(t *testing.T) {
-			s, program, calls := setUp(t, goos, "")
-			check(t, s.Install(t.Context(), program))
+			s, _, calls := setUp(t, goos, "")
+			check(t, s.Install(t.Context(), "/bin/somora"))
 			check(t, s.Stop(t.Context()))
 			check(t, s.Start(t.Context()))
 			check(t, s.Uninstall(t.Context()))

@@ -99,9 +99,8 @@ func (s *Service) IndexStatus() recall.Status {
 
 // SetUp implements [server.Owner].
 func (s *Service) SetUp(language string) ([]string, error) {
-	if s.role.standby != nil { // the host has done it
-		s.Log.Warn(s.role.standby.Error())
-		return nil, nil
+	if s.role.standby != nil {
+		return nil, s.role.standby
 	}
 	if err := s.Vault.Adopt(); err != nil {
 		return nil, err

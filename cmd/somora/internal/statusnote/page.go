@@ -70,6 +70,7 @@ func parse(src []byte) page {
 
 	start, end := bytes.Index(src, []byte(opening)), bytes.LastIndex(src, []byte(closing))
 	if start < 0 && end < 0 {
+		p.edited = len(bytes.TrimSpace(src[n.Frontmatter.End:])) > 0 // a note of the user's with this name
 		return p
 	}
 	var head, foot map[string]string

@@ -147,7 +147,7 @@ func (k *Keeper) rewrite(status server.Status, ledger Ledger) error {
 	}
 	var run vault.Run
 	if seen.edited {
-		run = vault.NewRun("Replace what was typed in Status.md")
+		run = vault.NewRun("Rewrite Status.md, which held text of yours")
 	}
 	err = k.vault.Edit(run, k.file, func(now []byte) ([]byte, error) {
 		if !bytes.Equal(now, src) {
