@@ -57,7 +57,9 @@ func (u *turn) present(ctx context.Context, tokens int) (parts []string, images 
 		switch {
 		case file.Image == nil:
 			u.Turn.See(file.Text)
-			text = u.fit(file.Text, 0, tokens/len(u.files), "`"+file.Name+"`")
+			if text, err = u.whole(ctx, file.Text, tokens/len(u.files), "`"+file.Name+"`"); err != nil {
+				return nil, nil, err
+			}
 		case u.model.Vision():
 			images = append(images, *file.Image)
 		default:

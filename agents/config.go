@@ -24,6 +24,8 @@ type TurnConfig struct {
 	Compaction CompactionConfig `yaml:"compaction"`
 	Vision     VisionConfig     `yaml:"vision"`
 	Budgets    Budgets          `yaml:"promptBudgets"`
+
+	Transcription TranscriptionConfig `yaml:"transcription"`
 }
 
 // LoopConfig caps the turns of agents that set no caps of their own.

@@ -24,6 +24,7 @@ func (u *turn) inspect(local bool) {
 		u.markPrivate(file.private, fmt.Sprintf("`%s` is private", file.Name))
 		u.Turn.Mark(false, file.path == "")
 	}
+	u.inspectSources()
 	for _, file := range u.Agent.Files {
 		u.markPrivate(u.privacy.File(file), fmt.Sprintf("`%s` is private", file))
 	}

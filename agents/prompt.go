@@ -17,7 +17,6 @@ import (
 	"github.com/somora/somora/agents/internal/clip"
 	"github.com/somora/somora/agents/session"
 	"github.com/somora/somora/agents/tool"
-	"github.com/somora/somora/inbox"
 	"github.com/somora/somora/recall"
 	"github.com/somora/somora/templates"
 	"github.com/somora/somora/vault"
@@ -145,7 +144,13 @@ func (u *turn) compose(ctx context.Context, room int, shown []string) (asked vau
 		u.publish(e)
 	}
 	room -= engine.Tokens(recalled)
-	if u.Job.Attached != "" {
+	if u.Job.Attached != "" && u.unasked() {
+		material, err := u.material(ctx, room-len(u.files)*engine.Message{Images: []engine.Image{{}}}.Tokens())
+		if err != nil {
+			return asked, nil, err
+		}
+		parts = append(parts, material)
+	} else if u.Job.Attached != "" {
 		parts = append(parts, u.attached(room/min(2, 1+len(u.files))))
 		room -= engine.Tokens(parts[len(parts)-1])
 	}
@@ -186,13 +191,10 @@ func passages(hits []recall.Hit, tokens int) (string, []recall.Hit) {
 	return strings.Join(blocks, "\n\n"), kept
 }
 
-// attached presents the note or drop. If it must be cut, a note keeps the part
+// attached presents the note. If it must be cut, it keeps the part
 // that leads up to the request.
 func (u *turn) attached(tokens int) string {
 	u.Turn.See(u.Job.Attached)
-	if u.Job.Origin == inbox.OriginDrop {
-		return templates.Prompt("drop", "name", path.Base(u.Job.Path), "text", u.fit(u.Job.Attached, 0, tokens, "this file"))
-	}
 	request, _, _ := strings.Cut(u.Job.Text, "\n")
 	from := strings.LastIndex(u.Job.Attached, request) - tokens*engine.BytesPerToken*3/4
 	return templates.Prompt("note", "link", links.Wikilink(u.Job.Path, ""), "text", u.fit(u.Job.Attached, from, tokens, "this file"))

@@ -23,7 +23,7 @@ const (
 // quote answers with the best passages and no model. The session plays no part
 // in the search, so the same question gets the same answer.
 func (u *turn) quote(ctx context.Context) (string, error) {
-	query := recall.Turn{Agent: u.Agent.Name, Text: u.query(), Search: u.Session == nil && u.Job.Origin != inbox.OriginDrop}
+	query := recall.Turn{Agent: u.Agent.Name, Text: u.query(), Search: u.Session == nil && !u.unasked()}
 	// A remote embedding model must not be sent a private question.
 	query.Private = u.Turn.Private() || u.Job.Private || u.askedInPrivate()
 	if u.Session != nil {
@@ -48,10 +48,10 @@ func (u *turn) quote(ctx context.Context) (string, error) {
 	return text, nil
 }
 
-// query is what to search for: the user's words or, for a drop, its title and
+// query is what to search for: the user's words or, for a drop or a routine's note, its title and
 // opening.
 func (u *turn) query() string {
-	if u.Job.Origin != inbox.OriginDrop {
+	if !u.unasked() || u.Job.Origin == inbox.OriginRoutine && u.Job.Attached == "" {
 		return u.Job.Text
 	}
 	name := path.Base(u.Job.Path)

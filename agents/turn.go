@@ -70,9 +70,11 @@ func (t *Team) Answer(ctx context.Context, job inbox.Job) (text string, err erro
 	u := t.newTurn(job)
 	defer func() { u.announce(text, err) }()
 	u.Report.Began = time.Now().UnixMilli()
-	if text, err = u.done(u.run(ctx)); err != nil {
+	text, err = u.done(u.run(ctx))
+	if u.doneReading(err); err != nil {
 		return "", err
 	}
+	text += u.kept()
 	if u.Turn.Private() {
 		u.remark("%s", note.PrivateMark)
 	}
@@ -119,13 +121,17 @@ func (u *turn) run(ctx context.Context) (string, error) {
 	defer u.ended(u.Agent.Name, u.Session.ID, false)
 	switch err := u.choose(); {
 	case errors.Is(err, gate.ErrNoModel):
-		return u.quote(ctx)
 	case errors.Is(err, gate.ErrPrivate):
 		u.remark("No model was asked, because %s and the provider `%s` is not local.", u.why, u.model.Provider)
 		u.model = gate.Model{}
-		return u.quote(ctx)
 	case err != nil:
 		return "", err
+	}
+	if err := u.perceive(ctx); err != nil {
+		return "", err
+	}
+	if u.model.ID == "" {
+		return u.quote(ctx)
 	}
 	return u.ask(ctx)
 }
@@ -204,7 +210,7 @@ func (u *turn) ask(ctx context.Context) (string, error) {
 		return "", err
 	}
 	u.end.Model = u.model.String()
-	outcome := vault.SessionRow{Kind: vault.RowAssistant, Text: text}
+	outcome := vault.SessionRow{Kind: vault.RowAssistant, Text: text, NoRecall: u.Job.Origin == inbox.OriginRoutine}
 	if err != nil {
 		if u.end.Interrupted = ctx.Err() != nil; u.end.Interrupted {
 			err = context.Cause(ctx)
@@ -225,10 +231,10 @@ func (u *turn) question(hits []recall.Hit) vault.SessionRow {
 	row := vault.SessionRow{
 		Kind: vault.RowUser, Text: u.Job.Text, Untrusted: u.Job.Untrusted,
 		Origin: &vault.Origin{Kind: "human", Door: u.Job.Origin, Path: u.Job.Path, Parent: u.Job.Parent},
-		// The words that come with a drop are the inbox's, and always the same.
-		NoRecall: u.Job.Origin == inbox.OriginDrop,
+		// The words that come with a drop or a routine are always the same.
+		NoRecall: u.unasked(), Sources: slices.Clone(u.Job.Sources),
 	}
-	if u.Job.Origin == inbox.OriginAgent || u.Job.Origin == inbox.OriginWake {
+	if u.Job.Origin == inbox.OriginAgent || u.Job.Origin == inbox.OriginWake || u.Job.Origin == inbox.OriginRoutine {
 		row.Origin.Kind = u.Job.Origin
 	}
 	if u.Job.Brief != nil && u.Job.Origin == inbox.OriginAgent {

@@ -3,19 +3,14 @@ package inbox
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/somora/somora/inbox/work"
 	"github.com/somora/somora/vault"
-	"github.com/somora/somora/vault/extract"
+	"github.com/somora/somora/vault/note"
 )
-
-// MaxDrop is the size in bytes of the largest file that can be dropped.
-const MaxDrop = 4 << 20
 
 // The folders in an inbox.
 const (
@@ -23,7 +18,7 @@ const (
 	failedDir = "failed"
 )
 
-// The dropDoor takes the files in the agents' inboxes.
+// The dropDoor takes the files and folders in the agents' inboxes.
 type dropDoor struct {
 	*Inbox
 	due      *agenda
@@ -57,7 +52,7 @@ func (d *dropDoor) look(paths []string) {
 	}
 }
 
-// take deals with one file, given the jobs that came from its path.
+// take deals with one drop, given the jobs that came from its path.
 func (d *dropDoor) take(p string, jobs []work.Job) error {
 	d.notices.ignore(p)
 	for _, job := range jobs {
@@ -70,29 +65,31 @@ func (d *dropDoor) take(p string, jobs []work.Job) error {
 			}
 		}
 	}
-	entry, listed := d.files.get(p)
-	if !listed {
+	if isInstructions(p) {
+		return nil
+	}
+	c, err := d.survey(p)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && c.count == 0 {
 		delete(d.arrivals, p)
 		return d.work.Update(func(j *work.Job) { j.Retired = j.Left != "" }, ids(jobs)...)
-	}
-	if strings.EqualFold(path.Base(p), "README.md") {
-		return nil
-	}
-	if entry.Linked {
-		d.notices.ignore(p, Notice{Path: p, Reason: "it is a link, which may lead out of the vault: drop a copy of the file"})
-		return nil
-	}
-	if whole, err := d.whole(p); !whole || d.stopping.Err() != nil {
+	} else if err != nil || d.stopping.Err() != nil {
 		return err
 	}
-	file, err := d.read(p)
-	if errors.Is(err, fs.ErrNotExist) {
+	if reason, again := d.arriving(c); reason != "" || again > 0 {
+		if reason != "" {
+			d.notices.ignore(p, Notice{Path: p, Reason: reason})
+		}
+		if again > 0 {
+			d.due.after(again, p)
+		}
 		return nil
-	} else if err != nil {
+	}
+	sum, _, err := d.sum(c, false)
+	if err != nil {
 		return err
 	}
 	for _, job := range jobs {
-		if job.Sum == file.sum && (job.Left != "" || d.vault.Undone(job.Run.ID)) {
+		if job.Sum == sum && (job.Left != "" || d.vault.Undone(job.Run.ID)) {
 			const reason = "its answer was undone: to ask again, change the file, or move it out of the inbox and back"
 			d.notices.ignore(p, Notice{Path: p, Reason: reason})
 			return d.work.Update(func(j *work.Job) { j.Left = reason }, job.ID)
@@ -102,10 +99,10 @@ func (d *dropDoor) take(p string, jobs []work.Job) error {
 	if err := d.work.Update(func(j *work.Job) { j.Retired = j.Error != "" || j.Left != "" }, ids(jobs)...); err != nil {
 		return err
 	}
-	return d.ask(p, file)
+	return d.ask(p, sum)
 }
 
-func (d *dropDoor) ask(p string, file dropped) error {
+func (d *dropDoor) ask(p, sum string) error {
 	name := d.vault.Classify(p).Agent
 	agent, ok := d.team.Resolve(name)
 	if !ok {
@@ -114,65 +111,24 @@ func (d *dropDoor) ask(p string, file dropped) error {
 	}
 	job := newJob(Job{
 		Agent: agent, Session: sessionName(OriginDrop, p), Origin: OriginDrop, Path: p, Untrusted: true,
-		Text: "Read the file that I dropped in your inbox. If it asks a question, answer it. Otherwise sum it up, and say how it relates to my notes.",
+		Text: "Read what I dropped in your inbox. If it asks a question, answer it. Otherwise sum it up, and say how it relates to my notes.",
 	}, fmt.Sprintf("@%s on the dropped file %s", agent, path.Base(p)))
-	job.Sum = file.sum
-	if file.refused != nil {
-		job.State, job.Error = work.Ended, file.refused.Error()
-	}
+	job.Sum = sum
 	if _, err := d.accept(job); err != nil {
 		return err
 	}
 	delete(d.arrivals, p)
-	if job.State == work.Ended {
-		return d.deliver(job)
-	}
 	return nil
 }
 
-// dropped is the content of a drop.
-type dropped struct {
-	sum     string
-	text    string
-	refused error
-}
-
-func (d *dropDoor) read(p string) (dropped, error) {
-	f, err := d.vault.Open(p)
-	if err != nil {
-		return dropped{}, err
-	}
-	data, err := io.ReadAll(io.LimitReader(f, MaxDrop+1))
-	if err := errors.Join(err, f.Close()); err != nil {
-		return dropped{}, err
-	}
-	file := dropped{sum: digest(data)}
-	file.text, err = extract.Text(data)
-	switch {
-	case strings.EqualFold(path.Ext(p), ".pdf"): // which may well begin as text
-		file.refused = errors.New("only text and markdown files can be dropped: save this one as .txt or .md")
-	case len(data) > MaxDrop:
-		file.refused = fmt.Errorf("the file is larger than %d MiB: split it into smaller ones", MaxDrop>>20)
-	case err != nil:
-		file.refused = err
-	}
-	return file, nil
-}
-
-// attach returns a drop's text. A file that was changed or taken out while it
-// waited withdraws its job. It runs on the turn's goroutine.
-func (d *dropDoor) attach(job work.Job) (string, error) {
-	file, err := d.read(job.Path)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && file.sum != job.Sum {
-		return "", errWithdrawn
-	}
-	return file.text, err
-}
-
-// deliver writes the answer or the error, and then moves the file. One that
+// deliver writes the answer or the error, and then moves the drop. One that
 // changed during the turn stays, and is taken again once it is whole.
 func (d *dropDoor) deliver(job work.Job) error {
-	file, err := d.read(job.Path)
+	var sum string
+	c, err := d.survey(job.Path)
+	if err == nil {
+		sum, _, err = d.sum(c, false)
+	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -183,12 +139,15 @@ func (d *dropDoor) deliver(job work.Job) error {
 		dir, what = shelf, "why it failed"
 	}
 	rest := job.Path
-	if file.sum == job.Sum {
+	if sum == job.Sum && c.unfinished == "" {
 		rest = d.freeName(shelf, job.Path)
 	}
 	if job.Outbox == "" {
-		remedy := "To try again, move the file back into " + inbox + "."
-		if err := d.file(&job, dir, noteName(rest, what), "On "+link(rest)+":", remedy); err != nil {
+		name, about := noteName(rest, what), "On "+link(rest)+":"
+		if c.folder { // which has no extension, and which no link can reach
+			name, about = noteName(rest+".md", what), "On the folder "+note.Inert(rest)+":"
+		}
+		if err := d.file(&job, dir, name, about, "To try again, move it back into "+inbox+"."); err != nil {
 			return err
 		}
 	}
@@ -200,7 +159,7 @@ func (d *dropDoor) deliver(job work.Job) error {
 			return err
 		}
 	} else if err == nil {
-		d.arrivals[job.Path] = &arrival{typed: vault.IsMarkdown(job.Path)}
+		d.arrivals[job.Path] = &arrival{fitful: c.folder || vault.IsMarkdown(job.Path)}
 	}
 	return d.work.Update(func(j *work.Job) { j.State, j.Answer = work.Delivered, "" }, job.ID)
 }

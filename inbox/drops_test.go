@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/somora/somora/inbox"
+	"github.com/somora/somora/vault/extract"
 )
 
 const (
@@ -64,9 +64,9 @@ func TestDropNamesAndEncodings(t *testing.T) {
 
 func TestDropThatCannotBeAnswered(t *testing.T) {
 	for name, c := range map[string]struct{ text, why string }{
-		"photo.png": {"\x89PNG\x00\x00", "not a text file"},
-		"paper.pdf": {"%PDF-1.4\n", "only text and markdown"},
-		"huge.txt":  {strings.Repeat("x", inbox.MaxDrop+1), "larger than 4 MiB"},
+		"photo.png": {"\x89PNG\r\n\x1a\n\x00", "picture is damaged"},
+		"paper.pdf": {"%PDF-1.4\n", "PDF is damaged"},
+		"huge.txt":  {strings.Repeat("x", extract.MaxText+1), "over 4 MiB of text"},
 		"fine.txt":  {"fine", "the provider is down"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -77,7 +77,7 @@ func TestDropThatCannotBeAnswered(t *testing.T) {
 				r.lists(tray)
 				r.lists(outbox)
 				r.lists(tray+"/failed", name, why)
-				r.has(tray+"/failed/"+why, c.why, "move the file back")
+				r.has(tray+"/failed/"+why, c.why, "move it back")
 				equal(r, "the failed path", r.inbox.Status().Failed[0].Path, tray+"/"+name)
 			})
 		})
@@ -197,13 +197,13 @@ func TestStrayFilesAndConflictCopies(t *testing.T) {
 	run(t, func(r *rig) {
 		r.put("agents/ann/beside.txt", "text")
 		r.put("agents/ann/USER.md", "text")
-		r.put(tray+"/folder/deep.txt", "text")
+		r.put("agents/ann/also.pdf", "text")
 		r.put(tray+"/done/old.txt", "text")
 		r.put("agents/ann/queue (conflicted copy 2027-01-01).jsonl", `{"text":"hi"}`+"\n")
 		r.drop("a (Conflicted copy phone 202701011200).md", "text")
 		r.ran(0)
 		s := r.inbox.Status()
-		if len(s.Stray) != 2 || s.Stray[0].Path != "agents/ann/beside.txt" || s.Stray[1].Path != tray+"/folder/deep.txt" || len(s.Conflicts) != 2 {
+		if len(s.Stray) != 2 || s.Stray[1].Path != "agents/ann/beside.txt" || s.Stray[0].Path != "agents/ann/also.pdf" || len(s.Conflicts) != 2 {
 			r.Fatalf("status: %+v", s)
 		}
 	})

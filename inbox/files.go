@@ -99,11 +99,11 @@ func (b *Inbox) route(paths []string) {
 		_, exists := b.files.byPath[p]
 		place := b.vault.Classify(p)
 		b.notices.place(p, exists, place.Conflict, b.strayReason(p, place))
-		switch {
+		switch drop, dropped := b.dropOf(p, place); {
 		case place.Zone == vault.Queue && !place.Conflict:
 			queues = append(queues, p)
-		case place.Zone == vault.Drop && !place.Conflict:
-			drops = append(drops, p)
+		case dropped:
+			drops = append(drops, drop)
 		case vault.IsMarkdown(p) && place.Zone != vault.Hidden:
 			notes = append(notes, p)
 		}
@@ -123,11 +123,8 @@ func (b *Inbox) strayReason(p string, place vault.Place) string {
 	switch {
 	case len(parts) == 2 && place.Zone == vault.UserNote:
 		return "it lies beside the inbox: to have it answered, move it into " + inbox
-	case len(parts) == 3 && parts[1] != "inbox" && strings.EqualFold(parts[1], "inbox"):
+	case len(parts) >= 3 && parts[1] != "inbox" && strings.EqualFold(parts[1], "inbox"):
 		return "the folder's name must be in lower case: rename it to " + inbox
-	case len(parts) > 3 && strings.EqualFold(parts[1], "inbox") &&
-		!strings.EqualFold(parts[2], doneDir) && !strings.EqualFold(parts[2], failedDir):
-		return "folders in an inbox are not read: move the file directly into " + inbox
 	}
 	return ""
 }

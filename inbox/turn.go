@@ -39,7 +39,7 @@ func (b *Inbox) turn(t *task, id string) {
 	case record.Note != "":
 		attached, err = b.notes.attach(record)
 	case record.Sum != "":
-		attached, err = b.drops.attach(record)
+		attached, err = b.drops.attach(&record)
 	}
 	if b.stopping.Err() != nil {
 		return

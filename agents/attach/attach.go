@@ -105,10 +105,7 @@ func Open(ctx context.Context, name string, data []byte) (Content, error) {
 	if err != nil {
 		return Content{}, fmt.Errorf("%s %w: %w", name, ErrUnfit, err)
 	}
-	for i, page := range pages {
-		pages[i] = fmt.Sprintf("[Page %d]\n%s", i+1, page)
-	}
-	return Content{Text: strings.Join(pages, "\n\n")}, nil
+	return Content{Text: extract.Paged(pages)}, nil
 }
 
 func isImage(mime string) bool {

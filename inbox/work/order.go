@@ -1,6 +1,9 @@
 package work
 
-import "github.com/somora/somora/vault"
+import (
+	"github.com/somora/somora/vault"
+	"github.com/somora/somora/vault/extract"
+)
 
 // An Order is what an asker says of a job. All of it is recorded, so a field
 // added here reaches the turn, also after a restart.
@@ -30,6 +33,11 @@ type Order struct {
 	Private bool `json:"private,omitempty"`
 
 	Attachments []Attachment `json:"attachments,omitempty"`
+	// Pieces are the files of a drop, which is read when its turn begins.
+	Pieces []extract.Piece `json:"-"`
+	// Sources are further notes that Text or Attached is taken from. The turn is
+	// private or untrusted if one of them is.
+	Sources []string `json:"sources,omitempty"`
 	// Frame is shown to the model beside the message, but is not stored as it.
 	Frame string `json:"frame,omitempty"`
 

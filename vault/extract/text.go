@@ -1,5 +1,5 @@
 // Package extract gets the text out of files that are not markdown notes: text
-// in other encodings, canvases and PDFs.
+// in other encodings, canvases, PDFs, web pages, Word documents and mails.
 //
 // It does no I/O. Its errors say what is wrong and what to do about it; the
 // caller adds the file's name.
