@@ -20,7 +20,7 @@ const (
 	Queue                // an agent's queue.jsonl
 	Drop                 // directly in an agent's inbox/
 	Own                  // anything else that somora keeps under the agents folder
-	Hidden               // dot paths, and temporaries of editors and sync services
+	Hidden               // dot paths, temporaries of editors and sync services, and what an undo set aside
 )
 
 func (z Zone) String() string {
@@ -42,7 +42,7 @@ func IsMarkdown(p string) bool { return strings.EqualFold(path.Ext(p), ".md") }
 // Classify says what a path means, by the settings and agents that the last
 // scan found. It does no I/O.
 func (v *Vault) Classify(p string) Place {
-	if hidden(p) || temporary(path.Base(p)) {
+	if hidden(p) || temporary(path.Base(p)) || strings.HasPrefix(p, v.wiki+BeforeUndo) {
 		return Place{Zone: Hidden}
 	}
 	r := v.rules.Load()

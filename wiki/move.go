@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +14,13 @@ import (
 	"github.com/somora/somora/vault/links"
 	"github.com/somora/somora/vault/note"
 )
+
+// A MoveError says which moves of a plan failed, by the vault paths they start from.
+type MoveError struct{ Causes map[string]error }
+
+func (e *MoveError) Error() string { return errors.Join(e.Unwrap()...).Error() }
+
+func (e *MoveError) Unwrap() []error { return slices.Collect(maps.Values(e.Causes)) }
 
 // Apply carries out a plan: the moves, the edits inside the wiki and, if the
 // user has approved them, those outside. A file that has changed since gets its
@@ -32,12 +40,15 @@ func (w *Wiki) apply(run vault.Run, p *Plan, outside bool) error {
 		touched = append(touched, m.From, m.To)
 	}
 	if errs := batch.Commit(); errors.Join(errs...) != nil {
+		failed := &MoveError{Causes: map[string]error{}}
 		for i, m := range slices.Backward(p.Moves) {
 			if errs[i] == nil {
 				batch.Move(m.To, m.From)
+			} else {
+				failed.Causes[m.From] = errs[i]
 			}
 		}
-		return errors.Join(slices.Concat(errs, batch.Commit(), []error{w.wrote(touched...)})...)
+		return errors.Join(append(batch.Commit(), failed, w.wrote(touched...))...)
 	}
 	edits := p.Inside
 	if outside {

@@ -21,6 +21,8 @@ type Choice struct {
 	Text string `json:"text,omitempty"`
 	// Strike first strikes out the members with these keys.
 	Strike []string `json:"strike,omitempty"`
+	// Restore first takes struck members back in.
+	Restore []string `json:"restore,omitempty"`
 }
 
 // Tick marks a box in its note as the user would, and returns once the tick has
@@ -93,12 +95,16 @@ func markOne(p *page, e *entry, c Choice) error {
 	if own.to == 0 {
 		return errors.New("its box was deleted from the note")
 	}
-	for _, key := range c.Strike {
+	for n, key := range slices.Concat(c.Restore, c.Strike) {
 		i := slices.IndexFunc(e.Members, func(m Member) bool { return m.Key == key })
 		if i < 0 {
 			return fmt.Errorf("it has no member %q", key)
 		}
-		p.set(p.members[memberOf{e.Seq, i}], no)
+		if n < len(c.Restore) {
+			p.set(p.members[memberOf{e.Seq, i}], blank)
+		} else {
+			p.set(p.members[memberOf{e.Seq, i}], no)
+		}
 	}
 	if c.Text != "" {
 		first, last, ok := p.block(e)
