@@ -76,7 +76,7 @@ func tidy(name string) string {
 	return cmp.Or(fmt.Sprintf("%.64s", name), "an unnamed machine")
 }
 
-// A place is a vault folder on a machine.
+// A place is a vault folder on a machine. machine is empty if it is not known.
 type place struct{ name, machine, id string }
 
 func here(root string) place {
@@ -88,5 +88,9 @@ func here(root string) place {
 	sum := func(words ...string) string {
 		return fmt.Sprintf("%.8x", sha256.Sum256([]byte("somora\n"+strings.Join(words, "\n"))))
 	}
-	return place{tidy(name), sum(machine), sum(machine, name, root)}
+	at := place{name: tidy(name), id: sum(machine, name, root)}
+	if machine != "" {
+		at.machine = sum(machine)
+	}
+	return at
 }

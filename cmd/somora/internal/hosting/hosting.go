@@ -66,8 +66,8 @@ func Open(v *vault.Vault, serving bool) *Seat {
 	for _, row := range vault.Rows[record](bytes.NewReader(data)) {
 		s.known, s.kept = row, row
 	}
-	if serving && s.known.Machine != s.place().machine { // the home has been copied here
-		s.known.Home, s.known.Self = "", ""
+	if serving && s.known.Machine != "" && s.place().machine != "" && s.known.Machine != s.place().machine { // the home has been copied here
+		s.known = record{Claim: s.known.Claim}
 	}
 	s.known.Home = cmp.Or(s.known.Home, rand.Text()[:10])
 	return s

@@ -1,8 +1,10 @@
 package hosting
 
 import (
+	"bytes"
 	"errors"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -125,6 +127,20 @@ func TestANewHomeOnTheSameMachineActsButNeverBesideTheOld(t *testing.T) {
 	}
 	if old.must(old.Close()); !next.acts() || next.text() != claim {
 		t.Error("the new home should act, and leave the note alone")
+	}
+}
+
+func TestAHomeCopiedToAnotherMachineDoesNotAct(t *testing.T) {
+	host, other := two(t)
+	if host.place().machine == "" {
+		t.Skip("this machine has no id")
+	}
+	memory, err := os.ReadFile(filepath.Join(host.vault.Home(), RecordFile))
+	host.must(err)
+	home := t.TempDir()
+	host.must(os.WriteFile(filepath.Join(home, RecordFile), bytes.Replace(memory, []byte(host.place().machine), []byte("elsewhere"), 1), 0o600))
+	if other.must(other.Close()); start(t, other.vault.Root(), home).acts() {
+		t.Error("both act")
 	}
 }
 

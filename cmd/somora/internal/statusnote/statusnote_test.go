@@ -1,9 +1,12 @@
 package statusnote
 
 import (
+	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/somora/somora/cmd/somora/internal/server"
 	"github.com/somora/somora/inbox"
@@ -16,12 +19,12 @@ const conflictCopy = "agents/Status.sync-conflict-20260912-101500-ABCDEFG.md"
 
 type fixture struct {
 	*Keeper
-	t      *testing.T
+	t      testing.TB
 	status server.Status
 }
 
 // setUp gives a note that lists one run, which created Answer.md.
-func setUp(t *testing.T) *fixture {
+func setUp(t testing.TB) *fixture {
 	f := &fixture{t: t}
 	v, err := vault.Open(vault.Config{Root: t.TempDir(), Home: t.TempDir()})
 	f.must(err)
@@ -187,5 +190,21 @@ func TestItQuotesNothingPrivateAndNothingActive(t *testing.T) {
 	}
 	if !f.answered() || f.runs() != 2 || !strings.Contains(text, "check the key") || !f.private(f.file, note.Parse([]byte(text))) {
 		t.Errorf("with %d runs:\n%s", f.runs(), text)
+	}
+}
+
+// BenchmarkRefresh is what a change to the vault costs the host, with the
+// history of three busy months.
+func BenchmarkRefresh(b *testing.B) {
+	f := setUp(b)
+	for i := range 5000 {
+		dir, then := filepath.Join(f.vault.Home(), "history", fmt.Sprint("run", i)), time.Now().Add(-time.Duration(i)*25*time.Minute)
+		f.must(os.Mkdir(dir, 0o700))
+		file := filepath.Join(dir, "run.jsonl")
+		f.must(os.WriteFile(file, fmt.Appendf(nil, `{"id":"a","ts":%d,"op":"edit","path":"Answer.md"}`, then.UnixMicro()), 0o600))
+		f.must(os.Chtimes(file, then, then))
+	}
+	for b.Loop() {
+		f.refresh()
 	}
 }
