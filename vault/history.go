@@ -98,6 +98,7 @@ func (e *entry) record(s *syncer, before, after []byte) (err error) {
 	if e.run == "" {
 		return nil
 	}
+	defer e.v.edition.Add(1)
 	if !validRunID(e.run) {
 		return fmt.Errorf("%q is not a run id", e.run)
 	}
@@ -158,6 +159,7 @@ func (v *Vault) kept(run, name string) ([]byte, error) {
 
 func (e *entry) cancel(s *syncer) {
 	if e.recorded {
+		defer e.v.edition.Add(1)
 		// If this fails, an undo finds the step already taken back.
 		_ = s.appendRows(e.v.runFile(e.run, "run.jsonl"), 0o600, []any{step{ID: e.ID, TS: e.TS, Op: opCancel}})
 	}
@@ -192,6 +194,9 @@ func (v *Vault) runIDs() ([]string, error) {
 	}
 	return ids, nil
 }
+
+// HistoryEdition changes whenever this Vault has changed the history.
+func (v *Vault) HistoryEdition() uint64 { return v.edition.Load() }
 
 // History returns the latest runs, newest first; all of them if limit is not positive.
 func (v *Vault) History(limit int) ([]RunInfo, error) {
@@ -238,6 +243,7 @@ func (v *Vault) History(limit int) ([]RunInfo, error) {
 // Prune deletes the runs that nothing has written to for [HistoryAge], but for
 // those that are to be kept.
 func (v *Vault) Prune() error {
+	defer v.edition.Add(1)
 	ids, err := v.runIDs()
 	for _, id := range ids {
 		info, statErr := os.Stat(v.runFile(id, "run.jsonl"))

@@ -43,6 +43,7 @@ type Vault struct {
 
 	rules    atomic.Pointer[rules]
 	readOnly atomic.Pointer[error]
+	edition  atomic.Uint64 // of the history
 	locks    pathLocks
 	swap     func(temp, target, aside string) (displaced string, err error)
 

@@ -49,8 +49,10 @@ type Keeper struct {
 	file    string
 	private func(path string, n *note.Note) bool
 
-	mu     sync.Mutex
-	record record
+	mu      sync.Mutex
+	record  record
+	runs    []vault.RunInfo
+	edition *uint64 // of the history that runs is from
 }
 
 // Open reads the home's memory. private tells which notes may not be named.
@@ -137,11 +139,14 @@ func (k *Keeper) rewrite(status server.Status, ledger Ledger) error {
 	if err := k.heed(seen.ticks); err != nil {
 		return err
 	}
-	runs, err := k.vault.History(runsShown)
-	if err != nil {
-		return err
+	if edition := k.vault.HistoryEdition(); k.edition == nil || *k.edition != edition {
+		runs, err := k.vault.History(runsShown)
+		if err != nil {
+			return err
+		}
+		k.runs, k.edition = runs, &edition
 	}
-	next := seen.with(k.record.Paused, k.render(status, runs), ledger)
+	next := seen.with(k.record.Paused, k.render(status, k.runs), ledger)
 	if bytes.Equal(next, src) {
 		return nil
 	}
@@ -149,7 +154,7 @@ func (k *Keeper) rewrite(status server.Status, ledger Ledger) error {
 	if seen.edited {
 		run = vault.NewRun("Rewrite Status.md, which held text of yours")
 	}
-	err = k.vault.Edit(run, k.file, func(now []byte) ([]byte, error) {
+	err := k.vault.Edit(run, k.file, func(now []byte) ([]byte, error) {
 		if !bytes.Equal(now, src) {
 			return nil, errUnheeded
 		}

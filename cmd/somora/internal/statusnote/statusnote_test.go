@@ -193,7 +193,7 @@ func TestItQuotesNothingPrivateAndNothingActive(t *testing.T) {
 	}
 }
 
-// BenchmarkRefresh is what a change to the vault costs the host, with the
+// BenchmarkRefresh is what a saved note costs the host, with the
 // history of three busy months.
 func BenchmarkRefresh(b *testing.B) {
 	f := setUp(b)
@@ -204,6 +204,8 @@ func BenchmarkRefresh(b *testing.B) {
 		f.must(os.WriteFile(file, fmt.Appendf(nil, `{"id":"a","ts":%d,"op":"edit","path":"Answer.md"}`, then.UnixMicro()), 0o600))
 		f.must(os.Chtimes(file, then, then))
 	}
+	f.must(f.vault.Prune())
+	f.refresh()
 	for b.Loop() {
 		f.refresh()
 	}
