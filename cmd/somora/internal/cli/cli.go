@@ -30,6 +30,7 @@ const (
 	exitUsage       = 2
 	exitConfig      = 3
 	exitNotFound    = 4
+	exitHeld        = 5
 	exitInterrupted = 130
 )
 
@@ -81,6 +82,8 @@ func exitCode(err error) int {
 		switch failure.Status {
 		case http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusRequestHeaderFieldsTooLarge:
 			return exitUsage
+		case http.StatusTooManyRequests:
+			return exitHeld
 		case http.StatusNotFound:
 			return exitNotFound
 		}
@@ -96,9 +99,11 @@ func (a *app) root() *cobra.Command {
 		Long: `somora gives an Obsidian vault a team of agents with a memory.
 
 Settings and records live in $SOMORA_HOME, or ~/.somora.
-Exit codes: 1 failed, 2 wrong usage, 3 wrong or missing settings, 4 not found.`,
+Exit codes: 1 failed, 2 wrong usage, 3 wrong or missing settings, 4 not found,
+5 held by a spend cap or usage limit.`,
 		Example: `  somora serve --vault ~/Notes
   somora search boiler quote
+  somora chat
   somora run what did we decide about the boiler`,
 		SilenceErrors:    true,
 		SilenceUsage:     true,
@@ -110,7 +115,10 @@ Exit codes: 1 failed, 2 wrong usage, 3 wrong or missing settings, 4 not found.`,
 		a.init(),
 		a.index(),
 		a.search(),
+		a.chat(),
 		a.run(),
+		a.compact(),
+		a.agent(),
 		a.status(),
 		a.review(),
 		a.history(),
@@ -119,6 +127,7 @@ Exit codes: 1 failed, 2 wrong usage, 3 wrong or missing settings, 4 not found.`,
 		a.service(),
 		a.doctor(),
 	)
+	a.completeNames(root)
 	return root
 }
 

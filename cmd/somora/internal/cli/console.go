@@ -8,9 +8,10 @@ import (
 	"runtime"
 	"strings"
 	"sync"
-	"unicode"
 
 	"golang.org/x/term"
+
+	"github.com/somora/somora/cmd/somora/internal/termtext"
 )
 
 // A console is standard output or standard error. Notes, file names and models
@@ -86,7 +87,7 @@ func (c *console) json(v any) error {
 		return err
 	}
 	for _, r := range encoded.String() {
-		if isControl(r) {
+		if termtext.IsControl(r) {
 			fmt.Fprintf(&out, `\u%04x`, r)
 		} else {
 			out.WriteRune(r)
@@ -95,23 +96,18 @@ func (c *console) json(v any) error {
 	return c.styled(out.String())
 }
 
-// isControl tells whether r could move the cursor, start an escape sequence or
-// reverse the text that follows it.
-func isControl(r rune) bool {
-	return unicode.IsControl(r) && r != '\n' && r != '\t' || '\u202a' <= r && r <= '\u202e' || '\u2066' <= r && r <= '\u2069'
-}
+func clean(text string) string { return termtext.Clean(text) }
 
-// clean drops control characters. Bytes that are not UTF-8 become U+FFFD.
-func clean(text string) string {
-	return strings.Map(func(r rune) rune {
-		if isControl(r) {
-			return -1
-		}
-		return r
-	}, text)
-}
+func oneLine(text string) string { return termtext.OneLine(text) }
 
-func oneLine(text string) string { return strings.Join(strings.Fields(clean(text)), " ") }
+// page describes the console to termtext.
+func (c *console) page() termtext.Page {
+	page := termtext.Page{Colour: c.colour}
+	if f, ok := c.out.(*os.File); ok && c.terminal {
+		page.Width, _, _ = term.GetSize(int(f.Fd())) // without a width nothing is wrapped
+	}
+	return page
+}
 
 // count writes "1 file" or "3 files".
 func count(n int, noun string) string {

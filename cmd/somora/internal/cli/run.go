@@ -1,36 +1,50 @@
 package cli
 
 import (
+	"bufio"
 	"context"
 	"io"
 	"os"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/somora/somora/agents/event"
+	"github.com/somora/somora/cmd/somora/internal/chat"
+	"github.com/somora/somora/cmd/somora/internal/client"
 	"github.com/somora/somora/cmd/somora/internal/server"
 	"github.com/somora/somora/cmd/somora/internal/service"
+	"github.com/somora/somora/cmd/somora/internal/termtext"
 	"github.com/somora/somora/inbox"
+	"github.com/somora/somora/vault"
 	"github.com/somora/somora/vault/extract"
 )
 
 func (a *app) run() *cobra.Command {
 	message := server.Send{Origin: inbox.OriginCLI}
+	var files []string
+	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "run TEXT",
 		Short: "Ask an agent, and print its answer",
-		Long: `Run one turn and print the answer. With no model configured, the answer quotes
-the best passages. Without TEXT, or with -, the text is read from standard input.`,
+		Long: `Run one turn and print the answer, and nothing else, on standard output. With no
+model configured, the answer quotes the best passages. Without TEXT, or with -,
+the text is read from standard input.
+
+On a terminal a risky tool call asks for permission; elsewhere it is refused.`,
 		Example: `  somora run what did we decide about the boiler
-  somora run --agent writer "draft a letter to the plumber"
-  somora run < question.txt`,
+  somora run --agent writer --session letters "draft a letter to the plumber"
+  somora run --attach quote.pdf is this fair
+  git diff | somora run --attach - write a commit message
+  somora run --json < question.txt`,
 		DisableFlagParsing: true,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if message.Text, err = parseWords(cmd, args); err != nil {
 				return err
 			}
-			if message.Text == "-" || message.Text == "" && !term.IsTerminal(int(os.Stdin.Fd())) {
+			if message.Text == "-" || message.Text == "" && !typing() {
 				if message.Text, err = interruptible(cmd.Context(), readInput); err != nil {
 					return err
 				}
@@ -39,20 +53,104 @@ the best passages. Without TEXT, or with -, the text is read from standard input
 				return usagef("give the text to send, or pipe it in")
 			}
 			return a.withOwner(cmd.Context(), func(ctx context.Context, owner *service.Link) error {
-				stop := a.showWaiting(ctx, owner.Client)
-				answer, err := owner.Send(ctx, message)
-				stop()
-				if err == nil {
-					a.out.printf("%s\n", strings.TrimRight(answer.FinalText, "\n"))
+				if message.Attachments, err = upload(ctx, owner.Client, files); err != nil {
+					return err
 				}
-				return err
+				answer, err := a.ask(ctx, owner.Client, message)
+				if err != nil {
+					return err
+				} else if asJSON {
+					return a.out.json(answer)
+				}
+				return a.out.styled(a.out.page().Markdown(answer.FinalText) + "\n")
 			})
 		},
 	}
-	cmd.Flags().StringVar(&message.Agent, "agent", "", "the `agent` to ask (default: the coordinator)")
-	cmd.Flags().StringVar(&message.Provider, "provider", "", "the `provider` for this run, as config.yaml names it")
-	cmd.Flags().StringVar(&message.Model, "model", "", "the `model` for this run: an alias, an id or provider/id")
+	flags := cmd.Flags()
+	laneFlags(cmd, &message.Agent, &message.Session)
+	modelFlags(cmd, &message.Provider, &message.Model)
+	flags.StringArrayVar(&files, "attach", nil, "a text, PDF or image `file` to send along, or - for standard input; repeatable")
+	flags.BoolVar(&asJSON, "json", false, "print the answer with its model, usage and run as JSON")
 	return cmd
+}
+
+func laneFlags(cmd *cobra.Command, agent, session *string) {
+	cmd.Flags().StringVar(agent, "agent", "", "the `agent` (default: the coordinator)")
+	cmd.Flags().StringVar(session, "session", "", "the `name` of the session (default: main)")
+}
+
+func modelFlags(cmd *cobra.Command, provider, model *string) {
+	cmd.Flags().StringVar(provider, "provider", "", "the `provider` for this run, as config.yaml names it")
+	cmd.Flags().StringVar(model, "model", "", "the `model` for this run: an alias, an id or provider/id")
+}
+
+// typing tells whether a person is at standard input.
+func typing() bool { return term.IsTerminal(int(os.Stdin.Fd())) }
+
+func upload(ctx context.Context, c *client.Client, paths []string) (files []vault.Attachment, err error) {
+	for _, path := range paths {
+		var file vault.Attachment
+		if path == "-" {
+			file, err = chat.UploadFrom(ctx, c, "standard input", os.Stdin)
+		} else {
+			file, err = chat.Upload(ctx, c, path)
+		}
+		if err != nil {
+			return nil, usageError{err}
+		}
+		files = append(files, file)
+	}
+	return files, nil
+}
+
+// ask runs a turn. On a terminal it shows the work, and puts its questions.
+func (a *app) ask(ctx context.Context, c *client.Client, message server.Send) (server.Answer, error) {
+	if !a.err.terminal {
+		return c.Send(ctx, message)
+	}
+	watching, stop := context.WithCancel(ctx)
+	defer stop()
+	events, err := c.Watch(watching, server.Lane{Agent: message.Agent, Session: message.Session})
+	if err != nil {
+		return server.Answer{}, err
+	}
+	message.Attended = typing()
+	var shown sync.WaitGroup
+	shown.Go(func() { a.showTurn(watching, c, events, message) })
+	answer, err := c.Send(ctx, message)
+	stop()
+	shown.Wait()
+	return answer, err
+}
+
+func (a *app) showTurn(ctx context.Context, c *client.Client, events client.Events, message server.Send) {
+	defer func() { _ = events.Close() }() // it was only read
+	defer a.err.setBar("")
+	indexed := sync.OnceFunc(a.showWaiting(ctx, c))
+	defer indexed()
+	page, keys, turn := a.err.page(), bufio.NewReader(os.Stdin), ""
+	for e, err := events.Next(); err == nil; e, err = events.Next() {
+		if e.Type == event.User && e.Text == message.Text {
+			turn = e.Turn
+		}
+		if turn == "" || e.Turn != turn { // another turn of this session
+			continue
+		}
+		indexed()
+		switch {
+		case e.Type == event.Tool && e.Phase == event.Call:
+			a.err.printf("%s\n", page.Line(termtext.Plain, "· "+e.Tool+" "+e.Summary))
+		case e.Type == event.Fallback:
+			a.err.printf("%s\n", chat.Fallback(e))
+		case e.Type == event.Asked && message.Attended:
+			a.err.setBar("")
+			_ = a.err.styled(chat.Question(page, e) + "\nAllow? [y/N] ") // unseen, it goes unanswered
+			line, _ := interruptible(ctx, func() (string, error) { return keys.ReadString('\n') })
+			allow, _ := chat.Consent(line)
+			_ = c.Permit(ctx, e.ID, allow) // if it has lapsed, the answer says so
+		}
+		a.err.setBar("Working…")
+	}
 }
 
 func readInput() (string, error) {

@@ -199,11 +199,20 @@ type Model struct {
 	Unavailable   *gate.Mark `json:"unavailable,omitempty"`
 }
 
-func (s *server) models(*http.Request) (any, error) {
+// models lists all, or the one that a message with this provider and model would get.
+func (s *server) models(r *http.Request) (any, error) {
 	g, all := s.Team.Gate(), []Model{}
+	models := g.Models()
+	if provider, name := r.FormValue("provider"), r.FormValue("model"); provider != "" || name != "" {
+		chosen, err := g.Override(provider, name)
+		if err != nil {
+			return nil, errorf(http.StatusBadRequest, "%v", err)
+		}
+		models = []gate.Model{chosen}
+	}
 	standard, _ := g.Resolve("") // there may be none
 	marks := g.Marks()
-	for _, m := range g.Models() {
+	for _, m := range models {
 		model := Model{m.String(), m.Provider, m.ID, m.Alias, m.Engine, m.ContextWindow, m.Local, m.Vision(), m.Reasons(), m.String() == standard.String(), nil}
 		if at := slices.IndexFunc(marks, func(mark gate.Mark) bool { return mark.Model == model.Ref }); at >= 0 {
 			model.Unavailable = &marks[at]
