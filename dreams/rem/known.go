@@ -1,0 +1,174 @@
+package rem
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/somora/somora/dreams"
+	"github.com/somora/somora/inbox/review"
+	"github.com/somora/somora/recall"
+	"github.com/somora/somora/templates"
+	"github.com/somora/somora/wiki/facts"
+)
+
+const (
+	knownSchema = `{"type":"object","required":["answer"],"additionalProperties":false,"properties":{"answer":{"type":"string","enum":["new","known"]}}}`
+	hitsEach    = 3 // from memory, and from the wiki
+	maxCompared = 4 // passages that the model is shown
+)
+
+// A passage is text that may hold a finding already: a hit, or an earlier finding.
+type passage struct {
+	title, text string
+	path        string // of a hit
+	private     bool
+	read        *facts.Text
+
+	of      *finding // if it is one
+	applied bool     // it went to memory, where it may have been corrected since
+	refused bool     // it was dismissed or put away
+}
+
+func passageOf(f *finding) passage {
+	return passage{text: f.fact, private: f.Private, read: facts.Read(f.fact), of: f}
+}
+
+// earlier returns the findings on record.
+func (t *tally) earlier(board *review.Board) []passage {
+	if t.listed {
+		return t.past
+	}
+	t.listed = true
+	for _, n := range board.List(true) {
+		for _, item := range n.Items {
+			f := &finding{fact: item.Text}
+			if item.Kind == Kind && item.State != review.Withdrawn && json.Unmarshal(item.Payload, f) == nil {
+				p := passageOf(f)
+				p.applied, p.refused = item.State == review.Applied, item.State.Closed() && item.State != review.Applied
+				t.past = append(t.past, p)
+			}
+		}
+	}
+	return t.past
+}
+
+func (t *tally) remember(f *finding) { t.past = append(t.past, passageOf(f)) }
+
+// known tells whether a finding says nothing new. Code decides where it can; the
+// model is asked only about passages that hold all the finding's names, numbers
+// and dates, so it cannot swallow a new one. A correction is told what it replaces.
+func (rd *reader) known(ctx context.Context, f *finding, earlier []passage, beside []*finding) (bool, error) {
+	said := facts.Read(f.fact)
+	near, err := rd.recall(ctx, f)
+	if err != nil {
+		return false, err
+	}
+	all := slices.Clip(earlier)
+	for _, other := range beside {
+		all = append(all, passageOf(other))
+	}
+	for i, p := range all {
+		// Text that is read again may well be worded differently.
+		if i < len(earlier) && p.of.Path == f.Path && loose(p.of.Quote) == loose(f.Quote) && (f.Session == "" || p.of.StatedAt.Equal(f.StatedAt)) &&
+			(f.Session != "" || 2*p.read.Shared(said) > len(said.Words)) {
+			return true, nil
+		}
+		// A wish overrules a dismissal, and does not wait for a tick.
+		if !p.applied && (!f.wished || p.of.wished) && 2*p.read.Shared(said) >= len(said.Words) {
+			near = append(near, p)
+		}
+	}
+
+	corrects := f.findReplaced(said, near)
+	near = slices.DeleteFunc(near, func(p passage) bool {
+		return corrects && p.of == nil || slices.ContainsFunc(said.Facts, func(fact facts.Fact) bool { return !fact.Denied && !p.read.States(fact) })
+	})
+	if slices.ContainsFunc(near, func(p passage) bool { return p.says(said) }) {
+		return true, nil
+	}
+	near = slices.DeleteFunc(near, func(p passage) bool { return p.private && !rd.worker.Local() || p.opposes(said) })
+	if len(near) == 0 || corrects {
+		return false, nil
+	}
+	slices.SortStableFunc(near, func(a, b passage) int { return b.read.Shared(said) - a.read.Shared(said) })
+	return rd.judge(ctx, f, near[:min(len(near), maxCompared)])
+}
+
+func (rd *reader) recall(ctx context.Context, f *finding) (found []passage, err error) {
+	// Only words, so that nothing in a model's sentence reads as a filter.
+	words := strings.FieldsFunc(f.fact, func(c rune) bool { return !unicode.In(c, unicode.L, unicode.N, unicode.M) })
+	if len(words) == 0 {
+		return nil, nil
+	}
+	for _, source := range []string{recall.SourceMemory, recall.SourceWiki} {
+		hits, err := rd.rem.Index.Search(ctx, recall.Query{
+			Text: strings.ToLower(strings.Join(words, " ")), Agent: rd.agent, Source: source, Limit: hitsEach, AllPassages: true, Private: f.Private,
+		})
+		if err != nil {
+			return nil, err
+		}
+		for _, h := range hits {
+			private := h.Private || rd.rem.privacy.File(h.Path)
+			found = append(found, passage{title: h.Title, text: h.Text, path: h.Path, private: private, read: readAll(h.Title + "\n" + h.Text)})
+		}
+	}
+	return found, nil
+}
+
+// says tells whether one sentence has all the words of a fact, in their order.
+// One with further numbers or dates may be of the past, and is left to the model.
+func (p passage) says(said *facts.Text) bool {
+	return slices.ContainsFunc(sentences(p.text), func(sentence string) bool {
+		line := facts.Read(sentence)
+		shared := slices.DeleteFunc(slices.Clone(line.Words), func(word string) bool { return !slices.Contains(said.Words, word) })
+		return line.Covers(said) && line.Negated == said.Negated && slices.Equal(shared, said.Words) && len(line.Words) <= len(said.Words)+1 &&
+			!slices.ContainsFunc(line.Facts, func(f facts.Fact) bool { return f.Kind != facts.Name && !said.States(f) })
+	})
+}
+
+// opposes tells whether one sentence has the words of a fact, but only one of the two says "not".
+func (p passage) opposes(said *facts.Text) bool {
+	return slices.ContainsFunc(sentences(p.text), func(sentence string) bool {
+		line := facts.Read(sentence)
+		return line.Negated != said.Negated && line.Covers(said)
+	})
+}
+
+// findReplaced looks for a sentence that states what the finding's quote calls wrong.
+func (f *finding) findReplaced(said *facts.Text, near []passage) (found bool) {
+	for _, wrong := range facts.Read(f.Quote).Facts {
+		for _, p := range near {
+			if !wrong.Denied || p.refused || p.read.Shared(said) == 0 {
+				continue
+			}
+			for _, sentence := range sentences(p.text) {
+				line := facts.Read(sentence)
+				if !line.States(wrong) || denies(line, wrong) {
+					continue
+				}
+				if found = true; f.Replaces == "" && (!p.private || f.Private) {
+					f.Replaces, f.corrects = clip(sentence, maxQuote), p.path
+				}
+			}
+		}
+	}
+	return found
+}
+
+// judge has the model compare. If it cannot, the user does.
+func (rd *reader) judge(ctx context.Context, f *finding, near []passage) (bool, error) {
+	q := dreams.Question{System: templates.Prompt("rem-known"), Prompt: "Notes:\n", Schema: json.RawMessage(knownSchema), Private: f.Private}
+	for _, p := range near {
+		q.Prompt += "- " + clip(oneLine(strings.TrimPrefix(p.title+": "+p.text, ": ")), max(200, (rd.room-len(f.fact))/len(near))) + "\n"
+		q.Private = q.Private || p.private
+	}
+	q.Prompt += "\nStatement: " + f.fact
+	var reply struct{ Answer string }
+	if err := rd.decide(ctx, q, &reply); dreams.Fatal(err) {
+		return false, err
+	}
+	return reply.Answer == "known", nil
+}

@@ -1,0 +1,114 @@
+package rem
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/somora/somora/agents/persona"
+	"github.com/somora/somora/inbox/review"
+	"github.com/somora/somora/vault/links"
+	"github.com/somora/somora/vault/note"
+	"github.com/somora/somora/wiki"
+)
+
+// words are what review notes say.
+type words struct {
+	memoriesOf, learnedFrom, intro string
+	said, wrote, replaces, stored  string
+	day                            string
+}
+
+func wordsIn(language string) *words {
+	if language == "de" {
+		return &words{
+			memoriesOf: "Erinnerungen von %s", learnedFrom: "Gelernt aus %s", day: "2.1.2006",
+			intro: "Ein Haken legt den Text im Gedächtnis ab, von wo er ins Wiki wandert. Du kannst ihn vorher ändern.",
+			said:  "Du hast am %s gesagt: „%s“", wrote: "In %s steht: „%s“", replaces: "Berichtigt: „%s“", stored: "Gespeichert als %s",
+		}
+	}
+	return &words{
+		memoriesOf: "Memories of %s", learnedFrom: "Learned from %s", day: "2 January 2006",
+		intro: "A tick stores the text in memory, from where it goes to the wiki. You can edit it first.",
+		said:  "On %s you said: “%s”", wrote: "%s says: “%s”", replaces: "It corrects: “%s”", stored: "Stored as %s",
+	}
+}
+
+func digest(text string) string { return fmt.Sprintf("%.12x", sha256.Sum256([]byte(text))) }
+
+func (r *REM) proposal(agent string, f *finding) review.Finding {
+	p := review.Finding{
+		Kind: Kind, Key: digest(strings.TrimRight(loose(f.fact), ".")), Agent: agent,
+		Title: clip(f.fact, 120), Text: f.fact, Rank: f.importance,
+		Body: fmt.Sprintf(r.words.said, f.StatedAt.Format(r.words.day), f.Quote),
+	}
+	if f.Session == "" {
+		p.Body = fmt.Sprintf(r.words.wrote, links.Wikilink(f.Path, ""), f.Quote)
+	}
+	if f.Replaces != "" {
+		p.Body, p.Rank = p.Body+"\n\n"+fmt.Sprintf(r.words.replaces, f.Replaces), p.Rank+2
+	}
+	if f.corrects != "" {
+		p.Body += " (" + links.Wikilink(f.corrects, "") + ")"
+	}
+	if f.wished {
+		p.Key = ""
+	}
+	p.Payload, _ = json.Marshal(f) // texts and a time always encode
+	return p
+}
+
+// store writes a ticked finding as a new note in its agent's memory.
+func (r *REM) store(_ context.Context, tick review.Tick) (outcome string, err error) {
+	var f finding
+	if err := json.Unmarshal(tick.Payload, &f); err != nil {
+		return "", err
+	}
+	agent, ok := persona.Find(r.Vault, tick.Agent)
+	if !ok {
+		return "", fmt.Errorf("there is no agent %s any more; bring its folder back, or dismiss this", tick.Agent)
+	}
+	f.Private = f.Private || r.privacy.File(f.Path)
+	data, err := f.note(tick.Text)
+	if err != nil {
+		return "", err
+	}
+	name, _ := cut(cmp.Or(f.Topic, oneLine(tick.Text)), 48)
+	base := path.Join(r.Vault.AgentsDir(), agent, "memory", wiki.Slug(name))
+	// The finding's id keeps the name apart from the user's notes, whose links it would capture.
+	file := base + "-" + tick.ID + ".md"
+	if err := r.Vault.Create(tick.Run, file, data); errors.Is(err, fs.ErrExist) {
+		if there, _ := r.Vault.Read(file); !bytes.Equal(there, data) {
+			return "", fmt.Errorf("%s exists already; rename it, and tick again", file)
+		}
+	} else if err != nil {
+		return "", err
+	}
+	// No link: the note is gone once it has been filed in the wiki.
+	return fmt.Sprintf(r.words.stored, "`"+file+"`"), nil
+}
+
+func (f *finding) note(text string) (data []byte, err error) {
+	properties := [][2]string{{"stated_at", f.StatedAt.Format(time.RFC3339)}, {"session", f.Session}}
+	if f.Session == "" {
+		properties = append(properties, [2]string{"source", links.Wikilink(f.Path, "")})
+	}
+	properties = append(properties, [2]string{"quote", note.Inert(f.Quote)}, [2]string{"replaces", note.Inert(f.Replaces)})
+	if f.Private {
+		properties = append(properties, [2]string{"somora", "local"})
+	}
+	for _, p := range properties {
+		if value := strings.TrimSpace(p[1]); value != "" && err == nil {
+			data, err = note.SetProperty(data, p[0], value)
+		}
+	}
+	return append(data, strings.TrimSpace(note.Inert(text))+"\n"...), err
+}
