@@ -105,12 +105,28 @@ func (d *Dreams) Add(p Phase) {
 
 // Run runs a phase now. The report holds what was done even if there is an error.
 func (d *Dreams) Run(ctx context.Context, name string, req Request) (Report, error) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	p, r, err := d.begin(name, req, cancel)
+	run, err := d.prepare(ctx, name, req)
 	if err != nil {
 		return Report{}, err
 	}
+	return run()
+}
+
+// prepare takes the phase for a run, which the caller must then call.
+func (d *Dreams) prepare(ctx context.Context, name string, req Request) (run func() (Report, error), err error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	p, r, err := d.begin(name, req, cancel)
+	if err != nil {
+		cancel(nil)
+		return nil, err
+	}
+	return func() (Report, error) {
+		defer cancel(nil)
+		return d.execute(ctx, p, r)
+	}, nil
+}
+
+func (d *Dreams) execute(ctx context.Context, p *phase, r *Run) (_ Report, err error) {
 	d.Changed()
 	if d.Ready != nil {
 		err = d.Ready(ctx)

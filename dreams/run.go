@@ -51,9 +51,11 @@ type Report struct {
 	Private bool `json:"private,omitempty"`
 	// Problems name the items that failed, with the cause.
 	Problems []string `json:"problems,omitempty"`
-	Calls    int      `json:"calls"`
-	Tokens   int      `json:"tokens"`
-	Error    string   `json:"error,omitempty"` // why it could not go on
+	// Proposed counts the findings that now wait for a tick.
+	Proposed int    `json:"proposed,omitempty"`
+	Calls    int    `json:"calls"`
+	Tokens   int    `json:"tokens"`
+	Error    string `json:"error,omitempty"` // why it could not go on
 }
 
 // A Run is one run of a phase. Its methods are safe for concurrent use.
@@ -99,8 +101,16 @@ func (r *Run) Summarise(format string, args ...any) {
 
 // Fail reports an item that could not be done. `status` shows it until the next run.
 func (r *Run) Fail(item string, err error) {
-	r.update(func() { r.report.Problems = append(r.report.Problems, fmt.Sprintf("%s: %v", item, err)) })
+	problem := fmt.Sprintf("%s: %v", item, err)
+	r.update(func() {
+		if !slices.Contains(r.report.Problems, problem) {
+			r.report.Problems = append(r.report.Problems, problem)
+		}
+	})
 }
+
+// Proposed counts findings that now wait for a tick.
+func (r *Run) Proposed(n int) { r.update(func() { r.report.Proposed += n }) }
 
 // Wrote says that something was written under Undo, so the report names its id.
 func (r *Run) Wrote() { r.update(func() { r.report.Run = r.Undo.ID }) }

@@ -29,7 +29,7 @@ func (d *Dreams) Serve(ctx context.Context) error {
 		name, at := d.first()
 		var due <-chan time.Time
 		if wait := at.Sub(d.now()); name != "" && wait <= 0 {
-			if _, err := d.Run(ctx, name, Request{Scheduled: true}); err != nil && ctx.Err() == nil && !errors.Is(err, gate.ErrNoModel) {
+			if report, err := d.Run(ctx, name, Request{Scheduled: true}); report.Error != "" && ctx.Err() == nil {
 				d.Log.Warn("a dream did not finish", "phase", name, "cause", err)
 			}
 			continue

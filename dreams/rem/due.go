@@ -50,7 +50,9 @@ func (r *REM) Sync(listing *vault.Listing) {
 	}
 	for agent, old := range r.agents {
 		dir := path.Join(r.Vault.AgentsDir(), agent)
-		if slices.ContainsFunc(listing.Scopes, func(scope string) bool { return scope == "" || vault.Within(dir, scope) || scope == dir || vault.Parent(scope) == dir }) {
+		if slices.ContainsFunc(listing.Scopes, func(scope string) bool {
+			return scope == "" || vault.Within(dir, scope) || scope == dir || vault.Parent(scope) == dir
+		}) {
 			if r.agents[agent] = r.settingsOf(agent); !old.same(r.agents[agent]) {
 				r.resume(agent)
 			}

@@ -185,7 +185,7 @@ func prose(n *note.Note, src []byte, f vault.File) []message {
 		}
 	}
 	for _, line := range n.Lines {
-		if line.Kind != note.CODEKIND && !asked[line.No] && (line.No > len(raw) || !quoted(raw[line.No-1])) {
+		if line.Kind != note.Code && !asked[line.No] && (line.No > len(raw) || !quoted(raw[line.No-1])) {
 			text.WriteString(line.Text + "\n")
 		}
 	}

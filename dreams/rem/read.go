@@ -220,5 +220,6 @@ func (t *tally) summarise(run *dreams.Run, noun string) {
 	if t.read != 1 {
 		noun += "s"
 	}
+	run.Proposed(t.proposed)
 	run.Summarise("%d %s read: %d to review, %d stored, %d known, %d unsupported", t.read, noun, t.proposed, t.stored, t.known, t.unsupported)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -19,6 +20,10 @@ import (
 
 // Marker is the key of a session's meta that holds the time up to which it has been read.
 const Marker = "dreamReadThroughTs"
+
+// maxUnmarked rows with no word of the user's, as routines leave them, are
+// cheaper to pass over again than a write that every sync service carries.
+const maxUnmarked = 500
 
 func (r *REM) run(ctx context.Context, run *dreams.Run) (fatal error) {
 	var (
@@ -57,6 +62,14 @@ func (r *REM) run(ctx context.Context, run *dreams.Run) (fatal error) {
 	return fatal
 }
 
+// HasNews tells whether a run would have anything to read, for one agent or for all.
+func (r *REM) HasNews(agent string) bool {
+	return slices.ContainsFunc(r.pick(&dreams.Run{Request: dreams.Request{Agent: agent}}), func(w watched) bool {
+		n, err := r.news(session.At(r.Vault, w.path), false)
+		return (err != nil || slices.ContainsFunc(n.messages, message.quotable)) && r.settingsOf(w.agent).Enabled
+	})
+}
+
 // session reads what is new in one session, unless its model is known to be down.
 func (rd *reader) session(ctx context.Context, file string, down error) error {
 	if !rd.Enabled {
@@ -67,35 +80,51 @@ func (rd *reader) session(ctx context.Context, file string, down error) error {
 	if err != nil || news.through == 0 {
 		return err
 	}
-	mark := func(ts int64) error {
+	mark := func(ts, loop int64) error {
 		if rd.run.DryRun || ts == 0 || !s.Exists() {
 			return nil
 		}
-		return s.Set(map[string]any{Marker: ts})
+		values := map[string]any{Marker: ts}
+		if loop != 0 || news.inLoop {
+			values[loopKey] = loop
+		}
+		return s.Set(values)
 	}
-	if slices.ContainsFunc(news.messages, message.quotable) {
-		if err := cmp.Or(rd.err, down); err != nil {
+	if !slices.ContainsFunc(news.messages, message.quotable) {
+		if news.rows < maxUnmarked {
+			return nil
+		}
+		return mark(news.through, news.loop)
+	}
+	if err := cmp.Or(rd.err, down); err != nil {
+		return err
+	}
+	rd.tally.read++
+	from := source{Path: file, Session: rd.agent + "/" + s.ID}
+	series := review.Series{Name: fmt.Sprintf(rd.rem.words.memoriesOf, rd.agent), Intro: rd.rem.words.intro}
+	all := parts(news.messages, rd.room)
+	for i, part := range all {
+		if err := rd.read(ctx, series, from, part); err != nil {
+			return fmt.Errorf("%s: %w", s.ID, err)
+		}
+		ts, loop := part[len(part)-1].through, int64(0)
+		if i == len(all)-1 {
+			ts, loop = news.through, news.loop
+		}
+		if err := mark(ts, loop); err != nil {
 			return err
 		}
-		rd.tally.read++
-		from := source{Path: file, Session: rd.agent + "/" + s.ID}
-		series := review.Series{Name: fmt.Sprintf(rd.rem.words.memoriesOf, rd.agent), Intro: rd.rem.words.intro}
-		for _, part := range parts(news.messages, rd.room) {
-			if err := rd.read(ctx, series, from, part); err != nil {
-				return fmt.Errorf("%s: %w", s.ID, err)
-			}
-			if err := mark(part[len(part)-1].through); err != nil {
-				return err
-			}
-		}
 	}
-	return mark(news.through)
+	return nil
 }
 
 // news is what a session holds past its marker, after the exchange before that.
 type news struct {
 	messages []message
 	through  int64 // 0 if there is nothing to read
+	rows     int
+	inLoop   bool  // a review loop was open at the marker
+	loop     int64 // see loopKey
 }
 
 // news reads backwards, and so no more than is new. A private session has none.
@@ -105,20 +134,23 @@ func (r *REM) news(s *session.Session, again bool) (n news, err error) {
 		return news{}, err
 	}
 	marker, private := session.Value[int64](meta, Marker), meta.Compaction().Private
-	if again {
-		marker = 0
+	n.loop = session.Value[int64](meta, loopKey)
+	if n.inLoop = n.loop != 0; again {
+		marker, n.loop = 0, 0
 	}
-	sources := map[string]bool{s.Path: true}
+	sources, edges := map[string]bool{s.Path: true}, loopEdges{}
 	err = s.Backward(func(row vault.SessionRow) bool {
 		old := marker > 0 && row.TS <= marker
 		if private = private || row.Private; private || old && n.through == 0 {
 			return false
 		}
-		n.through = max(n.through, row.TS, 1)
+		n.through, n.rows = max(n.through, row.TS, 1), n.rows+1
 		for _, file := range row.Sources {
 			sources[file] = true
 		}
-		if m, ok := messageOf(row); ok {
+		if edge := edges.of(row); !old && (edge == "start" || edge == "end") {
+			n.messages = append(n.messages, message{loop: edge, through: row.TS})
+		} else if m, ok := messageOf(row); ok {
 			m.old = old
 			n.messages = append(n.messages, m)
 		}
@@ -127,14 +159,11 @@ func (r *REM) news(s *session.Session, again bool) (n news, err error) {
 	if err != nil || private || n.through == 0 {
 		return news{}, err
 	}
-	paths := make([]string, 0, len(sources))
-	for file := range sources {
-		paths = append(paths, file)
-	}
-	if r.privacy.Any(paths) {
+	if r.privacy.Any(slices.Collect(maps.Keys(sources))) {
 		return news{}, nil
 	}
 	slices.Reverse(n.messages)
+	n.messages, n.loop = outsideLoops(n.messages, n.loop)
 	return n, nil
 }
 
@@ -147,6 +176,9 @@ func messageOf(row vault.SessionRow) (m message, ok bool) {
 		m.text = clip(row.Text, maxAnswer)
 	case row.Kind == vault.RowUser && typed(row):
 		m.text, m.user, m.trusted = ownWords(row.Text), true, !row.Untrusted
+		if row.Origin != nil {
+			m.note = row.Origin.Path
+		}
 	}
 	return m, strings.TrimSpace(m.text) != ""
 }

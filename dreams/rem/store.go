@@ -97,11 +97,13 @@ func (r *REM) store(_ context.Context, tick review.Tick) (outcome string, err er
 }
 
 func (f *finding) note(text string) (data []byte, err error) {
-	properties := [][2]string{{"stated_at", f.StatedAt.Format(time.RFC3339)}, {"session", f.Session}}
 	if f.Session == "" {
-		properties = append(properties, [2]string{"source", links.Wikilink(f.Path, "")})
+		f.Note = f.Path
 	}
-	properties = append(properties, [2]string{"quote", note.Inert(f.Quote)}, [2]string{"replaces", note.Inert(f.Replaces)})
+	properties := [][2]string{
+		{"stated_at", f.StatedAt.Format(time.RFC3339)}, {"session", f.Session}, {"source", f.Note},
+		{"quote", note.Inert(f.Quote)}, {"replaces", note.Inert(f.Replaces)},
+	}
 	if f.Private {
 		properties = append(properties, [2]string{"somora", "local"})
 	}

@@ -19,9 +19,11 @@ const maxAnswer = 600
 // A message is a piece of what is read: of a conversation, or of a note.
 type message struct {
 	text    string
-	user    bool // the user wrote it
-	trusted bool // with no text from outside beside it
-	old     bool // it has been read, and is shown only for the sense of what follows
+	user    bool   // the user wrote it
+	trusted bool   // with no text from outside beside it
+	old     bool   // it has been read, and is shown only for the sense of what follows
+	loop    string // "start" or "end" for the edge of a review loop, which has no text
+	note    string // the note in which it was typed
 	at      time.Time
 	through int64 // the marker for when it has been read; 0 within a long message
 }

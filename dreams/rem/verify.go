@@ -31,6 +31,7 @@ func (s source) title() string { return strings.TrimSuffix(path.Base(s.Path), pa
 // that a tick gets.
 type finding struct {
 	source
+	Note     string    `json:"note,omitempty"` // in which a session's message was typed
 	Topic    string    `json:"topic"`
 	Quote    string    `json:"quote"`
 	StatedAt time.Time `json:"statedAt"`
@@ -97,7 +98,7 @@ func verify(c claim, from source, part []message) (_ *finding, fault string) {
 		return nil, "it repeats the assistant"
 	}
 	return &finding{
-		source: from, Topic: oneLine(c.Topic), Quote: clip(quote, maxQuote), StatedAt: part[at].at, Private: from.private,
+		source: from, Note: part[at].note, Topic: oneLine(c.Topic), Quote: clip(quote, maxQuote), StatedAt: part[at].at, Private: from.private,
 		fact: fact, importance: min(max(c.Importance, 1), 3), trusted: part[at].trusted,
 	}, ""
 }
@@ -141,7 +142,7 @@ func withWishes(found []*finding, from source, part []message) []*finding {
 			if len(wanted.Words)+len(wanted.Facts) == 0 {
 				continue
 			}
-			own := &finding{source: from, Quote: sentence, StatedAt: m.at, fact: strings.TrimSpace(match[1]), importance: 4, trusted: true, wished: true}
+			own := &finding{source: from, Note: m.note, Quote: sentence, StatedAt: m.at, fact: strings.TrimSpace(match[1]), importance: 4, trusted: true, wished: true}
 			found = slices.DeleteFunc(found, func(f *finding) bool {
 				said := facts.Read(f.fact)
 				if !f.StatedAt.Equal(m.at) || !quotes(sentence, f.Quote) && (!quotes(f.Quote, match[1]) || 2*wanted.Shared(said) <= len(said.Words)) {

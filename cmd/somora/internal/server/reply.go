@@ -11,6 +11,8 @@ import (
 	"github.com/somora/somora/agents/attach"
 	"github.com/somora/somora/agents/persona"
 	"github.com/somora/somora/agents/session"
+	"github.com/somora/somora/dreams"
+	"github.com/somora/somora/dreams/rem"
 	"github.com/somora/somora/inbox"
 	"github.com/somora/somora/inbox/review"
 	"github.com/somora/somora/recall"
@@ -38,6 +40,9 @@ var statuses = map[error]int{
 	agents.ErrBadCall:      http.StatusBadRequest,
 	agents.ErrNoAgent:      http.StatusNotFound,
 	attach.ErrUnfit:        http.StatusBadRequest,
+	dreams.ErrBusy:         http.StatusConflict,
+	dreams.ErrUnknown:      http.StatusNotFound,
+	rem.ErrRefused:         http.StatusBadRequest,
 	inbox.ErrStopped:       http.StatusConflict,
 	inbox.ErrUnknownJob:    http.StatusNotFound,
 	persona.ErrExists:      http.StatusConflict,

@@ -18,6 +18,7 @@ import (
 	"github.com/somora/somora/agents/tool/mcp"
 	"github.com/somora/somora/agents/tool/shell"
 	"github.com/somora/somora/dreams"
+	"github.com/somora/somora/dreams/rem"
 	"github.com/somora/somora/inbox"
 	"github.com/somora/somora/inbox/review"
 	"github.com/somora/somora/recall"
@@ -34,6 +35,7 @@ type Parts struct {
 	Inbox  *inbox.Inbox
 	Review *review.Board
 	Dreams *dreams.Dreams
+	REM    *rem.REM
 
 	Shell     *shell.Shell
 	MCPClient *mcp.Client
@@ -58,6 +60,8 @@ type Owner interface {
 	Busy() (done func(), err error)
 	// Ask runs a turn, as busy work.
 	Ask(context.Context, inbox.Job) (string, error)
+	// StartDream runs a phase beyond the request, as busy work.
+	StartDream(phase string, req dreams.Request) error
 	// Reloaded says what became of the last change to the settings.
 	Reloaded() (Reloaded, error)
 	// Release begins to stop, and reports false if the owner is too busy to.
@@ -88,6 +92,7 @@ func New(opts Options) http.Handler {
 	s.memoryRoutes(m)
 	s.historyRoutes(m)
 	s.reviewRoutes(m)
+	s.dreamRoutes(m)
 	s.toolRoutes(m)
 	s.sendRoutes(m)
 	m.raw("/mcp", MaxBody, opts.MCP.ServeHTTP)

@@ -20,6 +20,7 @@ func (s *Service) followModels() error {
 			return err
 		}
 		s.Inbox.Resume() // the cap may be higher now
+		s.resumeDreams()
 		return nil
 	}, keys...)
 	return nil

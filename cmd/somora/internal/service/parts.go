@@ -25,6 +25,7 @@ func (s *Service) parts() []func() error {
 		s.openTeam,
 		s.openInbox,
 		s.openDreams,
+		s.openREM,
 		s.followModels,
 		s.openStatusNote,
 		s.openWatcher,
