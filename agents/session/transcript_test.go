@@ -41,21 +41,21 @@ func TestATranscriptGrowsByPartsAndFollowsAReset(t *testing.T) {
 	archive, err := s.Reset()
 	must(err)
 	must(archive.Transcribe())
-	all := ""
+	var all []byte
 	for n := 1; n <= archive.parts(); n++ {
 		src, err := v.Read(archive.part(n))
 		must(err)
 		if private := strings.Contains(string(src), fmt.Sprintf("question %d.", firstPrivate)); private != strings.Contains(string(src), "somora: local") {
 			t.Errorf("part %d holds a private turn: %t, but its property says otherwise", n, private)
 		}
-		all += string(src)
+		all = append(all, src...)
 	}
 	for i := range turns {
-		if n := strings.Count(all, fmt.Sprintf("question %d.", i)); n != 1 {
+		if n := strings.Count(string(all), fmt.Sprintf("question %d.", i)); n != 1 {
 			t.Errorf("question %d is there %d times", i, n)
 		}
 	}
-	if s.parts() != 0 || strings.Contains(all, "a long result") {
+	if s.parts() != 0 || strings.Contains(string(all), "a long result") {
 		t.Error("notes stayed behind, or hold a tool's result")
 	}
 }

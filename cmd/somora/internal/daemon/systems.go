@@ -33,9 +33,9 @@ func (systemd) define(s *Service, program string) ([]byte, error) {
 		return nil, fmt.Errorf("systemd runs no program whose path holds a quote or a backslash, as %s does; move it", program)
 	}
 	// Variables are expanded in arguments, but not in the program's path.
-	command := `"` + strings.ReplaceAll(program, "%", "%%") + `"`
+	command := []string{`"` + strings.ReplaceAll(program, "%", "%%") + `"`}
 	for _, arg := range s.arguments() {
-		command += ` "` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "%", "%%", "$", "$$").Replace(arg) + `"`
+		command = append(command, `"`+strings.NewReplacer(`\`, `\\`, `"`, `\"`, "%", "%%", "$", "$$").Replace(arg)+`"`)
 	}
 	// With KillMode=mixed, the commands of a turn get its last seconds too.
 	return fmt.Appendf(nil, `[Unit]
@@ -50,7 +50,7 @@ TimeoutStopSec=30
 
 [Install]
 WantedBy=default.target
-`, description, command), nil
+`, description, strings.Join(command, " ")), nil
 }
 
 func systemctl(args ...string) step { return must(append([]string{"systemctl", "--user"}, args...)...) }
@@ -123,10 +123,10 @@ func (scheduler) define(s *Service, program string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	command := "--headless" // a console that has no window
+	command := []string{"--headless"} // a console that has no window
 	for _, arg := range append([]string{program}, s.arguments()...) {
 		// No path holds a quote, but a backslash at its end would escape ours.
-		command += ` "` + arg + arg[len(strings.TrimRight(arg, `\`)):] + `"`
+		command = append(command, `"`+arg+arg[len(strings.TrimRight(arg, `\`)):]+`"`)
 	}
 	// The defaults would stop the task on battery and after three days.
 	return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(fmt.Appendf(nil, `<?xml version="1.0" encoding="UTF-16"?>
@@ -144,7 +144,7 @@ func (scheduler) define(s *Service, program string) ([]byte, error) {
   </Settings>
   <Actions Context="Author"><Exec><Command>conhost.exe</Command><Arguments>%s</Arguments></Exec></Actions>
 </Task>
-`, description, escape(account.Username), escape(command)))
+`, description, escape(account.Username), escape(strings.Join(command, " "))))
 }
 
 func (t scheduler) install(s *Service) []step {

@@ -33,9 +33,13 @@ func (s *Service) statusChanged() {
 // openStatusNote has the host keep Status.md, also while it is paused.
 func (s *Service) openStatusNote() error {
 	s.onStatus(s.spendStatus)
-	if !s.host.serving || s.role.standby != nil {
-		return nil
+	if s.host.serving && s.role.standby == nil {
+		s.keepStatusNote()
 	}
+	return nil
+}
+
+func (s *Service) keepStatusNote() {
 	var (
 		records = map[string]bool{}
 		count   atomic.Int64
@@ -99,7 +103,6 @@ func (s *Service) openStatusNote() error {
 		}
 		return nil
 	})
-	return nil
 }
 
 func (s *Service) writeStatusNote(records int) error {

@@ -21,7 +21,7 @@ func (s *Service) openTranscripts() error {
 		default:
 		}
 	}})
-	flush := func() error {
+	flush := func() {
 		for key := range due.Range {
 			due.Delete(key)
 			ended := key.(ref)
@@ -33,7 +33,6 @@ func (s *Service) openTranscripts() error {
 				s.Log.Warn("cannot write a session as a note", "agent", ended.agent, "cause", err)
 			}
 		}
-		return nil
 	}
 	s.run(func(ctx context.Context) error {
 		for {
@@ -41,12 +40,12 @@ func (s *Service) openTranscripts() error {
 			case <-wake:
 			case <-ctx.Done():
 			}
-			if pause(ctx, noteDelay) != nil {
-				return nil
+			if err := pause(ctx, noteDelay); err != nil {
+				return err
 			}
-			_ = flush() // it reports for itself
+			flush()
 		}
 	})
-	s.onClose(flush)
+	s.onClose(func() error { flush(); return nil })
 	return nil
 }
