@@ -60,20 +60,17 @@ func (s *Snapshot) Check(o CheckOptions) []Finding {
 // link to, and that is not just a page under another name, is wanted instead.
 func (s *Snapshot) deadLinks(wantedBy int) (dead, wanted []Finding) {
 	g, referrers := s.graph(), map[string][]Finding{}
-	var named map[string][]*Page
 	for _, p := range s.Pages {
 		seen := map[string]bool{}
 		for _, link := range g.links[p] {
 			if link.File != "" || seen[fold(link.Target)] {
 				continue
 			}
-			if seen[fold(link.Target)] = true; named == nil {
-				named = s.byAnyName()
-			}
+			seen[fold(link.Target)] = true
 			key := Slug(cleanSlug(path.Base(link.Target)))
 			f := Finding{Kind: DeadLink, Pages: []string{p.Slug}, Target: link.Target}
 			f.Reason = fmt.Sprintf("%s links to %q, which does not exist.", p.Slug, link.Target)
-			switch likely := named[key]; {
+			switch likely := s.named()[key]; {
 			case len(likely) == 1 && (p.Private || !likely[0].Private):
 				f.Fix = &Fix{Op: FixRetarget, Page: p.Slug, Text: link.Target, To: likely[0].Slug}
 				dead = append(dead, f)

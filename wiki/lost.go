@@ -35,7 +35,7 @@ func (l Loss) String() string {
 	case !l.OfSource:
 		return fmt.Sprintf("The page would lose the line %q: keep it, or move it to the timeline as superseded.", l.Line)
 	case l.Kind == LostLine:
-		return fmt.Sprintf("The note's line %q is left out: add it.", l.Line)
+		return fmt.Sprintf("The note's line %q is left out: add it, in the note's own words.", l.Line)
 	}
 	return fmt.Sprintf("The %s %q from the note's line %q is left out: add it.", l.Kind, l.Text, l.Line)
 }
@@ -91,6 +91,11 @@ func Lost(before, after []byte, source string) (losses []Loss) {
 	for _, s := range said {
 		if !has[s.key] {
 			losses = append(losses, s.leftOut(now, added, had)...)
+		}
+	}
+	for _, loss := range dropped(said, now, added, had) {
+		if !slices.ContainsFunc(losses, func(l Loss) bool { return l.OfSource && strings.Contains(l.Line, loss.Line) }) {
+			losses = append(losses, loss)
 		}
 	}
 	return append(losses, staleDates(said, old, now, had)...)

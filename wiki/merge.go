@@ -64,6 +64,9 @@ type Change struct {
 	// Verbatim adds the source's lines that the edits leave out to the notes,
 	// word for word, where the change would be refused. It suits a last attempt.
 	Verbatim bool `json:"verbatim,omitempty"`
+	// Base, if set, is the [Page.Hash] that the change was made for. A page that
+	// has another by now gives [vault.ErrChanged].
+	Base string `json:"base,omitempty"`
 }
 
 // A Result is what a change did to a page, or would do.
@@ -121,6 +124,9 @@ func (w *Wiki) edit(run vault.Run, slug string, edit func(*Snapshot, *Page, []by
 }
 
 func (s *Snapshot) change(slug string, old []byte, c Change) ([]byte, error) {
+	if c.Base != "" && c.Base != digest(string(old), 16) {
+		return nil, fmt.Errorf("%s: %w", slug, vault.ErrChanged)
+	}
 	size := 0
 	for _, edit := range c.Edits {
 		size += len(edit.Text) + len(edit.Old)

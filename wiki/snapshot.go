@@ -31,6 +31,7 @@ type Snapshot struct {
 	byPath   map[string]*Page
 	byKey    map[string][]*Page
 	graph    func() *graph
+	named    func() map[string][]*Page
 	public   func() *Snapshot
 	remote   bool // private pages are left out
 }
@@ -63,7 +64,7 @@ func (s *Snapshot) index() {
 	for _, p := range s.Pages {
 		s.byPath[p.Path], s.byKey[p.key] = p, append(s.byKey[p.key], p)
 	}
-	s.graph = sync.OnceValue(s.resolveAll)
+	s.graph, s.named = sync.OnceValue(s.resolveAll), sync.OnceValue(s.byAnyName)
 	s.public = sync.OnceValue(func() *Snapshot {
 		public := *s
 		public.remote, public.Pages = true, slices.DeleteFunc(slices.Clone(s.Pages), func(p *Page) bool { return p.Private })

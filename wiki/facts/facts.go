@@ -18,6 +18,7 @@ import (
 // The kinds of fact.
 const (
 	Number = "number"
+	Unit   = "amount" // a number with its unit
 	Date   = "date"
 	Name   = "name"
 	Link   = "link"
@@ -40,6 +41,7 @@ type Text struct {
 	Negated         bool
 	german, english int // counts of telltale words
 	keys            map[string]bool
+	unitless        []string // the keys of numbers with no unit beside them
 }
 
 type patterns struct{ wikilink, mdlink, address, denial *regexp.Regexp }
@@ -60,7 +62,9 @@ func Read(line string) *Text {
 	if strings.ContainsAny(line, "[@:") {
 		line = t.readLinks(line)
 	}
-	t.readWords(t.readNumbers(t.readDates(line)))
+	line = t.readNumbers(t.readDates(line))
+	t.readWords(line)
+	t.shareUnits(line)
 	return t
 }
 
@@ -147,6 +151,14 @@ func (t *Text) Shared(other *Text) (count int) {
 // Covers reports whether the text holds every word and fact of other.
 func (t *Text) Covers(other *Text) bool {
 	return t.Shared(other) == len(other.Words) && !slices.ContainsFunc(other.Facts, func(f Fact) bool { return !t.States(f) })
+}
+
+// CoversWith is [Text.Covers] for a line under headings, whose words it need not
+// repeat. A denial is covered only by a denial.
+func (t *Text) CoversWith(headings, other *Text) bool {
+	lacksWord := func(word string) bool { return !t.keys["stem:"+word] && !headings.keys["stem:"+word] }
+	lacksFact := func(f Fact) bool { return !t.States(f) && !headings.States(f) }
+	return (t.Negated || !other.Negated) && !slices.ContainsFunc(other.Words, lacksWord) && !slices.ContainsFunc(other.Facts, lacksFact)
 }
 
 // Language returns "de" or "en", or "" if the text does not show which.

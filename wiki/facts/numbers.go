@@ -56,14 +56,18 @@ func (t *Text) readNumbers(line string) string {
 		t.add(Fact{Kind: Number, Text: m[0], readings: []string{fmt.Sprintf("time:%d:%d", hour, minute)}})
 		return " · "
 	})
-	return replace(p.number, line, func(m []string, _ string) string {
+	places := p.number.FindAllStringIndex(line, -1)
+	return replace(p.number, line, func(m []string, before string) string {
 		keys := numberKeys(m[2], zeros(strings.ToLower(strings.TrimSpace(m[3]+m[4]))))
 		for i := range keys {
 			if m[1] != "" {
 				keys[i] += " below zero"
 			}
 		}
-		t.add(Fact{Kind: Number, Text: strings.TrimLeft(m[0], " (:"), readings: keys})
+		number := Fact{Kind: Number, Text: strings.TrimLeft(m[0], " (:"), readings: keys}
+		t.add(number)
+		t.readUnit(number, before, line[places[0][1]:])
+		places = places[1:]
 		return " · "
 	})
 }

@@ -92,8 +92,10 @@ func (t *Text) readWords(line string) {
 			t.readCJK(w.text)
 		case digits == "1":
 			t.state("number:1")
+			t.unitless = append(t.unitless, "number:1")
 		case digits != "":
 			t.add(Fact{Kind: Number, Text: w.text, readings: []string{"number:" + digits, "word:" + plain}})
+			t.unitless = append(t.unitless, "number:"+digits)
 		case classes()[w.lower] != 0:
 		case month > 0 && unicode.IsUpper(initial) && w.lower != "jan":
 			t.add(Fact{Kind: Date, Text: w.text, readings: []string{dateKey(0, month, 0)}})
