@@ -130,7 +130,10 @@ func (s *statement) leftOut(now, added []*statement, had map[string]bool) (losse
 		}
 	}
 	correction := false
-	for _, f := range said.Facts {
+	for i, f := range said.Facts {
+		if f.Kind == facts.Unit && !near.States(said.Facts[i-1]) {
+			continue // its number is missing already
+		}
 		correction = correction || f.Denied
 		where := &near
 		if f.Kind == facts.Name || f.Kind == facts.Link {

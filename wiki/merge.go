@@ -12,7 +12,6 @@ import (
 	"github.com/somora/somora/vault"
 	"github.com/somora/somora/vault/links"
 	"github.com/somora/somora/vault/note"
-	"github.com/somora/somora/wiki/facts"
 )
 
 // A Source is what a change brings into the wiki, and where that was said.
@@ -98,6 +97,26 @@ func (s *Snapshot) PreviewMerge(slug string, c Change) (Result, error) {
 // SetProperty changes one property of a page, and no other byte.
 func (w *Wiki) SetProperty(run vault.Run, slug, key string, value any) (Result, error) {
 	return w.edit(run, slug, func(_ *Snapshot, _ *Page, old []byte) ([]byte, error) { return note.SetProperty(old, key, value) })
+}
+
+// ChangeList adds values to a list property of a page, and takes others out.
+func (w *Wiki) ChangeList(run vault.Run, slug, key string, add, remove []string) (Result, error) {
+	return w.edit(run, slug, func(_ *Snapshot, _ *Page, old []byte) ([]byte, error) {
+		have := note.Parse(old).Strings(key)
+		among := func(list []string, value string) bool {
+			return slices.ContainsFunc(list, func(other string) bool { return fold(cleanSlug(other)) == fold(cleanSlug(value)) })
+		}
+		values := slices.DeleteFunc(slices.Clone(have), func(value string) bool { return among(remove, value) })
+		for _, value := range add {
+			if value = oneLine(value); value != "" && !among(values, value) {
+				values = append(values, value)
+			}
+		}
+		if slices.Equal(values, have) {
+			return old, nil
+		}
+		return note.SetProperty(old, key, values)
+	})
 }
 
 func (w *Wiki) edit(run vault.Run, slug string, edit func(*Snapshot, *Page, []byte) ([]byte, error)) (Result, error) {
@@ -211,7 +230,7 @@ func (e *editor) keep(losses []Loss) {
 			continue
 		}
 		text := strings.TrimLeft(loss.Line, "# ")
-		if slices.ContainsFunc(facts.Read(text).Facts, func(f facts.Fact) bool { return f.Denied }) {
+		if Corrects(text) {
 			e.addText(e.wording.Timeline, "- "+e.today+" — "+text)
 		} else {
 			e.addText(e.wording.Notes, "- "+text)

@@ -19,9 +19,7 @@ func dropped(said, now, added []*statement, had map[string]bool) (losses []Loss)
 		}
 	}
 	wanted, written := split(said, &source), split(added, &fresh)
-	wanted = slices.DeleteFunc(wanted, func(s *statement) bool {
-		return slices.ContainsFunc(s.facts().Facts, func(f facts.Fact) bool { return f.Denied })
-	})
+	wanted = slices.DeleteFunc(wanted, (*statement).corrects)
 	// A sentence that stands as it was said is the witness of no other.
 	var open []*statement
 	for _, s := range wanted {
@@ -98,4 +96,13 @@ func Invented(text string, given ...string) *Refusal {
 		return nil
 	}
 	return &Refusal{Reasons: reasons[:min(len(reasons), 10)]}
+}
+
+// Corrects reports whether a text denies a date, as "14 March, not 4 March" does.
+func Corrects(text string) bool {
+	return slices.ContainsFunc(strings.Split(text, "\n"), func(line string) bool { return (&statement{text: line}).corrects() })
+}
+
+func (s *statement) corrects() bool {
+	return slices.ContainsFunc(s.facts().Facts, func(f facts.Fact) bool { return f.Denied })
 }
