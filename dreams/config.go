@@ -73,6 +73,7 @@ type LucidConfig struct {
 	RequireApproval bool    `yaml:"requireApproval"`
 	MaxCallsPerTurn int     `yaml:"maxCallsPerTurn"`
 	MaxFindings     int     `yaml:"maxFindings"`
+	MaxPairs        int     `yaml:"maxPairs"` // of passages that one run has judged
 	OversizedChars  int     `yaml:"oversizedChars"`
 	AutoLinks       bool    `yaml:"autoLinks"`
 	AutoLinksPerRun int     `yaml:"autoLinksPerRun"`
@@ -82,7 +83,7 @@ type LucidConfig struct {
 func DefaultLucid() LucidConfig {
 	return LucidConfig{
 		Enabled: true, IntervalDays: 7, RequireApproval: true, MaxCallsPerTurn: 3,
-		MaxFindings: 12, OversizedChars: 50_000, AutoLinks: true, AutoLinksPerRun: 30,
+		MaxFindings: 12, MaxPairs: 200, OversizedChars: 50_000, AutoLinks: true, AutoLinksPerRun: 30,
 	}
 }
 

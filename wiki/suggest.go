@@ -110,7 +110,9 @@ func inProse(n *note.Note, src string, start, end int) bool {
 	window := max(0, start-2000) // so that one endless line costs no more than many
 	before := src[window+strings.LastIndexByte(src[window:start], '\n')+1 : start]
 	joined := before[strings.LastIndexAny(before, " \t")+1:]
-	open := func(left, right string) bool { return strings.LastIndex(before, left) > strings.LastIndex(before, right) }
+	open := func(left, right string) bool {
+		return strings.LastIndex(before, left) > strings.LastIndex(before, right)
+	}
 	next, _ := utf8.DecodeRuneInString(src[min(end+1, len(src)):])
 	if strings.ContainsAny(joined, `/#@\=.-_^!`) || end < len(src) && strings.ContainsAny(src[end:end+1], "-_/@.") && inWord(next) ||
 		open("[", "]") || open("<", ">") || open("](", ")") || strings.Count(before, "$")%2 == 1 || strings.HasPrefix(before, "[^") {

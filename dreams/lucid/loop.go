@@ -101,7 +101,7 @@ func (l *Loop) Extension() agents.Extension {
 			}
 			usual := scene.Turn.Tools
 			scene.Turn.Tools = tool.Filter{Within: &usual, Deny: []string{
-				"toolset:exec", "toolset:skill", "toolset:agents", "toolset:team", "agent_*", "*subagent*", "builder_*", "file_write", "file_patch",
+				"toolset:exec", "toolset:skill", "toolset:agents", "builder_*", "file_write", "file_patch",
 			}}
 			if scene.Dry || scene.Turn.Words == "" {
 				return nil

@@ -8,11 +8,11 @@ import (
 
 // words are those of the findings, in the wiki's language.
 type words struct {
-	series, privateSeries            string
-	contradict, replace, move, fold  string
-	noFix, noted, gone, changed      string
-	linked                           string
-	titles, logged                   map[string]string // by kind
+	series, privateSeries           string
+	contradict, replace, move, fold string
+	noFix, noted, gone, changed     string
+	linked                          string
+	titles, logged                  map[string]string // by kind
 }
 
 func wordsFor(s *wiki.Snapshot) words {

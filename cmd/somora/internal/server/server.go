@@ -18,6 +18,7 @@ import (
 	"github.com/somora/somora/agents/tool/mcp"
 	"github.com/somora/somora/agents/tool/shell"
 	"github.com/somora/somora/dreams"
+	"github.com/somora/somora/dreams/lucid"
 	"github.com/somora/somora/dreams/rem"
 	"github.com/somora/somora/inbox"
 	"github.com/somora/somora/inbox/review"
@@ -36,6 +37,7 @@ type Parts struct {
 	Review *review.Board
 	Dreams *dreams.Dreams
 	REM    *rem.REM
+	Loop   *lucid.Loop // nil while the wiki is off
 
 	Shell     *shell.Shell
 	MCPClient *mcp.Client
@@ -93,6 +95,7 @@ func New(opts Options) http.Handler {
 	s.historyRoutes(m)
 	s.reviewRoutes(m)
 	s.dreamRoutes(m)
+	m.json("GET /dream/loop-state", s.loopState)
 	s.toolRoutes(m)
 	s.sendRoutes(m)
 	m.raw("/mcp", MaxBody, opts.MCP.ServeHTTP)

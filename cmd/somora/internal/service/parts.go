@@ -26,6 +26,7 @@ func (s *Service) parts() []func() error {
 		s.openInbox,
 		s.openDreams,
 		s.openREM,
+		s.openWikiDreams,
 		s.followModels,
 		s.openStatusNote,
 		s.openWatcher,
