@@ -53,6 +53,8 @@ type Report struct {
 
 	Rounds int `json:"rounds,omitempty"` // calls of the model
 	Steps  int `json:"steps,omitempty"`  // rounds of tool calls that a budget has paid for
+	// Builder says that the turn had caps of its own in place of a budget.
+	Builder bool `json:"builder,omitempty"`
 	// Forced is the code, and Why the words, for which it had to stop early.
 	Forced string `json:"forced,omitempty"`
 	Why    string `json:"why,omitempty"`
