@@ -69,22 +69,26 @@ func (u *turn) askUser(ctx context.Context, q Question) error {
 
 // raise publishes a question, or its answer, also where the attendant watches.
 func (u *turn) raise(e event.Event) {
-	u.publish(e)
-	if e, elsewhere := u.forAttendant(e); elsewhere {
-		u.Events.Publish(e)
+	raised, elsewhere := u.forAttendant(e)
+	if elsewhere || u.Attendant == nil {
+		u.publish(e)
+	}
+	if u.Attendant != nil {
+		u.Events.Publish(raised)
 	}
 }
 
-// forAttendant words an event for the attendant's session, if that is another.
+// forAttendant words an event for the attendant's session, and says if that is another.
 func (u *turn) forAttendant(e event.Event) (_ event.Event, elsewhere bool) {
 	to := u.Attendant
-	if to == nil || laneKey(to.Agent, to.Session) == laneKey(u.Turn.Agent, u.Turn.Session) {
+	if to == nil {
 		return e, false
 	}
-	if e.Agent, e.Session, e.Turn = to.Agent, to.Session, to.ID; e.Text != "" {
+	elsewhere = laneKey(to.Agent, to.Session) != laneKey(u.Turn.Agent, u.Turn.Session)
+	if e.Agent, e.Session, e.Turn = to.Agent, to.Session, to.ID; elsewhere && e.Text != "" {
 		e.Text = "let " + u.Turn.Agent + " " + e.Text
 	}
-	return e, true
+	return e, elsewhere
 }
 
 // raised returns the open questions of other sessions that this one's watcher answers.

@@ -45,7 +45,7 @@ func (b *Inbox) Status() Status {
 	s := b.notices.status()
 	for _, w := range b.list(func(j *work.Job) bool { return !j.Finished() || j.Error != "" && !j.Retired && !j.Stopped }) {
 		switch {
-		case w.State == StateRunning:
+		case w.State == StateRunning || w.State == StateWaiting:
 			s.Running = append(s.Running, w)
 		case w.State != StateFailed:
 			if s.Queued++; s.Queued <= listedJobs {

@@ -137,6 +137,18 @@ func (c *Crew) pay(t tree, job work.Job) (at time.Time, err error) {
 	return time.Time{}, err
 }
 
+// PendingWakes returns the work that has ended and is yet to wake a session.
+func (c *Crew) PendingWakes(agent, session string) (ids []string) {
+	for _, job := range c.inbox.Records(func(j *work.Job) bool {
+		return wanted(*j) && j.Finished() && !j.Told && j.Brief.From == agent && j.Brief.FromSession == session
+	}) {
+		if _, queued := c.inbox.Record(wakeID(job.ID)); !queued {
+			ids = append(ids, job.ID)
+		}
+	}
+	return ids
+}
+
 // lingers reports whether a request's answer must wait for its tree. One that is
 // attended does not, because its asker sees the later turns.
 func (c *Crew) lingers(job inbox.Job) bool {

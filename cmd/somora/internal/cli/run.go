@@ -31,7 +31,8 @@ func (a *app) run() *cobra.Command {
 		Short: "Ask an agent, and print its answer",
 		Long: `Run one turn and print the answer, and nothing else, on standard output. With no
 model configured, the answer quotes the best passages. Without TEXT, or with -,
-the text is read from standard input.
+the text is read from standard input. If the agent hands work to others, the
+command waits for all of it; "somora trace" then shows who did what.
 
 On a terminal a risky tool call asks for permission; elsewhere it is refused.`,
 		Example: `  somora run what did we decide about the boiler
@@ -48,6 +49,9 @@ On a terminal a risky tool call asks for permission; elsewhere it is refused.`,
 				if message.Text, err = interruptible(cmd.Context(), readInput); err != nil {
 					return err
 				}
+			}
+			if cmd.Flags().Changed("max-iterations") && message.MaxSteps < 1 {
+				return usagef("--max-iterations must be 1 or more")
 			}
 			if message.Text == "" {
 				return usagef("give the text to send, or pipe it in")
@@ -70,6 +74,7 @@ On a terminal a risky tool call asks for permission; elsewhere it is refused.`,
 	laneFlags(cmd, &message.Agent, &message.Session)
 	modelFlags(cmd, &message.Provider, &message.Model)
 	flags.StringArrayVar(&files, "attach", nil, "a text, PDF or image `file` to send along, or - for standard input; repeatable")
+	flags.IntVar(&message.MaxSteps, "max-iterations", 0, "at most `N` steps for the agent and all that it hands over (default: team.maxIterations, 50)")
 	flags.BoolVar(&asJSON, "json", false, "print the answer with its model, usage and run as JSON")
 	return cmd
 }

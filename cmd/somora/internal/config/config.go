@@ -18,6 +18,7 @@ import (
 	"github.com/goccy/go-yaml/ast"
 
 	"github.com/somora/somora/agents"
+	"github.com/somora/somora/agents/team"
 	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/dreams"
 	"github.com/somora/somora/inbox"
@@ -55,6 +56,7 @@ type Config struct {
 	Team   agents.Config     `yaml:",inline"`
 	Turns  agents.TurnConfig `yaml:",inline"`
 	Tools  tool.Config       `yaml:",inline"`
+	Crew   team.Config       `yaml:",inline"`
 	Inbox  inbox.Config      `yaml:"inbox"`
 	Memory recall.Config     `yaml:"memory"`
 	Watch  watch.Config      `yaml:"watch"`
@@ -164,6 +166,7 @@ func (c *Config) settle(home Home, d *decoder) error {
 		c.Team.Validate(),
 		c.Turns.Validate(c.Team),
 		c.Tools.Validate(),
+		c.Crew.Validate(c.Team),
 		c.Inbox.Validate(),
 		c.REM.Validate("rem", c.Team),
 		c.Wiki.Deep.Validate("wiki.deep", c.Team),

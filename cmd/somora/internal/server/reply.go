@@ -11,6 +11,7 @@ import (
 	"github.com/somora/somora/agents/attach"
 	"github.com/somora/somora/agents/persona"
 	"github.com/somora/somora/agents/session"
+	"github.com/somora/somora/agents/team"
 	"github.com/somora/somora/dreams"
 	"github.com/somora/somora/dreams/rem"
 	"github.com/somora/somora/inbox"
@@ -59,6 +60,7 @@ var statuses = map[error]int{
 	recall.ErrNotFound:     http.StatusNotFound,
 	review.ErrRefused:      http.StatusBadRequest,
 	review.ErrUnknown:      http.StatusNotFound,
+	team.ErrRefused:        http.StatusConflict,
 	vault.ErrAlreadyUndone: http.StatusConflict,
 	vault.ErrAmbiguousRun:  http.StatusBadRequest,
 	vault.ErrUnknownRun:    http.StatusNotFound,

@@ -48,6 +48,8 @@ type Send struct {
 	Provider  string `json:"provider,omitempty"`
 	Model     string `json:"model,omitempty"`
 	MaxRounds int    `json:"max_rounds,omitempty"`
+	// MaxSteps is the budget of the turn and of all that it hands over.
+	MaxSteps int `json:"max_iterations,omitempty"`
 }
 
 // Sent says that a message is queued.
@@ -81,8 +83,8 @@ func (s *server) job(r *http.Request, body Send) (job inbox.Job, err error) {
 	switch {
 	case strings.TrimSpace(body.Text) == "":
 		return job, errorf(http.StatusBadRequest, `the message is empty; send {"text": "…"}`)
-	case body.MaxRounds < 0:
-		return job, errorf(http.StatusBadRequest, "max_rounds is negative; leave it out for the agent's own limit")
+	case min(body.MaxRounds, body.MaxSteps) < 0:
+		return job, errorf(http.StatusBadRequest, "max_rounds or max_iterations is negative; leave it out for the usual limit")
 	case len(body.Attachments) > maxAttachments:
 		return job, errorf(http.StatusBadRequest, "a message takes up to %d attachments", maxAttachments)
 	}
@@ -91,7 +93,7 @@ func (s *server) job(r *http.Request, body Send) (job inbox.Job, err error) {
 	}
 	job = inbox.Job{
 		Text: body.Text, Origin: inbox.OriginHTTP, UserWords: true, Attended: body.Attended,
-		Provider: body.Provider, Model: body.Model, MaxRounds: body.MaxRounds,
+		Provider: body.Provider, Model: body.Model, MaxRounds: cmp.Or(body.MaxRounds, body.MaxSteps), MaxSteps: body.MaxSteps,
 	}
 	if body.Origin == inbox.OriginCLI {
 		job.Origin = inbox.OriginCLI
@@ -169,7 +171,7 @@ func (s *server) stayFor(id string, done func()) {
 		}
 	})()
 	for s.Life.Err() == nil {
-		if work, _ := s.Inbox.Job(id); work.State != inbox.StateQueued && work.State != inbox.StateRunning {
+		if work, _ := s.Inbox.Job(id); !slices.Contains([]string{inbox.StateQueued, inbox.StateRunning, inbox.StateWaiting}, work.State) {
 			return
 		}
 		select {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/somora/somora/agents"
 	"github.com/somora/somora/agents/skill"
+	"github.com/somora/somora/agents/team"
 	"github.com/somora/somora/agents/tool/mcp"
 	"github.com/somora/somora/agents/tool/shell"
 	"github.com/somora/somora/dreams"
@@ -33,6 +34,7 @@ type Parts struct {
 	Index  *recall.Index
 	Wiki   *wiki.Wiki
 	Team   *agents.Team
+	Crew   *team.Crew
 	Inbox  *inbox.Inbox
 	Review *review.Board
 	Dreams *dreams.Dreams
@@ -98,6 +100,7 @@ func New(opts Options) http.Handler {
 	m.json("GET /dream/loop-state", s.loopState)
 	s.toolRoutes(m)
 	s.sendRoutes(m)
+	s.teamRoutes(m)
 	m.raw("/mcp", MaxBody, opts.MCP.ServeHTTP)
 	return m
 }

@@ -198,14 +198,16 @@ type SessionWork struct {
 	Active   *inbox.Work  `json:"active"`
 	Queued   []inbox.Work `json:"queued"`
 	Children []inbox.Work `json:"children"` // open jobs that this session's turns asked for
+	// PendingWakes are the tasks and calls that have ended, and are yet to wake it.
+	PendingWakes []string `json:"pendingWakes"`
 }
 
 func (s *server) sessionWork(r sessionRequest) (any, error) {
-	work := SessionWork{Queued: []inbox.Work{}, Children: []inbox.Work{}}
+	work := SessionWork{Queued: []inbox.Work{}, Children: []inbox.Work{}, PendingWakes: orEmpty(s.Crew.PendingWakes(r.agent, r.session.Name))}
 	for _, job := range s.Inbox.Work(r.agent, r.session.Name) {
 		if work.Busy = true; job.State == inbox.StateRunning {
 			work.Active = &job
-		} else {
+		} else if job.State != inbox.StateWaiting {
 			work.Queued = append(work.Queued, job)
 		}
 	}

@@ -24,6 +24,7 @@ func (s *Service) parts() []func() error {
 		s.openTranscripts,
 		s.openTeam,
 		s.openInbox,
+		s.openCrew,
 		s.openDreams,
 		s.openREM,
 		s.openWikiDreams,
