@@ -25,6 +25,10 @@ type Scene struct {
 
 	Dry      bool // the prompt is only being looked at, so nothing may be written
 	NoRecall bool // set by Prepare, it turns automatic recall off
+	// Linked and Remarks, set by Prepare, are what the request points to, and
+	// what the user is told of that under the answer.
+	Linked  []Linked
+	Remarks []string
 	// Attendant, set by Prepare, is the job whose asker answers this turn's questions.
 	Attendant *inbox.Job
 

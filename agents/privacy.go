@@ -25,6 +25,7 @@ func (u *turn) inspect(local bool) {
 		u.Turn.Mark(false, file.path == "")
 	}
 	u.inspectSources()
+	u.inspectLinked()
 	for _, file := range u.Agent.Files {
 		u.markPrivate(u.privacy.File(file), fmt.Sprintf("`%s` is private", file))
 	}

@@ -93,7 +93,7 @@ func (u *turn) room(prefix engine.Request) int {
 // share is how much of some room history may take. Recall is sure of a third,
 // and attached text of a half.
 func (u *turn) share(room int) int {
-	attached := engine.Tokens(u.Job.Attached)
+	attached := engine.Tokens(u.Job.Attached) + u.linkedTokens()
 	for _, file := range u.files {
 		attached += engine.Message{Text: file.Text, Images: []engine.Image{{}}}.Tokens()
 	}
@@ -133,7 +133,7 @@ func (u *turn) compose(ctx context.Context, room int, shown []string) (asked vau
 			return asked, nil, err
 		}
 	}
-	sharers := min(1, len(u.Job.Attached)+len(u.files))
+	sharers := min(1, len(u.Job.Attached)+len(u.files)+len(u.Linked))
 	recalled, hits := passages(u.shareable(hits, u.model.Local), room/(1+sharers))
 	if u.see(hits); len(hits) > 0 {
 		parts = append(parts, templates.Prompt("recall", "passages", recalled))
@@ -144,6 +144,12 @@ func (u *turn) compose(ctx context.Context, room int, shown []string) (asked vau
 		u.publish(e)
 	}
 	room -= engine.Tokens(recalled)
+	asked = u.question(hits)
+	// The job's own material is sure of half.
+	own := engine.Tokens(u.Job.Attached) + len(u.files)*room
+	linked, pictures := u.presentLinked(ctx, &asked, room-min(own, room/2))
+	room -= engine.Message{Text: strings.Join(linked, ""), Images: pictures}.Tokens()
+	parts = append(parts, linked...)
 	if u.Job.Attached != "" && u.unasked() {
 		material, err := u.material(ctx, room-len(u.files)*engine.Message{Images: []engine.Image{{}}}.Tokens())
 		if err != nil {
@@ -158,13 +164,12 @@ func (u *turn) compose(ctx context.Context, room int, shown []string) (asked vau
 	if err != nil {
 		return asked, nil, err
 	}
-	asked = u.question(hits)
 	parts = slices.Concat(parts, files, []string{templates.Prompt("request")})
 	asked.Ephemeral = strings.Join(slices.DeleteFunc(parts, func(p string) bool { return p == "" }), "\n\n")
 	for _, hit := range hits {
 		asked.Shown = append(asked.Shown, hit.Key())
 	}
-	return asked, images, nil
+	return asked, append(images, pictures...), nil
 }
 
 // openTodos reminds the model of its checklist once the calls that wrote it may

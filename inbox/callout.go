@@ -13,37 +13,35 @@ import (
 
 const (
 	calloutMark = "[!somora]"
-	// working and waiting start the line that stands in for a slow or a held
-	// answer. It ends in dots and the job's tag.
-	working = "Working on it"
-	waiting = "Waiting until "
-	dots    = "… "
-	// lost replaces that line when no record of its job is left.
-	lost = "This request was lost before it was answered. To send it again, put >> after it."
+	// dots and the job's tag end the line that stands in for a slow or a held answer.
+	dots = "… "
 )
 
 // tag names a job inside a callout, as a comment that readers do not see. By it
 // the callout is found again whatever happens to the words above it.
 func tag(id string) string { return "%%" + id + "%%" }
 
-// callout returns what the note shows for a job in its present state.
+// callout returns what the note shows for a job in its present state, but for the
+// box that stops it.
 func callout(job work.Job) (title, body string) {
-	switch {
+	switch w := wordsOf(job); {
 	case job.HeldUntil != 0:
 		return job.Agent, heldLine(job, job.LastHold())
 	case !job.Finished():
 		return job.Agent, workingLine(job)
+	case job.Stopped:
+		return job.Agent, w.stopped + " " + w.again + " " + tag(job.ID)
 	case job.Error != "":
-		return job.Agent, note.Inert(sentence(job.Error)) + " To send the request again, put >> after it. " + tag(job.ID)
+		return job.Agent, note.Inert(w.failed+strings.TrimSuffix(strings.TrimSpace(job.Error), ".")+".") + " " + w.again + " " + tag(job.ID)
 	}
 	return job.Agent, job.Answer
 }
 
-func workingLine(job work.Job) string { return working + dots + tag(job.ID) }
+func workingLine(job work.Job) string { return wordsOf(job).working + dots + tag(job.ID) }
 
 func heldLine(job work.Job, hold work.Hold) string {
 	reason := strings.TrimSuffix(strings.TrimSpace(note.Inert(hold.Reason)), ".")
-	return waiting + hold.Until + ": " + reason + ". It then goes on by itself" + dots + tag(job.ID)
+	return wordsOf(job).waiting + hold.Until + ": " + reason + ". " + wordsOf(job).goesOn + dots + tag(job.ID)
 }
 
 // interim reports whether a request's callout is one that stood in for the job's answer.
@@ -54,10 +52,13 @@ func (r *request) interim(job work.Job) bool {
 
 // pointer replaces the working line of a finished job whose request is not above it.
 func pointer(job work.Job, notePath string) string {
+	if job.Stopped && job.Outbox == "" {
+		return wordsOf(job).stopped
+	}
 	if job.Outbox != "" {
 		notePath = job.Outbox
 	}
-	return "The outcome of this request is in " + link(notePath) + "."
+	return wordsOf(job).outcome + link(notePath) + "."
 }
 
 // gist reduces a callout to what quoting, indenting and line endings leave alone.
@@ -78,7 +79,7 @@ func (p *page) ours(r *request, notePath string) bool {
 	return slices.ContainsFunc(p.jobs, func(job work.Job) bool {
 		return r.gist == gistOf(callout(job)) || r.interim(job) ||
 			job.Outbox != "" && r.gist == gistOf(job.Agent, pointer(job, notePath))
-	}) || strings.HasSuffix(r.gist, gist(lost)) && r.AnswerEndLine == r.EndLine+2
+	}) || (strings.HasSuffix(r.gist, gist(english.lost)) || strings.HasSuffix(r.gist, gist(german.lost))) && r.AnswerEndLine == r.EndLine+2
 }
 
 // show returns the note with a job's callout under its request.
@@ -88,6 +89,9 @@ func (p *page) show(r *request, job work.Job, notePath string) []byte {
 		req.Answer = note.Span{}
 	}
 	title, body := callout(job)
+	if !job.Finished() {
+		body += "\n" + stopBox(job)
+	}
 	return note.Answer(p.src, req, title, body)
 }
 
@@ -113,5 +117,5 @@ func (p *page) placeholders() []placeholder {
 }
 
 var placeholderLine = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`> ((?:` + working + `|` + waiting + `.*?)` + dots + `%%(\w+)%%)`)
+	return regexp.MustCompile(`> ((?:` + english.working + `|` + german.working + `|(?:` + english.waiting + `|` + german.waiting + `).*?)` + dots + `%%(\w+)%%)`)
 })

@@ -40,25 +40,29 @@ func (d *noteDoor) deliver(id *identity, s *sighting) error {
 		d.work.Update(func(j *work.Job) { j.Gone = 0 }, found...),
 	}
 	for _, job := range p.jobs {
-		if r := p.byJob[job.ID]; r != nil {
-			errs = append(errs, d.show(id, r, job))
-		} else if job.State == work.Ended {
-			// The request may be missing only while the note is saved or renamed.
-			if wait := missingAfter - since(job.Gone); wait > 0 {
-				d.due.after(wait, id.Path)
-			} else {
-				errs = append(errs, d.divert(id, job, ""))
-			}
+		// A request may be missing only while the note is saved or renamed.
+		switch r, wait := p.byJob[job.ID], missingAfter-since(job.Gone); {
+		case !job.Finished() && halts(p.src, job):
+			d.Cancel(job.ID)
+		case r != nil:
+			errs = append(errs, d.show(id, p, r, job))
+		case job.State == work.Delivered:
+		case wait > 0:
+			d.due.after(wait, id.Path)
+		case job.State == work.Ended:
+			errs = append(errs, d.divert(id, p, job, ""))
+		case s.listed && !s.unread && p.deleted(job), !s.listed && d.owes(job, nil):
+			d.Cancel(job.ID) // with its note, a turn loses the box that it waits for
 		}
 	}
 	return errors.Join(append(errs, d.tidy(s))...)
 }
 
 // show brings one request up to date with its job.
-func (d *noteDoor) show(id *identity, r *request, job work.Job) error {
+func (d *noteDoor) show(id *identity, p *page, r *request, job work.Job) error {
 	due := r.marked() || job.Finished() && r.pending(job) || job.State == work.Ended && !r.shows(job) ||
 		r.interim(job) && r.gist != gistOf(callout(job))
-	if !due {
+	if !due && !d.owes(job, p.src) {
 		return d.work.Update(func(j *work.Job) {
 			if job.State == work.Ended {
 				j.State = work.Delivered
@@ -87,21 +91,28 @@ func (d *noteDoor) show(id *identity, r *request, job work.Job) error {
 		return nil // sent again, but not taken yet
 	}
 
-	shown := false
+	// The board is asked now: it may be waiting for this very file.
+	shown, blocks := false, d.blocks(job, p.src)
 	err := d.vault.Edit(job.Run, id.Path, func(src []byte) ([]byte, error) {
-		p := parsePage(src, d.cfg.SendMark).pair(d.work.Of(id.ID))
+		p := d.parse(src, id.ID)
 		r := p.byJob[job.ID]
 		if shown = r != nil; !shown {
 			return src, nil
 		}
-		return p.show(r, job, id.Path), nil
+		if due || r.Answer.Empty() {
+			src = p.show(r, job, id.Path)
+		}
+		return d.withBlocks(src, job, blocks), nil
 	})
 	switch {
 	case errors.Is(err, fs.ErrNotExist), err == nil && !shown:
 		d.due.after(retryAfter, id.Path)
 		return nil
 	case err != nil && job.State == work.Ended && d.notices.failures(id.Path) >= writeTries:
-		return errors.Join(err, d.divert(id, job, err.Error()))
+		return errors.Join(err, d.divert(id, p, job, err.Error()))
+	case err != nil && len(blocks) > 0 && d.notices.failures(id.Path) >= writeTries:
+		d.Cancel(job.ID) // it waits for a box that cannot be written
+		return err
 	case err != nil || !job.Finished():
 		return err
 	}
@@ -109,7 +120,7 @@ func (d *noteDoor) show(id *identity, r *request, job work.Job) error {
 }
 
 // divert puts in the outbox an answer that cannot go under its request.
-func (d *noteDoor) divert(id *identity, job work.Job, left string) error {
+func (d *noteDoor) divert(id *identity, p *page, job work.Job, left string) error {
 	why := "is no longer there"
 	if left != "" {
 		why = "could not be answered there"
@@ -117,7 +128,8 @@ func (d *noteDoor) divert(id *identity, job work.Job, left string) error {
 	quoted := "> " + strings.ReplaceAll(strings.TrimSpace(note.Inert(job.Text)), "\n", "\n> ")
 	about := "This request in " + link(id.Path) + " " + why + ":\n\n" + quoted
 	dir := path.Join(d.folder(job.Agent), "outbox")
-	if job.Outbox == "" {
+	if job.Outbox == "" && (!job.Stopped || left != "") {
+		job.Answer += d.loose(job, p.src)
 		if err := d.file(&job, dir, noteName(id.Path, "answer"), about, "To try again, ask again in a note."); err != nil {
 			return err
 		}
@@ -132,7 +144,7 @@ func (d *noteDoor) tidy(s *sighting) error {
 		return nil
 	}
 	for _, stray := range s.page.placeholders() {
-		run, text := vault.NewRun("Close a lost request in "+stem(s.path)), lost
+		run, text := vault.NewRun("Close a lost request in "+stem(s.path)), wordsIn(d.language).lost
 		if job, ok := d.work.Job(stray.id); ok {
 			asker := d.jobOf(job).Path
 			if job.State != work.Delivered {
@@ -151,7 +163,11 @@ func (d *noteDoor) tidy(s *sighting) error {
 			owner := p.byJob[stray.id]
 			for _, h := range p.placeholders() {
 				if h.id == stray.id && (owner == nil || !owner.Answer.Contains(h.span.Start)) {
-					return slices.Concat(src[:h.span.Start], []byte(text), src[h.span.End:]), nil
+					rest := src[h.span.End:]
+					if owner == nil || !owner.pending(*owner.job) {
+						rest = withoutStop(rest, stray.id)
+					}
+					return slices.Concat(src[:h.span.Start], []byte(text), rest), nil
 				}
 			}
 			return src, nil

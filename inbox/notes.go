@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/somora/somora/inbox/review"
 	"github.com/somora/somora/inbox/work"
 	"github.com/somora/somora/vault"
 	"github.com/somora/somora/vault/extract"
@@ -35,6 +36,10 @@ type noteDoor struct {
 	catchUp  func()
 	// asked holds, by the id of each waiting job, the note as it asked.
 	asked sync.Map
+
+	board    *review.Board // nil if no finding goes beneath a request
+	language string
+	proposed sync.Map // the ids of the jobs that the board has new blocks for
 }
 
 func newNoteDoor(b *Inbox) *noteDoor {
@@ -111,7 +116,9 @@ func (d *noteDoor) sight(p string) *sighting {
 		}
 		return s
 	}
-	s.unread = false
+	if s.unread = false; d.board != nil {
+		d.board.Saw(p, src)
+	}
 	if placeReason(s.place) == "" {
 		s.source = clippingSource(p, src)
 	}
@@ -119,6 +126,11 @@ func (d *noteDoor) sight(p string) *sighting {
 		s.page = parsePage(src, d.cfg.SendMark)
 	}
 	return s
+}
+
+// parse pairs a version of a note with the jobs of its identity.
+func (d *noteDoor) parse(src []byte, id string) *page {
+	return parsePage(src, d.cfg.SendMark).pair(d.work.Of(id))
 }
 
 func (d *noteDoor) mayAsk(src []byte) bool {
@@ -234,6 +246,7 @@ func (d *noteDoor) take(s *sighting, r *request) error {
 		fmt.Sprintf("@%s in %s: %s", agent, stem(s.path), r.Text),
 	)
 	job.Note, job.Key, job.Sum, job.Twins = id.ID, r.key, digest(s.page.src), s.page.twins(r.key)
+	job.Language = d.language
 	if r.job != nil {
 		if err := d.work.Update(func(j *work.Job) { j.Retired = true }, r.job.ID); err != nil {
 			return err
@@ -263,6 +276,9 @@ func (d *noteDoor) attach(job work.Job) (string, error) {
 	}
 	if err != nil {
 		return "", fmt.Errorf("the note that asked cannot be read (%w)", err)
+	}
+	if halts(src, job) { // while somora was not running
+		return "", ErrStopped
 	}
 	text, err := extract.Text(src)
 	if err != nil {

@@ -22,7 +22,7 @@ type page struct {
 type request struct {
 	note.Request
 	key     string
-	callout string
+	callout string // without the box that stops it
 	gist    string
 	job     *work.Job // nil if it has none
 }
@@ -47,6 +47,9 @@ func parsePage(src []byte, sendMark string) *page {
 	for _, req := range p.note.Requests(sendMark) {
 		words := norm.NFC.String(req.Agent + " " + strings.Join(strings.Fields(req.Text), " "))
 		callout := string(src[req.Answer.Start:req.Answer.End])
+		if strings.Contains(callout, "%%stop-") {
+			callout = stopLine().ReplaceAllString(callout, "")
+		}
 		p.requests = append(p.requests, &request{Request: req, key: digest([]byte(words)), callout: callout, gist: gist(callout)})
 	}
 	return p

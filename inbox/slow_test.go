@@ -48,7 +48,7 @@ func TestRequestEditedAndSentDuringItsTurn(t *testing.T) {
 		r.ran(1) // one session, one turn at a time
 		r.pass(time.Minute)
 		r.is("N.md", "@ann why?\n> [!somora] ann\n> answer 2\n")
-		r.has("agents/ann/outbox/N (answer).md", "> when?", "answer 1")
+		r.lists("agents/ann/outbox") // the first was stopped
 	})
 }
 
@@ -59,6 +59,7 @@ func TestTextTypedIntoTheWorkingCalloutSurvives(t *testing.T) {
 		r.pass(time.Minute)
 		r.has("N.md", answered, "> my thought\n")
 		r.lacks("N.md", "Working")
+		r.lacks("N.md", "Stop")
 	})
 }
 
@@ -66,9 +67,69 @@ func TestRequestDeletedDuringItsTurn(t *testing.T) {
 	run(t, func(r *rig) {
 		slowly(r)
 		r.edit("N.md", "@ann when?\n", "")
+		r.pass(6 * time.Second)
+		equal(r, "the running turns", len(r.inbox.Status().Running), 0)
+		r.lists("agents/ann/outbox")
+		r.is("N.md", "> [!somora] ann\n> Stopped.\n")
+	})
+}
+
+func TestRequestThatIsOnlyHiddenOrBrieflyCutGoesOn(t *testing.T) {
+	run(t, func(r *rig) {
+		slowly(r)
+		waiting := r.read("N.md")
+		r.save("N.md", "")
+		r.pass(3 * time.Second)
+		r.save("N.md", "```\n"+waiting)
+		r.pass(10 * time.Second)
+		r.save("N.md", waiting)
 		r.pass(time.Minute)
-		r.has("agents/ann/outbox/N (answer).md", "answer 1")
-		r.is("N.md", "> [!somora] ann\n> The outcome of this request is in [[agents/ann/outbox/N (answer)]].\n")
+		r.is("N.md", answered)
+	})
+}
+
+func TestStopBox(t *testing.T) {
+	for _, ticked := range []string{"- [x] Stop", "- [X] Stop ✅ 2026-09-12", "* [-] Stop"} {
+		t.Run(ticked, func(t *testing.T) {
+			run(t, func(r *rig) {
+				slowly(r)
+				stopping := strings.Replace(r.read("N.md"), "- [ ] Stop", ticked, 1)
+				for range 2 { // the second time from a stale buffer
+					r.save("N.md", stopping)
+					r.has("N.md", "@ann when?\n> [!somora] ann\n> Stopped. To send")
+					r.lacks("N.md", "] Stop")
+				}
+				r.edit("N.md", "when?", "when? >>")
+				r.pass(time.Minute)
+				r.is("N.md", "@ann when?\n> [!somora] ann\n> answer 2\n")
+			})
+		})
+	}
+}
+
+func TestStopThatArrivesAfterTheAnswer(t *testing.T) {
+	run(t, func(r *rig) {
+		slowly(r)
+		stopping := strings.Replace(r.read("N.md"), "[ ]", "[x]", 1)
+		r.pass(time.Minute)
+		r.save("N.md", stopping)
+		r.is("N.md", answered)
+	})
+}
+
+func TestStopTickedWhileSomoraIsOff(t *testing.T) {
+	run(t, func(r *rig) {
+		slowly(r)
+		r.save("N.md", r.read("N.md")+"\n@ann why? >>\n")
+		r.pass(time.Second)
+		r.stop()
+		text := r.read("N.md")
+		at := strings.LastIndex(text, "[ ]")
+		r.put("N.md", text[:at]+"[x]"+text[at+3:])
+		r.start()
+		r.pass(time.Minute)
+		r.has("N.md", "@ann why?\n> [!somora] ann\n> Stopped.")
+		r.ran(1)
 	})
 }
 

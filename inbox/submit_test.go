@@ -86,7 +86,7 @@ func TestStoppedRequestIsToldAndStaysStopped(t *testing.T) {
 		r.inbox.Cancel(r.ran(1)[0].ID)
 		r.pass(time.Minute)
 		r.save("N.md", asked) // a stale buffer
-		r.has("N.md", "it was stopped")
+		r.has("N.md", "> Stopped. To send")
 		r.ran(1)
 	})
 }

@@ -105,16 +105,31 @@ func (r *Reader) Read(f io.ReaderAt) (pending []Pending, replaced bool, err erro
 }
 
 // readLine appends the next line to buf, of which it keeps a little over
-// MaxRow bytes at most, and returns the line's true size.
+// MaxRow bytes at most, and returns the line's true size. LF, CRLF or CR ends it.
 func readLine(in *bufio.Reader, buf []byte) (line []byte, size int, err error) {
 	for {
-		part, err := in.ReadSlice('\n')
-		size += len(part)
-		if len(buf) <= MaxRow {
+		if _, err := in.Peek(1); err != nil {
+			return buf, size, err
+		}
+		part, _ := in.Peek(in.Buffered())
+		if end := bytes.IndexByte(part, '\n'); end >= 0 {
+			part = part[:end+1]
+		}
+		if end := bytes.IndexByte(part, '\r'); end >= 0 {
+			part = part[:end+1]
+		}
+		if size += len(part); len(buf) <= MaxRow {
 			buf = append(buf, part...)
 		}
-		if !errors.Is(err, bufio.ErrBufferFull) {
-			return buf, size, err
+		last := part[len(part)-1]
+		_, _ = in.Discard(len(part)) // it is buffered
+		if last == '\n' {
+			return buf, size, nil
+		}
+		if last == '\r' {
+			if next, _ := in.Peek(1); string(next) != "\n" {
+				return buf, size, nil
+			}
 		}
 	}
 }
@@ -138,7 +153,7 @@ type scan struct {
 
 // add takes one line, and reports whether it is a row of somora's.
 func (s *scan) add(no int, line []byte) bool {
-	ended := len(line) > MaxRow || bytes.HasSuffix(line, []byte("\n"))
+	ended := len(line) > MaxRow || bytes.HasSuffix(line, []byte("\n")) || bytes.HasSuffix(line, []byte("\r"))
 	line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
 	if len(line) == 0 {
 		return false

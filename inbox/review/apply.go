@@ -57,13 +57,15 @@ func (b *Board) applyOne(ctx context.Context, k *kind, e *entry) error {
 		if err := b.put(started); err != nil {
 			return err
 		}
-		tick := e.tick()
+		tick := e.tick(b.record.sheets[e.Note].Path)
 		b.mu.Unlock()
 		outcome, err = b.call(ctx, k, tick)
 		b.mu.Lock()
 	}
 	next := e.with(Applied, clip(outcome, 1000))
 	switch {
+	case errors.Is(err, ErrMoot):
+		next.State = Withdrawn
 	case err != nil && ctx.Err() != nil && k.Repeatable:
 		return nil // the next start finishes it
 	case err != nil && ctx.Err() != nil:
@@ -86,8 +88,8 @@ func (b *Board) call(ctx context.Context, k *kind, tick Tick) (_ string, err err
 	return k.Apply(ctx, tick)
 }
 
-func (e *entry) tick() Tick {
-	t := Tick{Finding: e.Finding, ID: e.id(), Edited: e.Edit != "", Run: e.Run}
+func (e *entry) tick(file string) Tick {
+	t := Tick{Finding: e.Finding, ID: e.id(), Path: file, Edited: e.Edit != "", Run: e.Run}
 	t.Text = cmp.Or(e.Edit, e.Text)
 	t.Members = slices.DeleteFunc(marked(e.Members, e.Struck), func(m Member) bool { return m.Struck })
 	return t

@@ -18,6 +18,9 @@ type Series struct {
 	Apart bool `json:"apart,omitempty"`
 	// Private marks the note for local models only.
 	Private bool `json:"private,omitempty"`
+	// Beneath puts a single finding under a request, and in no review note. Name
+	// is then the title of its callout.
+	Beneath Request `json:"beneath,omitzero"`
 }
 
 // A Finding is one thing for the user to decide. Any of its text may be a model's.
@@ -52,6 +55,7 @@ type Member struct {
 type Tick struct {
 	Finding
 	ID     string
+	Path   string    // the note that it was ticked in
 	Edited bool      // the user has changed Text
 	Run    vault.Run // for all that is written, so that it can be undone
 }
@@ -113,6 +117,9 @@ func Diff(before, after string) string {
 	}
 	return fenced("diff", strings.Join(lines, "\n"))
 }
+
+// Code shows a text as it is, for a finding's body.
+func Code(text string) string { return fenced("text", text) }
 
 // fenced makes a code block that no line of text, nor one of three backticks
 // that the user adds, can close.

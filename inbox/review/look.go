@@ -25,7 +25,7 @@ func (b *Board) decisions(p *page, s *sheet) []entry {
 		}
 		k := b.kinds[e.Kind]
 		switch said := p.markOf(e, k != nil && k.Alone); {
-		case e.State == Pending && said == no:
+		case e.State == Pending && (said == no || s.inline() && (p.rest.mark == yes || p.rest.mark == no)):
 			decided = append(decided, e.with(Dismissed, ""))
 		case e.State == Pending && said == yes,
 			(e.State == Dismissed || e.State == PutAway) && p.findings[e.Seq].mark == yes: // a change of mind
@@ -46,6 +46,8 @@ func (b *Board) ticked(p *page, e *entry) entry {
 		err = fmt.Errorf("this somora does not know findings of the kind %q", e.Kind)
 	case len(e.Members) > 0 && len(next.Struck) == len(e.Members):
 		err = errNobody
+	case b.kinds[e.Kind].Exact && !p.holds(e.Body):
+		err = errors.New(b.words.altered)
 	}
 	if err != nil {
 		return next.with(Pending, err.Error())
@@ -57,6 +59,17 @@ func (b *Board) ticked(p *page, e *entry) entry {
 // look records the ticks in a file, and brings it up to date. It is the one
 // path for a save, a start, a new finding and a new outcome. The caller holds b.mu.
 func (b *Board) look(file string) error {
+	switch {
+	case vault.Within(file, b.dir):
+		return b.lookFor(file, "")
+	case b.mayHost(file):
+		return b.lookInline(file)
+	}
+	return nil
+}
+
+// lookFor looks at the block with an id or, with none, at a review note.
+func (b *Board) lookFor(file, id string) error {
 	const tries = 10
 	for range tries {
 		var (
@@ -67,17 +80,28 @@ func (b *Board) look(file string) error {
 		// The note is somora's and loses nothing here, so it keeps no history:
 		// undoing a finding must not bring its tick back.
 		err := b.vault.Edit(vault.Run{}, file, func(src []byte) ([]byte, error) {
-			p = parse(src)
-			if s = b.record.sheets[p.id]; s == nil {
+			p = parseFor(id, src)
+			if s = b.record.sheets[p.id]; s != nil && s.inline() != (id != "") {
+				s = nil // a copy in the wrong place
+				return src, nil
+			} else if s == nil {
 				return b.disown(p), nil
 			}
 			if decided = b.decisions(p, s); len(decided) > 0 {
 				return nil, errUndecided
 			}
+			if s.inline() {
+				return b.renderInline(p, s, file), nil
+			}
 			return b.render(p, s), nil
 		})
 		switch {
 		case errors.Is(err, errUndecided):
+			if s.inline() {
+				if err := b.follow(s, file, true); err != nil {
+					return err
+				}
+			}
 			if err := b.put(decided...); err != nil {
 				return err
 			}
@@ -85,6 +109,8 @@ func (b *Board) look(file string) error {
 			return nil
 		case err != nil:
 			return err
+		case s.inline():
+			return b.follow(s, file, false)
 		case b.orphans(p, s) != nil:
 			if err := b.put(b.orphans(p, s)...); err != nil {
 				return err
@@ -132,7 +158,7 @@ func (b *Board) shelve(s *sheet, file string) error {
 
 // show brings a note's own file up to date, and writes it if it never was.
 func (b *Board) show(s *sheet) error {
-	if !s.Written && !b.exists(s.Path) {
+	if !s.Written && !s.inline() && !b.exists(s.Path) {
 		if err := b.vault.Create(vault.Run{}, s.Path, b.render(parse(b.skeleton(s)), s)); err != nil {
 			return err
 		}

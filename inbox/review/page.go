@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/somora/somora/vault/note"
 )
 
 // Each line that somora looks for carries a tag, as a comment that readers do
@@ -24,7 +26,7 @@ var (
 		return regexp.MustCompile(`%% ?([a-z0-9]{5})-(all-|rest-)?(\d{1,9})(?:([.=])(\d{1,9}))? ?%%`)
 	})
 	boxPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^[\s\x{a0}\x{feff}]*(?:[-*+]|\d+[.)])[\s\x{a0}]*\[([^\]]{0,4})\]`)
+		return regexp.MustCompile(`^[\s>\x{a0}\x{feff}]*(?:[-*+]|\d+[.)])[\s\x{a0}]*\[([^\]]{0,4})\]`)
 	})
 )
 
@@ -64,25 +66,33 @@ type page struct {
 	above map[int][]string // new lines, by the line that they go before
 }
 
-func parse(src []byte) *page {
+func parse(src []byte) *page { return parseFor("", src) }
+
+// parse reads a version of the sheet's note, where a block may stand among others.
+func (s *sheet) parse(src []byte) *page {
+	if s.inline() {
+		return parseFor(s.ID, src)
+	}
+	return parse(src)
+}
+
+// parseFor reads only the tags with an id; with none, those like the first.
+func parseFor(id string, src []byte) *page {
 	p := &page{
-		lines: slices.Collect(strings.Lines(string(src))), eol: "\n",
+		lines: note.SplitLines(string(src)), eol: note.LineEnding(src),
 		findings: map[int]box{}, outcomes: map[int]box{}, members: map[memberOf]box{}, above: map[int][]string{},
 	}
-	if len(p.lines) > 0 && strings.HasSuffix(p.lines[0], "\r\n") {
-		p.eol = "\r\n"
-	}
 	for i, line := range p.lines {
-		if strings.Contains(line, "%%") {
-			p.read(i, line)
+		if strings.Contains(line, "%%") && strings.Contains(line, id) {
+			p.read(i, line, id)
 		}
 	}
 	return p
 }
 
-func (p *page) read(i int, line string) {
+func (p *page) read(i int, line, id string) {
 	tag := tagPattern().FindStringSubmatch(line)
-	if tag == nil || p.id != "" && tag[1] != p.id {
+	if tag == nil || id != "" && tag[1] != id || p.id != "" && tag[1] != p.id {
 		return
 	}
 	p.id = tag[1]
@@ -224,6 +234,15 @@ func (p *page) set(b box, m mark) {
 	}
 }
 
+// under returns what starts a line that belongs to a box, in a callout or not.
+func (p *page) under(b box) string {
+	line := p.lines[b.line]
+	if lead := line[:len(line)-len(strings.TrimLeft(line, "> \t"))]; strings.Contains(lead, ">") {
+		return lead + "  "
+	}
+	return "\t"
+}
+
 // insert adds text before a line, or at the end.
 func (p *page) insert(before int, text string) {
 	p.above[before] = append(p.above[before], strings.ReplaceAll(text+"\n", "\n", p.eol))
@@ -233,7 +252,7 @@ func (p *page) bytes() []byte {
 	var out []byte
 	for i := range len(p.lines) + 1 {
 		for _, text := range p.above[i] {
-			if len(out) > 0 && out[len(out)-1] != '\n' {
+			if len(out) > 0 && out[len(out)-1] != '\n' && out[len(out)-1] != '\r' {
 				out = append(out, p.eol...)
 			}
 			out = append(out, text...)

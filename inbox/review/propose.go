@@ -51,6 +51,11 @@ func (b *Board) Propose(series Series, findings ...Finding) (ids []string, err e
 	if err := b.record.write(append([]row{{Note: s}}, rows...)...); err != nil {
 		return nil, err
 	}
+	if s.inline() {
+		b.tell(series.Beneath.Job)
+		b.hints.add() // to time it
+		return ids, nil
+	}
 	defer b.hints.add(s.Path) // to try again, to apply ticks that were found, and to time the note
 	return ids, b.show(s)
 }
@@ -61,6 +66,8 @@ func (b *Board) check(series Series, findings []Finding) error {
 		switch {
 		case b.kinds[f.Kind] == nil:
 			return fmt.Errorf("%w: the kind of finding %q is not registered", ErrRefused, f.Kind)
+		case series.Beneath.Job != "" && (len(findings) > 1 || f.Text != "" || len(f.Members) > 0):
+			return fmt.Errorf("%w: beneath a request, findings stand alone and have no text or members", ErrRefused)
 		case strings.TrimSpace(f.Title) == "":
 			return fmt.Errorf("%w: a finding needs a title", ErrRefused)
 		case len(f.Payload) > 0 && !json.Valid(f.Payload):
@@ -83,7 +90,8 @@ func (b *Board) sheetFor(series Series, room int) *sheet {
 	now := b.now()
 	day := now.Format(time.DateOnly)
 	for _, s := range slices.Backward(b.record.all()) {
-		same := s.Series.Name == series.Name && s.Series.Private == series.Private && !s.Series.Apart && !series.Apart
+		same := s.Series.Name == series.Name && s.Series.Private == series.Private && !s.Series.Apart && !series.Apart &&
+			!s.inline() && series.Beneath.Job == ""
 		if same && s.Created.Format(time.DateOnly) == day && s.open() && len(s.entries)+room <= MaxFindings && b.intact(s) {
 			return s
 		}
@@ -95,6 +103,9 @@ func (b *Board) sheetFor(series Series, room int) *sheet {
 		return r
 	}, strings.TrimSpace(day+" "+clip(series.Name, 50)))
 	s := &sheet{Series: series, Created: now, Path: b.freeName(b.dir, strings.TrimRight(name, ". "))}
+	if s.inline() {
+		s.Path = series.Beneath.Path
+	}
 	for s.ID == "" || b.record.sheets[s.ID] != nil {
 		s.ID = strings.ToLower(rand.Text()[:5])
 	}

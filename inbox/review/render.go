@@ -124,8 +124,18 @@ func (b *Board) section(e *entry) string {
 	return strings.Join(lines, "\n") + "\n"
 }
 
+func (b *Board) state(e *entry) string {
+	switch {
+	case b.permit(e) && e.State == Applied:
+		return b.words.allowed
+	case b.permit(e) && e.State == Dismissed:
+		return b.words.refused
+	}
+	return b.words.states[e.State]
+}
+
 func (b *Board) outcome(e *entry) string {
-	line := "\t- **" + b.words.states[e.State] + "** " + e.Changed.Format("2006-01-02 15:04")
+	line := "\t- **" + b.state(e) + "** " + e.Changed.Format("2006-01-02 15:04")
 	if said := strings.TrimRight(oneLine(e.Outcome), "."); said != "" {
 		line += ": " + said
 	}
@@ -188,7 +198,7 @@ func (b *Board) render(p *page, s *sheet) []byte {
 func (b *Board) disown(p *page) []byte {
 	for seq, own := range p.findings {
 		if p.markOf(&entry{Seq: seq}, false) == yes && p.outcomes[seq].mark == missing {
-			p.insert(own.line+1, "\t- "+b.words.lost+tag(p.id+"-"+strconv.Itoa(seq)+"=0"))
+			p.insert(own.line+1, p.under(own)+"- "+b.words.lost+tag(p.id+"-"+strconv.Itoa(seq)+"=0"))
 		}
 	}
 	return p.bytes()

@@ -3,7 +3,8 @@
 // A part of somora proposes findings, and registers for each kind what a tick
 // does. The findings are written to a note in the agents folder's _review/,
 // where [x] applies one and [-] dismisses it. [Board.Tick] ticks the same boxes
-// for the CLI, HTTP and tools.
+// for the CLI, HTTP and tools. A finding that a request in a note has led to can
+// stand beneath that request instead; see inline.go.
 //
 // The note holds the user's decisions and edits. What a tick would do, and
 // whether it has been done, is in the home's reviews.jsonl, out of reach of
@@ -45,6 +46,8 @@ var (
 	ErrUnknown = errors.New("there is no such review note or finding")
 	// ErrRefused marks the errors that are the caller's mistake.
 	ErrRefused = errors.New("refused")
+	// ErrMoot, from an applier, withdraws the finding with the outcome returned.
+	ErrMoot = errors.New("the matter has gone away")
 )
 
 // Options are what a board needs.
@@ -71,6 +74,14 @@ type Kind struct {
 	Repeatable bool
 	// Alone says that only a finding's own box applies it, not the one for all.
 	Alone bool
+	// Exact refuses a tick unless the note still shows the body as it was written.
+	Exact bool
+	// Permit words its findings as allowed or refused.
+	Permit bool
+	// Restore is for a tick beneath a request that may change that same note. It
+	// gets a version that knows nothing of the outcome, as a stale editor saves
+	// it, and returns that with the change, if it lacks it. It must not call the board.
+	Restore func(Tick, []byte) []byte
 }
 
 type kind struct {
@@ -93,6 +104,7 @@ type Board struct {
 	changed chan struct{} // closed and replaced by each change to a finding
 
 	hints *hints
+	tell  func(job string) // of a new block
 }
 
 // Open reads the record. It starts nothing, and writes nothing to the vault.
@@ -100,7 +112,7 @@ func Open(opts Options) (*Board, error) {
 	b := &Board{
 		vault: opts.Vault, log: cmp.Or(opts.Log, slog.New(slog.DiscardHandler)), now: opts.Now,
 		words: &english, dir: path.Join(opts.Vault.AgentsDir(), "_review"),
-		kinds: map[string]*kind{}, changed: make(chan struct{}), hints: newHints(),
+		kinds: map[string]*kind{}, changed: make(chan struct{}), hints: newHints(), tell: func(string) {},
 	}
 	if b.now == nil {
 		b.now = time.Now

@@ -146,7 +146,7 @@ func (b *Board) round(files []string) (failed []string, kinds map[string]*kind, 
 // age puts away a note's findings that are too old, and returns when the next is.
 func (b *Board) age(s *sheet) (next time.Time, err error) {
 	tooOld := func(e *entry) bool { return e.State == Pending && !b.now().Before(e.Changed.Add(Patience)) }
-	if !s.Written && s.open() || slices.ContainsFunc(s.entries, tooOld) {
+	if !s.Written && !s.inline() && s.open() || slices.ContainsFunc(s.entries, tooOld) {
 		if err := b.show(s); err != nil { // a tick made in time still counts
 			return next, err
 		}

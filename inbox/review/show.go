@@ -15,9 +15,11 @@ func (b *Board) List(closed bool) []Note {
 	defer b.mu.Unlock()
 	var notes []Note
 	for _, s := range b.record.all() {
-		// A note that the user has deleted asks for nothing.
+		// A note or block that the user has deleted asks for nothing.
 		if closed || s.open() && (!s.Written || b.exists(s.Path)) {
-			notes = append(notes, b.noteOf(s, nil))
+			if n := b.noteOf(s, nil); closed || !s.inline() || n.Problem == "" {
+				notes = append(notes, n)
+			}
 		}
 	}
 	return notes
@@ -63,7 +65,7 @@ func (b *Board) noteOf(s *sheet, only *entry) Note {
 	var p *page
 	if s.open() {
 		src, err := b.vault.Read(s.Path)
-		if p = parse(src); err != nil || p.id != s.ID {
+		if p = s.parse(src); err != nil || p.id != s.ID {
 			p, n.Problem = nil, unreadable(s, err).Error()
 		}
 	}
@@ -84,6 +86,8 @@ func unreadable(s *sheet, err error) error {
 		return fmt.Errorf("%s was deleted or moved out of its folder: put it back to decide on its findings", s.Path)
 	case err != nil:
 		return err
+	case s.inline():
+		return fmt.Errorf("its callout is not in %s: put it back, or ask again", s.Path)
 	}
 	return fmt.Errorf("%s has lost the %%%%…%%%% comments that name its boxes, or is not saved as UTF-8: restore an earlier version", s.Path)
 }

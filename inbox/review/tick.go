@@ -57,7 +57,7 @@ func (b *Board) mark(c Choice) (map[string]*kind, error) {
 		return nil, fmt.Errorf("%w: %s is %s already", ErrRefused, e.id(), e.State)
 	}
 	err = b.vault.Edit(vault.Run{}, s.Path, func(src []byte) ([]byte, error) {
-		p := parse(src)
+		p := s.parse(src)
 		if p.id != s.ID {
 			return nil, fmt.Errorf("%w: %w", ErrRefused, unreadable(s, nil))
 		}

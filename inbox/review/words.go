@@ -4,6 +4,8 @@ package review
 type words struct {
 	help, groupHelp, all, rest string
 	undo, again, cutOff, lost  string
+	dismiss, refuse, altered   string
+	allowed, refused           string
 	states                     map[State]string
 }
 
@@ -16,6 +18,8 @@ var english = words{
 	again:     "To try again, tick it again.",
 	cutOff:    "somora stopped while applying it, so a part may be done",
 	lost:      "This machine has no record of the finding, so a tick does nothing.",
+	dismiss:   "Dismiss", refuse: "Refuse", allowed: "Allowed", refused: "Refused",
+	altered: "what the note shows is no longer what was proposed; take back your edit to it, or dismiss it",
 	states: map[State]string{
 		Pending: "Not applied", Applied: "Applied", Dismissed: "Dismissed", PutAway: "Put away", Withdrawn: "Withdrawn",
 	},
@@ -30,6 +34,8 @@ var german = words{
 	again:     "Für einen neuen Versuch noch einmal abhaken.",
 	cutOff:    "somora wurde dabei beendet, ein Teil kann also erledigt sein",
 	lost:      "Dieser Rechner kennt den Vorschlag nicht, ein Haken bewirkt daher nichts.",
+	dismiss:   "Verwerfen", refuse: "Ablehnen", allowed: "Erlaubt", refused: "Abgelehnt",
+	altered: "die Notiz zeigt nicht mehr, was vorgeschlagen wurde; nimm deine Änderung daran zurück oder verwirf den Vorschlag",
 	states: map[State]string{
 		Pending: "Nicht übernommen", Applied: "Übernommen", Dismissed: "Verworfen", PutAway: "Abgelegt", Withdrawn: "Zurückgezogen",
 	},

@@ -50,6 +50,8 @@ type Job struct {
 	// of the request's agent and words.
 	Note string `json:"note,omitempty"`
 	Key  string `json:"key,omitempty"`
+	// Language is that of somora's own words in its callout.
+	Language string `json:"language,omitempty"`
 	// Twins counts the lines with the same words that belonged to no job.
 	Twins int `json:"twins,omitempty"`
 	// Shown is when the answer or error was last put in the note.

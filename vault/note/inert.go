@@ -1,14 +1,18 @@
 package note
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 )
 
 // guard is an invisible character that keeps a plugin from seeing its prefix
 // at the start of code, where a backslash would show.
 const guard = "\u200b"
+
+var boxTag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`%%( ?[a-z0-9]{4,5}-)`) })
 
 // Inert returns a model's text changed so that Obsidian and its plugins load
 // nothing remote and run nothing, no comment, fence or formula is left open,
@@ -27,6 +31,9 @@ func Inert(modelText string) string {
 		return c
 	}, lineFeeds(modelText))
 	text = strings.ReplaceAll(text, "<%", "< %") // Templater does not care what is code
+	if strings.Contains(text, "%%") {            // nor do the tags of somora's boxes
+		text = boxTag().ReplaceAllString(text, "%"+guard+"%$1")
+	}
 	lines := strings.Split(text, "\n")
 	if first := slices.IndexFunc(lines, notBlank); first >= 0 && strings.TrimSpace(lines[first]) == "---" {
 		lines[first] = "***" // the same rule, but never the start of properties
@@ -211,6 +218,11 @@ func formulaLength(lines []string) int {
 func inertHead(lead, content string) string {
 	if name, _ := mention([]byte(content)); name != "" {
 		return `\` + content
+	}
+	if at := pastedLead([]byte(content), true); at > 0 {
+		if name, _ := mention([]byte(content[at:])); name != "" {
+			content = content[:at] + `\` + content[at:]
+		}
 	}
 	if boxWidth([]byte(content)) > 0 && strings.ReplaceAll(lead, "> ", "") != "" { // the bullet may be a line above
 		switch content[1] {

@@ -82,9 +82,37 @@ func (n *Note) head(no int) head {
 	if h.item {
 		h.at += boxWidth(n.src[h.at:line.End])
 	}
+	if pasted := pastedLead(n.src[h.content:line.End], h.item); pasted > 0 {
+		h.at = h.content + pasted
+	}
 	name, width := mention(n.src[h.at:line.End])
 	h.agent, h.text = strings.ToLower(name), h.at+width
 	return h
+}
+
+// pastedLead measures what stands before the '@' of a line whose bullet, box or
+// indentation has no-break spaces, as text from a web page or a phone may. That
+// is no list to markdown, but it looks like one. For other lines it returns 0.
+func pastedLead(content []byte, item bool) int {
+	const lookAhead = 40
+	at := bytes.IndexByte(content[:min(len(content), lookAhead)], '@')
+	if at <= 0 {
+		return 0
+	}
+	plain := bytes.Map(func(c rune) rune {
+		if unicode.Is(unicode.Zs, c) {
+			return ' '
+		}
+		return c
+	}, content[:at])
+	width, quotes, bullet := leadWidth(plain)
+	if item || bullet {
+		width += boxWidth(plain[width:])
+	}
+	if len(plain) == at || width < len(plain) || quotes > 0 {
+		return 0
+	}
+	return at
 }
 
 // leadWidth measures the indentation, quote marks and bullets that lead a line.

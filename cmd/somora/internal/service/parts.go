@@ -21,6 +21,7 @@ func (s *Service) parts() []func() error {
 		s.openReview,
 		// Parts that add to s.teamOptions come before the team.
 		s.openTools,
+		s.openNotes,
 		s.openTranscripts,
 		s.openTeam,
 		s.openInbox,
@@ -92,6 +93,7 @@ func (s *Service) openInbox() (err error) {
 	if s.Inbox, err = inbox.Open(s.Vault, s.config().Inbox, s.Team, s.Log); err != nil {
 		return err
 	}
+	s.Inbox.Host(s.Review, s.config().Wiki.Language)
 	if err := s.handOver(); err != nil {
 		return err
 	}

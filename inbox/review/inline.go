@@ -1,0 +1,183 @@
+package review
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io/fs"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/somora/somora/vault"
+)
+
+// A finding beneath a request is a note of one finding, which lives as a callout
+// in one of the user's:
+//
+//	> [!somora] Proposed change
+//	> its body
+//	>
+//	> - [ ] its title %%k3f9x-1%%
+//	> - [ ] Dismiss %%k3f9x-rest-1%%
+//
+// Whoever answers the request puts the callout there, and tells the board where
+// it has seen one. The board then keeps it as it keeps any review note.
+
+const calloutMark = "[!somora]"
+
+// A Request is one that was written in a note.
+type Request struct {
+	Job  string `json:"job"`
+	Path string `json:"path"`
+}
+
+// A Block is a finding as it is first written beneath a request.
+type Block struct {
+	Title, Body string
+	Tag         string // a note that holds this has the block
+	Open        bool
+	New         bool // it has not been seen in a note yet
+}
+
+func (s *sheet) inline() bool { return s.Series.Beneath.Job != "" }
+
+// OnBlock has tell called with the job of each new block. It must not block.
+func (b *Board) OnBlock(tell func(job string)) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.tell = tell
+}
+
+// Blocks returns what belongs beneath a job's request, oldest first: the open
+// findings, and those whose changes an older note would have lost.
+func (b *Board) Blocks(job string) []Block {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	var sheets []*sheet
+	for _, s := range b.record.sheets {
+		if s.Series.Beneath.Job == job && len(s.entries) > 0 && (s.open() || b.restorable(s.entries[0])) {
+			sheets = append(sheets, s)
+		}
+	}
+	slices.SortFunc(sheets, func(a, b *sheet) int { return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.ID, b.ID)) })
+	blocks := make([]Block, len(sheets))
+	for i, s := range sheets {
+		e, refuse := s.entries[0], b.words.dismiss
+		if b.permit(e) {
+			refuse = b.words.refuse
+		}
+		body := inert(strings.TrimSpace(e.Body)) + "\n\n- [ ] " + oneLine(e.Title) + tag(e.id()) + "\n- [ ] " + refuse + tag(s.ID+"-rest-1")
+		blocks[i] = Block{Title: oneLine(s.Series.Name), Body: body, Tag: "%%" + s.ID + "-", Open: s.open(), New: !s.Written}
+	}
+	return blocks
+}
+
+// Saw tells the board of a note that may hold blocks.
+func (b *Board) Saw(file string, src []byte) {
+	if bytes.Contains(src, []byte(calloutMark)) && tagPattern().Match(src) {
+		b.hints.add(file)
+	}
+}
+
+// lookInline is look for one of the user's notes.
+func (b *Board) lookInline(file string) error {
+	src, err := b.vault.Read(file)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	seen := map[string]bool{}
+	for _, found := range tagPattern().FindAllSubmatch(src, -1) {
+		id := string(found[1])
+		if s := b.record.sheets[id]; !seen[id] && (s == nil || s.inline()) {
+			err = errors.Join(err, b.lookFor(file, id))
+		}
+		seen[id] = true
+	}
+	return err
+}
+
+// follow records that a block has moved to file. A mere copy takes over only by
+// a tick, since a change to "this note" then means the copy.
+func (b *Board) follow(s *sheet, file string, ticked bool) error {
+	if file != s.Path && !ticked {
+		if src, err := b.vault.Read(s.Path); err == nil && s.parse(src).id == s.ID {
+			return nil
+		}
+	}
+	return b.record.place(s, file)
+}
+
+func (b *Board) permit(e *entry) bool { return b.kinds[e.Kind] != nil && b.kinds[e.Kind].Permit }
+
+func (b *Board) restorable(e *entry) bool {
+	k := b.kinds[e.Kind]
+	return k != nil && k.Restore != nil && e.State == Applied && e.Wrote && !b.vault.Undone(e.Run.ID)
+}
+
+// renderInline is render for a block. Once it is decided, its title says how,
+// and it is folded unless there is more to read.
+func (b *Board) renderInline(p *page, s *sheet, file string) []byte {
+	e := s.entries[0]
+	own := p.findings[e.Seq]
+	if own.mark == missing || p.shows(e) || e.Outcomes == 0 || e.State == Ticked || e.State == Applying {
+		return p.bytes()
+	}
+	if old := p.outcomes[e.Seq]; old.mark != missing {
+		p.lines[old.line] = ""
+	}
+	p.set(own, markFor(e.State))
+	p.insert(own.line+1, p.under(own)+strings.TrimPrefix(b.outcome(e), "\t"))
+	if p.rest.mark != missing && e.State.Closed() {
+		p.lines[p.rest.line] = ""
+	}
+	title := " " + oneLine(s.Series.Name)
+	if e.State.Closed() {
+		title += " · " + b.state(e)
+		if e.Outcome == "" || e.State != Applied {
+			title = "-" + title
+		}
+	}
+	if first := p.retitle(own.line, oneLine(s.Series.Name), title); first && file == s.Path && b.restorable(e) {
+		return b.kinds[e.Kind].Restore(e.tick(file), p.bytes())
+	}
+	return p.bytes()
+}
+
+// retitle gives a title to the callout that holds a line, unless the user has.
+// It reports whether the callout still had its first one, which is name.
+func (p *page) retitle(line int, name, title string) (first bool) {
+	for ; line >= 0 && strings.HasPrefix(strings.TrimLeft(p.lines[line], " \t"), ">"); line-- {
+		lead, old, _ := strings.Cut(p.lines[line], calloutMark)
+		if strings.Trim(lead, "> \t") != "" || old == "" {
+			continue
+		}
+		if old = strings.TrimSpace(strings.TrimLeft(old, "+-")); old == name || strings.HasPrefix(old, name+" · ") {
+			p.lines[line] = lead + calloutMark + title + p.eol
+		}
+		return old == name
+	}
+	return false
+}
+
+// holds reports whether the page shows a body as it was written, whatever an
+// editor has done to its blanks.
+func (p *page) holds(body string) bool {
+	gist := func(lines []string) string {
+		var out strings.Builder
+		for _, line := range lines {
+			out.WriteString(strings.Join(strings.FieldsFunc(strings.TrimLeft(line, "> \t\u00a0"), unicode.IsSpace), ""))
+		}
+		return norm.NFC.String(out.String())
+	}
+	return strings.Contains(gist(p.lines), gist(strings.Split(inert(strings.TrimSpace(body)), "\n")))
+}
+
+// mayHost reports whether a block in a file outside the review folder counts.
+func (b *Board) mayHost(file string) bool {
+	place := b.vault.Classify(file)
+	return !place.Conflict && !place.Template &&
+		(place.Zone == vault.UserNote || place.Agent != "" && vault.Within(file, b.vault.AgentsDir()+"/"+place.Agent+"/outbox"))
+}
