@@ -23,6 +23,7 @@ import (
 	"github.com/somora/somora/cmd/somora/internal/client"
 	"github.com/somora/somora/cmd/somora/internal/server"
 	"github.com/somora/somora/cmd/somora/internal/termtext"
+	"github.com/somora/somora/inbox"
 	"github.com/somora/somora/vault"
 )
 
@@ -194,9 +195,10 @@ func (c *Chat) enter(ctx context.Context, line string) bool {
 	if errors.Is(err, errExit) {
 		return false
 	}
-	if ctx.Err() == nil {
-		c.report(err)
+	if err != nil && ctx.Err() != nil {
+		err = inbox.ErrStopped
 	}
+	c.report(err)
 	return true
 }
 

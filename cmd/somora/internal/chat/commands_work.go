@@ -102,7 +102,7 @@ func queue(ctx context.Context, c *Chat, arg string) error {
 			err = c.Dequeue(ctx, job.ID)
 		}
 		if err == nil {
-			c.Say("Took out: %s", jobs[at].Title)
+			c.Say("Took out: %s", untitled(jobs[at].Title))
 		}
 		return err
 	} else if arg != "" {
@@ -112,7 +112,7 @@ func queue(ctx context.Context, c *Chat, arg string) error {
 	c.listed = nil
 	for i, job := range jobs {
 		c.listed = append(c.listed, job.ID)
-		rows = append(rows, []string{strconv.Itoa(i + 1), job.State, job.Agent + "/" + job.Session, dotted(job.Title, job.HeldFor)})
+		rows = append(rows, []string{strconv.Itoa(i + 1), job.State, job.Agent + "/" + job.Session, dotted(untitled(job.Title), job.HeldFor)})
 	}
 	c.List(rows, "Nothing runs or waits in this session.")
 	return nil

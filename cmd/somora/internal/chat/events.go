@@ -44,6 +44,7 @@ func (s snapshot) clone() snapshot {
 type record struct {
 	mine     map[string]bool // texts that were typed here
 	sent     []string        // this chat's turns that have not ended
+	begun    map[string]bool // turns whose message is printed
 	ended    map[string]bool
 	replayed map[string]bool // turns that were read from the file, so their events are old
 
@@ -59,7 +60,7 @@ type record struct {
 }
 
 func newRecord() record {
-	return record{mine: map[string]bool{}, ended: map[string]bool{}, replayed: map[string]bool{}}
+	return record{mine: map[string]bool{}, begun: map[string]bool{}, ended: map[string]bool{}, replayed: map[string]bool{}}
 }
 
 type kind int
@@ -107,7 +108,7 @@ func (c *Chat) apply(e event.Event) {
 	switch e.Type {
 	case event.Queued:
 		if c.unqueue(e.Turn); e.Turn != c.running {
-			c.waiting = append(c.waiting, waiting{e.Turn, inbox.StateQueued, e.Text})
+			c.waiting = append(c.waiting, waiting{e.Turn, inbox.StateQueued, untitled(e.Text)})
 		}
 	case event.Steer:
 		c.unqueue(e.ID)
@@ -123,12 +124,16 @@ func (c *Chat) apply(e event.Event) {
 		}
 	case event.Started:
 		if c.unqueue(e.Turn); e.Turn != c.running {
+			c.flush()
 			c.running, c.since = e.Turn, time.Now()
 			delete(c.ended, e.Turn) // if it was held
 		}
 	case event.User:
 		c.unqueue(e.ID)
-		if !c.mine[e.Text] {
+		if e.ID == "" && c.begun[e.Turn] {
+			break
+		}
+		if c.begun[e.Turn] = true; !c.mine[e.Text] {
 			c.heard(e.Text, "elsewhere", e.Attachments)
 		} else if c.pick != nil {
 			c.heard(e.Text, "", e.Attachments)
@@ -163,6 +168,14 @@ func (c *Chat) apply(e event.Event) {
 			c.endTurn(e.Turn)
 		}
 	}
+}
+
+// untitled drops the @agent with which the title of a job begins.
+func untitled(title string) string {
+	if _, text, ok := strings.Cut(title, " "); ok && title[0] == '@' {
+		return text
+	}
+	return title
 }
 
 func (c *Chat) unqueue(id string) {

@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/somora/somora/agents"
 	"github.com/somora/somora/agents/event"
 	"github.com/somora/somora/cmd/somora/internal/client"
 	"github.com/somora/somora/cmd/somora/internal/server"
@@ -25,8 +28,13 @@ const (
 func (c *Chat) open(ctx context.Context, lane server.Lane, create bool) error {
 	state, err := c.Session(ctx, lane)
 	if create && lane.Session != "" && notFound(err) {
-		if _, err = c.CreateSession(ctx, cmp.Or(lane.Agent, "somora"), lane.Session); err == nil {
+		if _, err = c.CreateSession(ctx, cmp.Or(lane.Agent, agents.Somora), lane.Session); err == nil {
 			state, err = c.Session(ctx, lane)
+		}
+	}
+	if agent := strings.ToLower(lane.Agent); notFound(err) && slices.Contains([]string{"", agents.Somora, agents.Recall}, agent) {
+		if _, absent := c.Session(ctx, server.Lane{Agent: agent}); notFound(absent) {
+			return &server.Error{Status: http.StatusNotFound, Message: "a chat needs an agent: `somora agent list` names them, and `somora init` writes the starter team"}
 		}
 	}
 	if err != nil {
@@ -73,6 +81,7 @@ type connection struct {
 	events client.Events
 	rows   []vault.SessionRow
 	work   server.SessionWork
+	health server.Health
 }
 
 func (c *Chat) connect(ctx context.Context, lane server.Lane) (conn connection, err error) {
@@ -83,6 +92,9 @@ func (c *Chat) connect(ctx context.Context, lane server.Lane) (conn connection, 
 	var history server.ChatHistory
 	if conn.work, err = c.SessionWork(ctx, lane); err == nil {
 		history, err = c.ChatHistory(ctx, lane, historyRows, 0)
+	}
+	if err == nil {
+		conn.health, err = client.Get[server.Health](ctx, c.Client, "/health")
 	}
 	if conn.rows = history.Events; err != nil {
 		_ = conn.events.Close() // it was only read
@@ -132,6 +144,9 @@ func (c *Chat) Refresh(ctx context.Context) {
 
 // catchUp prints the turns that were missed, or on entering the last few.
 func (c *Chat) catchUp(conn connection, entering bool) {
+	if entering { // old failures are not this chat's
+		defer func(failed bool) { c.failed = failed }(c.failed)
+	}
 	turns := splitTurns(conn.rows)
 	for i, turn := range turns {
 		id, end := turnID(turn), turn[len(turn)-1]
@@ -140,8 +155,8 @@ func (c *Chat) catchUp(conn connection, entering bool) {
 			c.past = append(c.past, turn[0].Text)
 		}
 		switch {
-		case entering && (c.pick == nil || i < len(turns)-recapTurns), !entering && (c.ended[id] || !finished):
-		case id == c.running && id != "":
+		case entering && (c.pick == nil || i < len(turns)-recapTurns), !entering && (c.ended[id] || !finished && c.begun[id]):
+		case !entering && (c.begun[id] || id == c.running):
 			c.replay(slices.DeleteFunc(turn, func(row vault.SessionRow) bool { return row.Kind != vault.RowAssistant && row.Kind != vault.RowError }))
 		default:
 			if entering && i > 0 && i == len(turns)-recapTurns {
@@ -149,28 +164,26 @@ func (c *Chat) catchUp(conn connection, entering bool) {
 			}
 			c.replay(turn)
 		}
-		if finished {
+		if c.begun[id] = true; finished {
 			c.ended[id], c.replayed[id] = true, true
 		}
 	}
 	c.offline, c.questions, c.waiting = false, nil, nil
-	open := map[string]bool{}
-	if conn.work.Active != nil {
-		open[conn.work.Active.ID] = true
-	}
+	// A command that has become the owner lists the last one's work, but leaves it alone.
+	orphaned := !entering && !conn.health.Serving
 	for _, job := range conn.work.Queued {
-		open[job.ID] = true
-		c.waiting = append(c.waiting, waiting{job.ID, job.State, job.Title})
+		if orphaned {
+			job.State = "waits for `somora serve`"
+			c.sent = slices.DeleteFunc(c.sent, func(id string) bool { return id == job.ID })
+		}
+		c.waiting = append(c.waiting, waiting{job.ID, job.State, untitled(job.Title)})
 	}
-	if c.running != "" && !open[c.running] {
+	if active := conn.work.Active; c.running != "" && (orphaned || active == nil || active.ID != c.running) {
 		if !c.ended[c.running] {
 			c.flush()
-			c.fail("somora was restarted, which cut this turn off. Send the message again.")
+			c.fail("somora stopped, which cut this turn off. Send the message again.")
 		}
 		c.endTurn(c.running)
-	}
-	if entering {
-		c.failed = false // old failures are not this chat's
 	}
 }
 

@@ -56,7 +56,7 @@ func Consent(line string) (allow, ok bool) {
 
 // Fallback says that another model has stepped in.
 func Fallback(e event.Event) string {
-	return fmt.Sprintf("%s answers instead of %s: %s", e.Model, e.Requested, e.Text)
+	return fmt.Sprintf("%s answers instead of %s: %s", e.Model, e.Requested, termtext.Page{Width: 160}.Line(termtext.Plain, e.Text))
 }
 
 // Upload sends a file, for a later message.

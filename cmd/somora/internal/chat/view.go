@@ -237,10 +237,10 @@ func (m *view) footer(page termtext.Page) (rows []string) {
 		return rows[:min(len(rows), maxRows)]
 	}
 	name, _, ok := parseCommand(m.editor.Value())
-	if !ok {
+	found := matching(name)
+	if !ok || len(found) == 0 {
 		return []string{status(page, m.now)}
 	}
-	found := matching(name)
 	for _, row := range commandRows(found[:min(len(found), maxRows)]) {
 		rows = append(rows, pair(page, termtext.Cyan, row[0], 28, row[1]))
 	}

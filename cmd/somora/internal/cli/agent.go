@@ -3,10 +3,12 @@ package cli
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/somora/somora/agents"
 	"github.com/somora/somora/agents/persona"
 	"github.com/somora/somora/cmd/somora/internal/server"
 	"github.com/somora/somora/cmd/somora/internal/service"
@@ -59,6 +61,17 @@ func (a *app) agentList() *cobra.Command {
 func (a *app) agentProblems(problems []persona.Problem) {
 	for _, problem := range problems {
 		a.err.printf("%s\n", problem.Error())
+	}
+}
+
+// checkAgent tells what will not work of an agent that was just written.
+func (a *app) checkAgent(ctx context.Context, owner *service.Link, agent server.Agent) {
+	a.agentProblems(agent.Problems)
+	list, err := owner.Tools(ctx, agent.Name)
+	for _, name := range agent.AllowedTools {
+		if err == nil && !strings.ContainsAny(name, "*?[:") && !slices.ContainsFunc(list.Tools, func(t agents.ToolInfo) bool { return strings.EqualFold(t.Name, name) }) {
+			a.err.printf("No tool %q is on offer to %s; /tools in the chat lists those that are.\n", name, agent.Name)
+		}
 	}
 }
 
@@ -178,7 +191,7 @@ func (a *app) agentCreate() *cobra.Command {
 				agent, err := owner.CreateAgent(ctx, cmp.Or(name, strings.Join(args, "")), change)
 				if err == nil {
 					a.out.printf("Created %s in %s. Talk to it with `somora chat --agent %[1]s`.\n", agent.Name, agent.Dir)
-					a.agentProblems(agent.Problems)
+					a.checkAgent(ctx, owner, agent)
 				}
 				return err
 			})
@@ -207,7 +220,7 @@ func (a *app) agentEdit() *cobra.Command {
 				agent, err := owner.EditAgent(ctx, args[0], change)
 				if err == nil {
 					a.out.printf("Changed %s. `somora undo %s` takes it back.\n", agent.Name, agent.RunID)
-					a.agentProblems(agent.Problems)
+					a.checkAgent(ctx, owner, agent)
 				}
 				return err
 			})
