@@ -1,0 +1,189 @@
+package routine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/somora/somora/recall"
+	"github.com/somora/somora/vault"
+)
+
+// echo is how long after a firing a change may still be its work.
+const echo = 30 * time.Second
+
+// activity is what the listings have shown of the user's files.
+type activity struct {
+	files   map[string]string // the stamp of each; nil before the first listing
+	changes map[string]change
+
+	// chain and ended belong to the longest chain that has just had a firing end.
+	chain int
+	ended time.Time
+}
+
+type change struct {
+	at    time.Time
+	chain int // the number of firings that may have led to it
+}
+
+// notice notes the files that a listing shows changed, and has the watches look
+// once they may have settled.
+func (r *Runner) notice(l *vault.Listing, now time.Time) {
+	a := &r.activity
+	first := a.files == nil
+	if first {
+		a.files, a.changes = map[string]string{}, map[string]change{}
+		for _, s := range r.states {
+			for p, seen := range s.Seen {
+				a.files[p] = seen.Stamp // so that the listing can show it gone
+			}
+		}
+	}
+	var changed []string
+	for p := range a.files {
+		if l.Gone(p) {
+			delete(a.files, p)
+			changed = append(changed, p)
+		}
+	}
+	for _, file := range l.Files {
+		stamp := fmt.Sprint(file.Size, "@", file.ModTime.UnixNano())
+		if a.files[file.Path] != stamp && r.Vault.Classify(file.Path).Zone == vault.UserNote {
+			a.files[file.Path], changed = stamp, append(changed, file.Path)
+		}
+	}
+	maps.DeleteFunc(a.changes, func(_ string, c change) bool { return now.Sub(c.at) > 2*maxSettle })
+	chain := r.chain(now)
+	for _, p := range changed {
+		a.changes[p] = change{now, chain}
+	}
+	for _, e := range r.notes {
+		if s := r.states[e.path]; s != nil && (len(changed) > 0 || first) {
+			if s.carry(a.files); e.runs() && e.schedule == nil {
+				s.look = earliest(s.look, now.Add(e.settle))
+			}
+		}
+	}
+}
+
+// chain counts the firings that may have led to a change just now. Nothing says
+// who wrote a file, so each that runs, or has just ended, is suspected.
+func (r *Runner) chain(now time.Time) (chain int) {
+	if now.Sub(r.activity.ended).Abs() < echo {
+		chain = r.activity.chain
+	}
+	for _, s := range r.states {
+		if s.Open == nil {
+			continue
+		}
+		if w, _ := r.Inbox.Job(s.Open.Job); w.HeldUntil.IsZero() {
+			chain = max(chain, s.Open.Chain+1)
+		}
+	}
+	return chain
+}
+
+// carry follows the notes that a watch has seen through edits and renames.
+func (s *state) carry(files map[string]string) {
+	gone := map[string][]string{}
+	for p, seen := range s.Seen {
+		if stamp, exists := files[p]; !exists {
+			gone[seen.Stamp] = append(gone[seen.Stamp], p)
+		} else if stamp != seen.Stamp {
+			s.Seen[p] = sighting{stamp, seen.Sum, seen.Sum != ""}
+		}
+	}
+	if len(gone) == 0 {
+		return
+	}
+	for p, stamp := range files { // not only the changed: a sync service may add before it removes
+		if _, seen := s.Seen[p]; !seen && len(gone[stamp]) > 0 {
+			old := gone[stamp][0]
+			s.Seen[p], gone[stamp] = s.Seen[old], gone[stamp][1:]
+			delete(s.Seen, old)
+		}
+	}
+}
+
+// matching returns the user's notes that pass a filter. somora's own files, the
+// wiki and memories are never among them.
+func (r *Runner) matching(ctx context.Context, filter string) ([]recall.Document, error) {
+	docs, err := r.Index.All(ctx, recall.Query{Text: filter, Source: recall.SourceVault})
+	return slices.DeleteFunc(docs, func(d recall.Document) bool {
+		place := r.Vault.Classify(d.Path)
+		return place.Template || place.Conflict
+	}), err
+}
+
+// arm starts a routine from now.
+func (r *Runner) arm(ctx context.Context, e entry, s *state, now time.Time) error {
+	seen := map[string]sighting{}
+	if e.schedule == nil {
+		docs, err := r.matching(ctx, e.filter)
+		if err != nil {
+			return err
+		}
+		for _, doc := range docs {
+			seen[doc.Path] = r.sight(ctx, e, doc.Path)
+		}
+	}
+	s.Armed, s.Last, s.Seen, s.Missed, s.look = e.armed(), now, seen, time.Time{}, time.Time{}
+	return nil
+}
+
+func (r *Runner) sight(ctx context.Context, e entry, p string) sighting {
+	seen := sighting{Stamp: r.activity.files[p]}
+	if e.repeat {
+		doc, _ := r.Index.Get(ctx, p, recall.Viewer{}) // one that cannot be read counts as empty
+		seen.Sum = digest(doc.Text)
+	}
+	return seen
+}
+
+// watch fires for the oldest note that is new to the routine and has settled.
+func (r *Runner) watch(ctx context.Context, e entry, s *state, now time.Time) error {
+	docs, err := r.matching(ctx, e.filter)
+	if err != nil {
+		return err
+	}
+	settled := func(p string) bool {
+		c := r.activity.changes[p]
+		if c.at.After(now) { // the clock was set back
+			c.at = now
+			r.activity.changes[p] = c
+		}
+		if at := c.at.Add(e.settle); at.After(now) {
+			s.look = earliest(s.look, at)
+			return false
+		}
+		return true
+	}
+	if s.look = (time.Time{}); s.Seen == nil {
+		s.Seen = map[string]sighting{}
+	}
+	maps.DeleteFunc(s.Seen, func(p string, _ sighting) bool { return r.activity.files[p] == "" && settled(p) })
+	for _, doc := range slices.Backward(docs) {
+		before, seen := s.Seen[doc.Path]
+		if r.activity.files[doc.Path] == "" || seen && !before.Stale || !settled(doc.Path) {
+			continue
+		}
+		if s.Seen[doc.Path] = r.sight(ctx, e, doc.Path); seen && s.Seen[doc.Path].Sum == before.Sum {
+			continue
+		}
+		if chain := r.activity.changes[doc.Path].chain; chain < maxChain {
+			s.fire(firing{Due: now, Note: doc.Path, Chain: chain}, now)
+		} else {
+			s.Paused = fmt.Sprintf("routines seem to set each other off: %d in a row ran on a note that changed during the one before", maxChain)
+		}
+		s.look = now
+		break
+	}
+	return nil
+}
+
+// errGone ends a firing whose note is no longer there.
+var errGone = errors.New("the note is gone")
