@@ -100,6 +100,7 @@ func writeStarters(v *vault.Vault, language string) (created []string, err error
 	if _, err := v.Scan(v.AgentsDir()); err != nil {
 		return nil, err
 	}
+	_, led := persona.Find(v, coordinator)
 	team := templates.Team()
 	err = fs.WalkDir(team, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil {
@@ -119,6 +120,13 @@ func writeStarters(v *vault.Vault, language string) (created []string, err error
 		}
 		return create(name, data)
 	})
+	routines := templates.Routines(language)
+	names, _ := fs.Glob(routines, "*.md") // the pattern is valid
+	for _, name := range names {
+		if data, _ := fs.ReadFile(routines, name); err == nil && !led { // it was just listed
+			err = create(path.Join(coordinator, "routines", name), data)
+		}
+	}
 	if err == nil {
 		err = create(startHere, templates.StartHere(language))
 	}

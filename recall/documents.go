@@ -90,7 +90,12 @@ func (s *search) indexedText(f *file) (string, error) {
 
 // List returns the documents that pass the filters of q, the newest first. q.Text
 // may be empty, and holds no words to rank by.
-func (x *Index) List(_ context.Context, q Query) ([]Document, error) {
+func (x *Index) List(_ context.Context, q Query) ([]Document, error) { return x.list(q, false) }
+
+// All is List without a limit.
+func (x *Index) All(_ context.Context, q Query) ([]Document, error) { return x.list(q, true) }
+
+func (x *Index) list(q Query, all bool) ([]Document, error) {
 	s, err := x.newSearch(q)
 	if err != nil {
 		return nil, err
@@ -109,7 +114,10 @@ func (x *Index) List(_ context.Context, q Query) ([]Document, error) {
 		return f == nil || !slices.ContainsFunc(f.passages, func(number int32) bool { return s.admitted[number] })
 	})
 	slices.SortFunc(files, func(a, b *file) int { return cmp.Or(cmp.Compare(b.when(), a.when()), strings.Compare(a.Path, b.Path)) })
-	return x.documents(files[:min(len(files), s.Limit)]), nil
+	if !all {
+		files = files[:min(len(files), s.Limit)]
+	}
+	return x.documents(files), nil
 }
 
 // Backlinks returns the documents that link to the one that ref names, by path.
