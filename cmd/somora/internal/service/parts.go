@@ -25,6 +25,7 @@ func (s *Service) parts() []func() error {
 		s.openTranscripts,
 		s.openTeam,
 		s.openInbox,
+		s.openRoutines,
 		s.openCrew,
 		s.openDreams,
 		s.openREM,
