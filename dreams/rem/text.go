@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/somora/somora/vault/note"
+	"github.com/somora/somora/wiki/facts"
 )
 
 // maxAnswer is how many bytes of an agent's answer are shown, for the sense of what follows.
@@ -152,7 +153,7 @@ func sentences(text string) (all []string) {
 			if stem, stop := strings.CutSuffix(word, "."); stop && !ends {
 				first, _ := utf8.DecodeRuneInString(stem)
 				next, _ := utf8.DecodeRuneInString(words[i+1])
-				ends = unicode.IsUpper(next) && (len(stem) > 2 || unicode.IsLower(first)) && stem != "Mrs" && stem != "Prof"
+				ends = unicode.IsUpper(next) && (len(stem) > 2 || unicode.IsLower(first) || unicode.IsDigit(first) && !ordinal(line, words[i+1])) && stem != "Mrs" && stem != "Prof"
 			}
 			if ends {
 				all, start = append(all, strings.Join(words[start:i+1], " ")), i+1
@@ -160,4 +161,10 @@ func sentences(text string) (all []string) {
 		}
 	}
 	return all
+}
+
+// ordinal tells whether a number with a full stop, before the word next, may be
+// one such as "14. März" or "3. Stock".
+func ordinal(line, next string) bool {
+	return facts.Read(clip(line, maxFact)).Language() != "en" || slices.ContainsFunc(facts.Read(next).Facts, func(f facts.Fact) bool { return f.Kind == facts.Date })
 }

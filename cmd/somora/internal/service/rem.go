@@ -2,6 +2,7 @@ package service
 
 import (
 	"github.com/somora/somora/agents"
+	"github.com/somora/somora/dreams/lucid"
 	"github.com/somora/somora/dreams/overview"
 	"github.com/somora/somora/dreams/rem"
 	dreamtools "github.com/somora/somora/dreams/tools"
@@ -15,7 +16,7 @@ func (s *Service) openREM() error {
 		LocalOnly: cfg.Privacy.LocalOnly, Language: cfg.Wiki.Language,
 	})
 	s.onListing(s.REM.Sync)
-	tools := dreamtools.Options{Review: s.Review, Dreams: s.Dreams, Kinds: []string{rem.Kind, "lucid"}}
+	tools := dreamtools.Options{Review: s.Review, Dreams: s.Dreams, Kinds: []string{rem.Kind, lucid.Kind}}
 	if s.serving {
 		tools.Start = s.StartDream
 	}
