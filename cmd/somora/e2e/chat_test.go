@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -31,7 +32,6 @@ func TestChatInATerminal(t *testing.T) {
 		return enginetest.Reply{Text: "Back again."}
 	})
 	r.Configure("shell: {agents: [al]}")
-	r.Start()
 
 	dir, err := os.MkdirTemp("", "tmux") // the path of a socket must be short
 	r.Must(err)
@@ -44,30 +44,43 @@ func TestChatInATerminal(t *testing.T) {
 	}
 	t.Cleanup(func() {
 		if t.Failed() {
-			t.Log(tmux("capture-pane", "-p", "-S", "-"))
+			t.Log(tmux("capture-pane", "-p", "-S", "-", "-t", "chat:"))
 		}
 		tmux("kill-server")
 		r.Must(os.RemoveAll(dir))
 	})
-	shown := func() string { return tmux("capture-pane", "-p", "-S", "-") }
+	shown := func() string { return tmux("capture-pane", "-p", "-S", "-", "-t", "chat:") }
 	await := func(text string) { r.Await(text, func() bool { return strings.Contains(shown(), text) }) }
 	enter := func(text, then string) {
-		tmux("send-keys", text, "Enter")
+		tmux("send-keys", "-t", "chat:", text, "Enter")
 		await(then)
 	}
-	tmux(append([]string{"new", "-d", "-x", "40", "-y", "14"}, chat.Args...)...)
+	// The service runs in tmux too, where it has a PATH for the shell.
+	serve := func(name string) {
+		tmux("new", "-d", "-s", name, chat.Path, "serve")
+		r.Await("the service", func() bool { return strings.Contains(tmux("capture-pane", "-p", "-S", "-", "-t", name+":"), "Serving") })
+	}
+	serve("first")
+	tmux(append([]string{"new", "-d", "-s", "chat", "-x", "40", "-y", "14"}, chat.Args...)...)
 	await("al · main")
 	enter("go on", "Allow exec?")
 	enter("y", "Finished.")
 	enter("more", "Half an answer")
-	r.Kill()
+	pid, err := strconv.Atoi(strings.TrimSpace(tmux("display", "-p", "-t", "first:", "#{pane_pid}")))
+	r.Must(err)
+	service, err := os.FindProcess(pid)
+	r.Must(err)
+	r.Must(service.Kill())
 	await("cut this turn")
+	serve("second")
 	enter("there?", "Back again.")
 	for text, want := range map[string]int{"a row": 50, "✓ exec": 1, "› go on": 1, "Half an answer": 1, "Finished.": 1} {
 		if got := strings.Count(shown(), text); got != want {
-			t.Errorf("%q stands %d times, want %d", text, got, want)
+			t.Errorf("%q stands %d times, want %d, in\n%s", text, got, want, shown())
 		}
 	}
-	tmux("send-keys", "C-d")
+	tmux("send-keys", "-t", "chat:", "C-d")
 	r.Await("the chat to end", func() bool { return !strings.Contains(shown(), "Finished.") })
+	tmux("send-keys", "-t", "second:", "C-c")
+	r.Await("the service to end", func() bool { return !strings.Contains(tmux("ls"), "second:") })
 }

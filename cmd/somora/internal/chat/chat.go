@@ -60,7 +60,7 @@ type Chat struct {
 	// These belong to the goroutine that calls enter.
 	opts     Options
 	unfollow func()
-	listed []string // the jobs that /queue has numbered
+	listed   []string // the jobs that /queue has numbered
 
 	mu sync.Mutex
 	snapshot
@@ -142,7 +142,7 @@ func (c *Chat) update(change func()) {
 	change()
 	c.sent = slices.DeleteFunc(c.sent, func(id string) bool { return c.ended[id] })
 	c.awaited = len(c.sent) > 0
-	c.front.show(c.snapshot.clone())
+	c.front.show(c.clone())
 	for _, out := range c.outbox {
 		c.front.print(out.text, out.kind != result)
 	}
@@ -183,7 +183,7 @@ func (c *Chat) begin(ctx context.Context) error {
 func (c *Chat) enter(ctx context.Context, line string) bool {
 	var err error
 	if name, arg, ok := parseCommand(line); ok {
-		if c.pick != nil {
+		if c.pick != nil && name != "steer" { // a message is printed when it is read
 			c.update(func() { c.put(prompt, c.front.page().Item(termtext.Dim, "› ", line)) })
 		}
 		err = c.command(ctx, name, arg)

@@ -67,7 +67,9 @@ func (s *screen) print(painted string, _ bool) {
 
 // Write takes the log of a process that owns the home, which would tear the view.
 func (s *screen) Write(p []byte) (int, error) {
-	s.print(s.page().Item(termtext.Dim, "· ", strings.TrimSpace(string(p))), true)
+	if line := strings.TrimSpace(string(p)); !strings.Contains(line, " job=") { // a turn tells of its own failure
+		s.print(s.page().Item(termtext.Dim, "· ", line), true)
+	}
 	return len(p), nil
 }
 

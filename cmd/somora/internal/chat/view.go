@@ -167,7 +167,11 @@ func (m *view) View() tea.View {
 	}
 	m.editor.Placeholder = m.placeholder()
 	rule := page.Paint(termtext.Dim, strings.Repeat("─", page.Width))
-	above := append(m.progress(page), rule)
+	// No rule above the cursor: a terminal that is made narrower would fold it into the scrollback.
+	above := m.progress(page)
+	if len(above) > 1 {
+		above = append(above, "")
+	}
 	below := slices.Concat(strings.Split(m.editor.View(), "\n"), []string{rule}, m.footer(page))
 	below = below[:min(len(below), room-1)]
 	above = above[max(0, len(above)+len(below)-room):]
