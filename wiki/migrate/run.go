@@ -162,7 +162,7 @@ func (m *Migrator) run(ctx context.Context, r *record) (*Report, error) {
 		return nil, err
 	}
 	if len(e.plan.Moves) == 0 && !resumed {
-		return nil, refuse("no approved step can be taken (%s: %s); judge again", e.steps[0].Page, e.steps[0].Skipped)
+		return nil, refuse("no approved step can be taken: `somora wiki migrate dry-run %s` says why", r.id)
 	}
 	m.report(Progress{ID: r.id, Stage: "Backing up the wiki"})
 	stamp := freeStamp(m.Now(), func(stamp string) string { return r.path("backup-" + stamp) })

@@ -1,6 +1,9 @@
 package migrate
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Status is all that is known of a migration.
 type Status struct {
@@ -9,6 +12,7 @@ type Status struct {
 	Phase    Phase    `json:"phase"`
 	Summary  *Plan    `json:"summary"`
 	Progress Progress `json:"progress"`
+	Verdicts int      `json:"verdicts"` // that a model has given
 	Groups   []Group  `json:"groups"`
 	// Approvals has the status of each group that needs one, by its key.
 	Approvals map[string]string `json:"approvals"`
@@ -46,7 +50,9 @@ func (m *Migrator) status(r *record) (*Status, error) {
 			st.Approvals[g.Key] = g.Status
 		}
 	}
-	return st, r.read("plan", &st.Summary)
+	verdicts, err := rows[struct{}](r, "verdicts.jsonl")
+	st.Verdicts = len(verdicts)
+	return st, cmp.Or(err, r.read("plan", &st.Summary))
 }
 
 // Approved reports whether a run would have anything to do.

@@ -19,6 +19,14 @@ const (
 // showProgress reports on downloads and indexing until the returned function is
 // called. Work that ends within the first tick prints nothing.
 func (a *app) showProgress(ctx context.Context, c *client.Client) (stop func()) {
+	return a.showSteps(ctx, func(ctx context.Context) (step, error) {
+		health, err := c.Health(ctx)
+		return currentStep(health.Index), err
+	})
+}
+
+// showSteps reports the step that current names until the returned function is called.
+func (a *app) showSteps(ctx context.Context, current func(context.Context) (step, error)) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	done := make(chan struct{})
 	go func() {
@@ -32,11 +40,10 @@ func (a *app) showProgress(ctx context.Context, c *client.Client) (stop func()) 
 				return
 			case <-time.After(progressTick):
 			}
-			health, err := c.Health(ctx)
+			now, err := current(ctx)
 			if err != nil {
 				return // the command's own call reports it
 			}
-			now := currentStep(health.Index)
 			if a.err.terminal {
 				a.err.setBar(now.text(true))
 			} else if now.what != "" && (now.what != shown || time.Since(shownAt) >= plainTick) {

@@ -10,6 +10,6 @@ func (a *app) wiki() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(a.learn())
+	cmd.AddCommand(a.learn(), a.migrate())
 	return cmd
 }

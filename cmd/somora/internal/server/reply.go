@@ -18,6 +18,7 @@ import (
 	"github.com/somora/somora/inbox/review"
 	"github.com/somora/somora/recall"
 	"github.com/somora/somora/vault"
+	"github.com/somora/somora/wiki/migrate"
 )
 
 // ErrStopping is an Owner's answer to work that it has not begun, or that is
@@ -56,6 +57,9 @@ var statuses = map[error]int{
 	ErrStopping:            http.StatusServiceUnavailable,
 	inbox.ErrClosed:        http.StatusServiceUnavailable,
 	inbox.ErrRefused:       http.StatusBadRequest,
+	migrate.ErrBusy:        http.StatusConflict,
+	migrate.ErrRefused:     http.StatusBadRequest,
+	migrate.ErrUnknown:     http.StatusNotFound,
 	recall.ErrBadQuery:     http.StatusBadRequest,
 	recall.ErrNotFound:     http.StatusNotFound,
 	review.ErrRefused:      http.StatusBadRequest,

@@ -26,6 +26,7 @@ import (
 	"github.com/somora/somora/recall"
 	"github.com/somora/somora/vault"
 	"github.com/somora/somora/wiki"
+	"github.com/somora/somora/wiki/migrate"
 )
 
 // Parts are the open packages that routes call.
@@ -44,6 +45,7 @@ type Parts struct {
 	Shell     *shell.Shell
 	MCPClient *mcp.Client
 	Skills    *skill.Library
+	Migrator  *migrate.Migrator
 }
 
 // Owner is the process behind the handler.
@@ -96,6 +98,7 @@ func New(opts Options) http.Handler {
 	s.memoryRoutes(m)
 	s.historyRoutes(m)
 	s.reviewRoutes(m)
+	s.migrationRoutes(m)
 	s.dreamRoutes(m)
 	m.json("GET /dream/loop-state", s.loopState)
 	s.toolRoutes(m)

@@ -21,6 +21,7 @@ func (s *Service) parts() []func() error {
 		s.openReview,
 		// Parts that add to s.teamOptions come before the team.
 		s.openTools,
+		s.openMigration,
 		s.openNotes,
 		s.openTranscripts,
 		s.openTeam,

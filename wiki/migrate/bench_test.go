@@ -1,0 +1,73 @@
+package migrate
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+// The benchmarks take their wiki from SOMORA_TEST_WIKI. Each round starts cold,
+// as a command with no service does.
+
+var moves = Choice{Actions: []string{Move, Fold, Relink}}
+
+func BenchmarkPlan(b *testing.B) {
+	dir := grownRig(b).dir
+	for b.Loop() {
+		must(openRig(b, dir).Plan())
+	}
+}
+
+func BenchmarkDryRun(b *testing.B) {
+	r := grownRig(b)
+	r.approved(moves)
+	for b.Loop() {
+		must(openRig(b, r.dir).DryRun(b.Context(), ""))
+	}
+}
+
+// BenchmarkRun also times a plain loop that copies the wiki, moves the same
+// files and rewrites each through a synced temporary.
+func BenchmarkRun(b *testing.B) {
+	var plain time.Duration
+	for b.Loop() {
+		b.StopTimer()
+		r, twin := grownRig(b), grownRig(b)
+		r.approved(moves)
+		before := r.files()
+		r = openRig(b, r.dir)
+		b.StartTimer()
+		report := r.runIt()
+		r.Vault.Close()
+		b.StopTimer()
+		after, began := r.files(), time.Now()
+		plainRun(twin.dir, report, before, after)
+		plain += time.Since(began)
+		b.StartTimer()
+	}
+	b.ReportMetric(plain.Seconds()/float64(b.N), "plain-s/op")
+	b.ReportMetric(b.Elapsed().Seconds()/plain.Seconds(), "x-plain")
+}
+
+func plainRun(dir string, report *Report, before, after tree) {
+	at := func(file string) string { return filepath.Join(dir, "vault", file) }
+	check0(os.CopyFS(filepath.Join(dir, "backup"), os.DirFS(at("somora"))))
+	for _, m := range report.Moves {
+		check0(os.MkdirAll(filepath.Dir(at(m.To)), 0o777))
+		check0(os.Rename(at(m.From), at(m.To)))
+		before[m.To] = before[m.From]
+	}
+	for file, text := range after {
+		if before[file] == text || strings.HasSuffix(file, "/") {
+			continue
+		}
+		check0(os.MkdirAll(filepath.Dir(at(file)), 0o777))
+		temp := must(os.Create(at(file) + ".tmp"))
+		must(temp.WriteString(text))
+		check0(temp.Sync())
+		check0(temp.Close())
+		check0(os.Rename(temp.Name(), at(file)))
+	}
+}
