@@ -39,6 +39,32 @@ func TestCorrectionMovesToTimeline(t *testing.T) {
 	}
 }
 
+func TestDroppedSentencesAndUnits(t *testing.T) {
+	const page = "# Anna\n\n- Likes coffee\n\n## Timeline\n\n- 2020-01-01 — superseded: Lives in a flat\n\n## Notes\n\n"
+	for _, c := range []struct {
+		said, written string
+		lost          bool
+	}{
+		{"Anna likes tea.", "", true},
+		{"Anna likes coffee.", "", false},
+		{"Lives in a flat", "", true},
+		{"Likes jazz. Likes tea.", "Likes jazz", true},
+		{"Likes jazz. Likes tea.", "Likes jazz and tea", false},
+		{"Anna really likes old jazz", "Likes old jazz", false},
+		{"Takes 5 mg at night", "Takes 5 g at night", true},
+		{"Takes 5 mg at night", "Takes 5 at night", true},
+		{"Takes 5mg at night", "Takes 5 milligrams at night", false},
+		{"Paid $40", "Paid 40 €", true},
+		{"Paid 4,200 €", "Paid (EUR): 4.200", false},
+		{"Stayed 3 years", "Stayed three years", false},
+		{"Stayed 3 years", "Stayed three months", true},
+	} {
+		if losses := Lost([]byte(page), []byte(page+c.written), c.said); c.lost != (len(losses) > 0) {
+			t.Errorf("%q as %q: %v", c.said, c.written, losses)
+		}
+	}
+}
+
 func TestSourceFactsMustArrive(t *testing.T) {
 	for _, c := range [][3]string{ // the note, the page's new line, what is missing
 		{"The quote was 4,200 € on March 14th, 2024.", "Das Angebot lag am 14.03.2024 bei 4.200 €.", ""},

@@ -100,6 +100,7 @@ func (r *run) propose(s *wiki.Snapshot, list ...proposal) (ids []string, err err
 			r.MarkPrivate()
 		}
 		if ids[i] != "" {
+			r.Proposed(1)
 			r.Say("%s: %s", ids[i], p.title)
 		} else if r.DryRun {
 			r.Say("%s", p.title)

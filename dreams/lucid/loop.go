@@ -14,6 +14,7 @@ import (
 	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/dreams"
 	"github.com/somora/somora/dreams/ledger"
+	"github.com/somora/somora/dreams/tools"
 	"github.com/somora/somora/inbox/review"
 	"github.com/somora/somora/templates"
 	"github.com/somora/somora/vault"
@@ -223,8 +224,8 @@ func (l *Loop) end(ctx context.Context, turn *tool.Turn, in reviewInput) (tool.R
 		return tool.Result{}, errors.New("you are not reviewing the wiki")
 	case strings.TrimSpace(in.Summary) == "":
 		return tool.Result{}, errors.New("give a summary of what was changed")
-	case in.DismissRest && (turn.Words == "" || turn.Job == h.Job):
-		return tool.Result{}, errors.New("only the user can dismiss findings, after you have shown them: ask first")
+	case in.DismissRest && !tools.DismissesRest(turn.Words):
+		return tool.Result{}, errors.New(`only the user can dismiss findings: they can answer "dismiss the rest", or you can end without it`)
 	}
 	items, _ := l.open(h.Review, turn)
 	text := fmt.Sprintf("The review has ended. Findings that stay open: %d.", len(items))
@@ -240,7 +241,7 @@ func (l *Loop) end(ctx context.Context, turn *tool.Turn, in reviewInput) (tool.R
 }
 
 // admit counts a call that changes the wiki, and returns the run for it.
-func (l *Loop) admit(turn *tool.Turn, approval string) (vault.Run, error) {
+func (l *Loop) admit(turn *tool.Turn) (vault.Run, error) {
 	run := turn.Run
 	run.Keep = true // a deleted page is nowhere else
 	return run, l.change(func(h *Holder) (*Holder, error) {
@@ -252,17 +253,12 @@ func (l *Loop) admit(turn *tool.Turn, approval string) (vault.Run, error) {
 			return h, errors.New("the review has ended")
 		case turn.Words == "" || turn.Job == h.Job:
 			return h, errNoUser
-		case !agreed(turn.Words, approval):
-			return h, errors.New(`"approval" must quote the words with which the user agreed, from their last message; if they have not, say what you would change and wait`)
+		case !tools.Agrees(turn.Words):
+			return h, errors.New(`the user has not agreed in this message: say what you would change, and ask them to answer "yes"`)
 		case l.calls >= l.Config.MaxCallsPerTurn:
 			return h, fmt.Errorf("that is %d wiki calls in this turn: tell the user what was done, and wait", l.calls)
 		}
 		l.calls++
 		return h, nil
 	})
-}
-
-func agreed(words, quote string) bool {
-	quote = strings.ToLower(strings.Trim(quote, " \"'“”.!"))
-	return quote != "" && strings.Contains(strings.ToLower(words), quote)
 }

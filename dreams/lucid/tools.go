@@ -34,7 +34,6 @@ func (l *Loop) makeTools() []tool.Tool {
 // Common holds what every wiki tool takes.
 type Common struct {
 	WikiPath   string `json:"wikiPath" jsonschema:"such as people/anna"`
-	Approval   string `json:"approval" jsonschema:"the words of the user's last message that agree to this"`
 	FindingID  string `json:"finding_id,omitempty" jsonschema:"the finding that this settles"`
 	LogSummary string `json:"logSummary,omitempty"`
 }
@@ -59,7 +58,7 @@ type outcome struct {
 func changing[In interface{ common() Common }](l *Loop, name string, do func(call, In) (outcome, error)) tool.Tool {
 	t := tool.New(name, "wiki", describe(name), func(_ context.Context, turn *tool.Turn, in In) (tool.Result, error) {
 		common := in.common()
-		run, err := l.admit(turn, common.Approval)
+		run, err := l.admit(turn)
 		if err = cmp.Or(err, l.Wiki.Refresh()); err != nil {
 			return tool.Result{}, err
 		}
