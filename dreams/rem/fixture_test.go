@@ -160,7 +160,9 @@ func user(text string) vault.SessionRow {
 	return vault.SessionRow{Kind: vault.RowUser, Text: text, Origin: &vault.Origin{Kind: "human", Door: "cli"}}
 }
 
-func agent(text string) vault.SessionRow { return vault.SessionRow{Kind: vault.RowAssistant, Text: text} }
+func agent(text string) vault.SessionRow {
+	return vault.SessionRow{Kind: vault.RowAssistant, Text: text}
+}
 
 func (f *fixture) say(rows ...vault.SessionRow) { f.sayIn(mainSession, rows...) }
 

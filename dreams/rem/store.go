@@ -101,8 +101,11 @@ func (f *finding) note(text string) (data []byte, err error) {
 		f.Note = f.Path
 	}
 	properties := [][2]string{
-		{"stated_at", f.StatedAt.Format(time.RFC3339)}, {"session", f.Session}, {"source", f.Note},
-		{"quote", note.Inert(f.Quote)}, {"replaces", note.Inert(f.Replaces)},
+		{"stated_at", f.StatedAt.Format(time.RFC3339)},
+		{"session", f.Session},
+		{"source", f.Note},
+		{"quote", note.Inert(f.Quote)},
+		{"replaces", note.Inert(f.Replaces)},
 	}
 	if f.Private {
 		properties = append(properties, [2]string{"somora", "local"})
