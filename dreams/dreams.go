@@ -27,6 +27,7 @@ import (
 	"time"
 
 	"github.com/somora/somora/agents/gate"
+	"github.com/somora/somora/inbox/alarm"
 	"github.com/somora/somora/vault"
 )
 
@@ -60,6 +61,8 @@ type Options struct {
 	Gate *gate.Gate
 	Log  *slog.Logger
 	Now  func() time.Time // time.Now if nil
+	// Until waits for a time on that clock, and may return early. It is [alarm.Until] if nil.
+	Until func(context.Context, time.Time)
 	// Ready waits until the index has caught up, before each run. It may be nil.
 	Ready func(context.Context) error
 	// Changed is told when [Dreams.States] has. It may be nil, and must not block.
@@ -88,6 +91,9 @@ func Open(opts Options) *Dreams {
 	opts.Log = cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
 	if opts.Now == nil {
 		opts.Now = time.Now
+	}
+	if opts.Until == nil {
+		opts.Until = alarm.Until
 	}
 	if opts.Changed == nil {
 		opts.Changed = func() {}

@@ -37,8 +37,18 @@ func newNight(t *testing.T, work func(context.Context, *Run) error) *night {
 	return n
 }
 
+// glance is how long the alarm takes to notice that the machine has slept.
+const glance = 15 * time.Minute
+
+func (n *night) now() time.Time { return time.Now().Add(time.Duration(n.slept.Load())) }
+
 func (n *night) start() {
-	n.Dreams = Open(Options{Home: n.home, Now: func() time.Time { return time.Now().Add(time.Duration(n.slept.Load())) }})
+	n.Dreams = Open(Options{Home: n.home, Now: n.now, Until: func(ctx context.Context, at time.Time) {
+		select {
+		case <-ctx.Done():
+		case <-time.After(min(at.Sub(n.now()), glance)):
+		}
+	}})
 	n.Add(Phase{Name: "deep", Every: 12 * time.Hour, Run: func(ctx context.Context, r *Run) error {
 		n.mu.Lock()
 		n.runs = append(n.runs, r.Now().Sub(n.began))
@@ -87,7 +97,7 @@ func TestScheduleSurvivesSleep(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		n := newNight(t, busy)
 		n.slept.Store(int64(30 * time.Hour))
-		n.expect(time.Hour, 30+longestWait.Hours())
+		n.expect(time.Hour, 30+glance.Hours())
 	})
 }
 

@@ -4,14 +4,13 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/somora/somora/agents/gate"
 )
 
 const (
-	// longestWait bounds a timer, because timers stand still while a machine sleeps.
-	longestWait = 15 * time.Minute
 	firstPause  = 15 * time.Minute
 	maxPause    = 24 * time.Hour
 	maxProblems = 10 // of a run, in the record
@@ -25,24 +24,31 @@ func Backoff(failures int) time.Duration {
 // Serve runs the phases as they fall due, until ctx ends.
 func (d *Dreams) Serve(ctx context.Context) error {
 	d.beginSchedules()
+	d.Changed()
 	for ctx.Err() == nil {
 		name, at := d.first()
-		var due <-chan time.Time
-		if wait := at.Sub(d.now()); name != "" && wait <= 0 {
-			if report, err := d.Run(ctx, name, Request{Scheduled: true}); report.Error != "" && ctx.Err() == nil {
-				d.Log.Warn("a dream did not finish", "phase", name, "cause", err)
-			}
-			continue
-		} else if name != "" {
-			due = time.After(min(wait, longestWait))
-		}
-		select {
-		case <-due:
-		case <-d.wake:
-		case <-ctx.Done():
+		if name == "" || at.After(d.now()) {
+			d.wait(ctx, at)
+		} else if report, err := d.Run(ctx, name, Request{Scheduled: true}); report.Error != "" && ctx.Err() == nil {
+			d.Log.Warn("a dream did not finish", "phase", name, "cause", err)
 		}
 	}
 	return nil
+}
+
+// wait returns at a time, unless that is zero, or when the schedule may have changed.
+func (d *Dreams) wait(ctx context.Context, at time.Time) {
+	var ringing sync.WaitGroup
+	defer ringing.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	if !at.IsZero() {
+		ringing.Go(func() { d.Until(ctx, at); cancel() })
+	}
+	select {
+	case <-d.wake:
+	case <-ctx.Done():
+	}
 }
 
 // now drops the monotonic reading, which does not count sleep.
@@ -113,6 +119,7 @@ type State struct {
 	// Next is when a service runs it; zero if nothing is planned.
 	Next     time.Time `json:"next,omitzero"`
 	Failures int       `json:"failures,omitempty"` // in a row
+	Idle     bool      `json:"idle,omitempty"`     // its last run found nothing to do
 	Last     *Report   `json:"last,omitempty"`     // of the last run that had anything to do
 }
 
@@ -141,7 +148,7 @@ func (d *Dreams) state(p *phase, due time.Time) State {
 	case p.Every > 0 && !rec.Retry.IsZero():
 		s.Next = rec.Retry
 	case p.Every > 0 && !rec.Since.IsZero():
-		s.Next = latest(rec.Since, p.looked).Add(p.Every)
+		s.Next, s.Idle = latest(rec.Since, p.looked).Add(p.Every), p.looked.After(rec.Since)
 	case !due.IsZero():
 		s.Next = latest(due, rec.Retry)
 	}

@@ -1,8 +1,11 @@
 package rem
 
 import (
+	"context"
 	"fmt"
+	"io/fs"
 	"maps"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -11,7 +14,10 @@ import (
 	"github.com/somora/somora/agents/gate"
 	"github.com/somora/somora/agents/session"
 	"github.com/somora/somora/dreams"
+	"github.com/somora/somora/dreams/deep"
+	"github.com/somora/somora/dreams/lucid"
 	"github.com/somora/somora/vault"
+	"github.com/somora/somora/wiki"
 )
 
 const day = 24 * time.Hour
@@ -146,5 +152,41 @@ func BenchmarkNews(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+func TestAllThreeDreamsRestOnAnUnchangedVault(t *testing.T) {
+	f := setup(t)
+	f.write("somora/people/anna.md", "# Anna\n\nA sister, who lives in Porto.\n")
+	w := wiki.Open(f.Vault, wiki.Options{Language: "en", Private: f.LocalOnly.Covers})
+	f.Dreams.Add(deep.Phase(deep.Options{Vault: f.Vault, Wiki: w, Index: f, Config: dreams.DefaultDeep(), Private: f.LocalOnly.Covers}))
+	f.Dreams.Add(lucid.Phase(lucid.Options{Vault: f.Vault, Wiki: w, Index: f, Board: f.Review, Config: dreams.DefaultLucid()}))
+	stopped, stop := context.WithCancel(t.Context())
+	stop()
+	f.must(f.Dreams.Serve(stopped)) // the schedules begin
+	f.say(user("Hello there"))
+	f.pass(8 * day)
+
+	stamps := func() map[string]time.Time {
+		all := map[string]time.Time{}
+		for _, root := range []string{f.Vault.Root(), f.Vault.Home()} {
+			f.must(filepath.Walk(root, func(file string, info fs.FileInfo, err error) error {
+				if err == nil {
+					all[file] = info.ModTime()
+				}
+				return err
+			}))
+		}
+		return all
+	}
+	before, calls := stamps(), len(f.model.Requests())
+	f.pass(8 * day)
+	if f.wantCalls(calls); !maps.Equal(before, stamps()) {
+		t.Errorf("something was written:\n%v\n%v", before, stamps())
+	}
+	for _, s := range f.Dreams.States()[2:] {
+		if !s.Idle {
+			t.Errorf("%s has not looked, or has not rested: %+v", s.Phase, s.Last)
+		}
 	}
 }

@@ -57,6 +57,8 @@ func (s *Service) dreamStatus(status *server.Status) {
 			parts = append(parts, "running")
 		case state.HeldOff != "":
 			parts = append(parts, "waits while "+state.HeldOff)
+		case state.Idle: // a time would have Status.md rewritten after each look
+			parts = append(parts, "nothing to do")
 		case !state.Next.IsZero() && s.serving:
 			parts = append(parts, "next: "+when(state.Next))
 		}
