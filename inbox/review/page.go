@@ -82,8 +82,11 @@ func parseFor(id string, src []byte) *page {
 		lines: note.SplitLines(string(src)), eol: note.LineEnding(src),
 		findings: map[int]box{}, outcomes: map[int]box{}, members: map[memberOf]box{}, above: map[int][]string{},
 	}
+	inside := false // a block's lines count only in their callout, and not as a quote of it
 	for i, line := range p.lines {
-		if strings.Contains(line, "%%") && strings.Contains(line, id) {
+		text, quoted := strings.CutPrefix(strings.TrimLeft(line, " \t\ufeff"), ">")
+		inside = quoted && (inside || strings.HasPrefix(strings.ToLower(strings.TrimSpace(text)), calloutMark))
+		if strings.Contains(line, "%%") && (id == "" || inside) {
 			p.read(i, line, id)
 		}
 	}
