@@ -20,12 +20,14 @@ type Linked struct {
 	Addresses          []string // the web addresses in it that no model can have written
 }
 
+// framing covers the heading above a linked file, and the words that say it was cut.
+const framing = 100
+
 func (l Linked) tokens() int {
-	const heading = 40
 	if l.Image != nil {
-		return heading + engine.Message{Images: []engine.Image{*l.Image}}.Tokens()
+		return framing + engine.Message{Images: []engine.Image{*l.Image}}.Tokens()
 	}
-	return heading + engine.Tokens(l.Text)
+	return framing + engine.Tokens(l.Text)
 }
 
 func (u *turn) inspectLinked() {
@@ -51,7 +53,7 @@ func (u *turn) linkedTokens() (tokens int) {
 func (u *turn) presentLinked(ctx context.Context, asked *vault.SessionRow, tokens int) (parts []string, images []engine.Image) {
 	linked := slices.SortedStableFunc(slices.Values(u.Linked), func(a, b Linked) int { return a.tokens() - b.tokens() })
 	for i, l := range linked {
-		text, share, err := l.Text, tokens/(len(linked)-i), error(nil)
+		text, share, err := l.Text, tokens/(len(linked)-i)-framing, error(nil)
 		var kept vault.Attachment
 		switch {
 		case l.Image == nil:

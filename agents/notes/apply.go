@@ -59,7 +59,7 @@ func (n *Notes) show(agent string, request review.Request, d *draft) (string, er
 		finding.Title = n.words.applyHere
 	}
 	if f.marked {
-		finding.Body += "\n\n" + n.words.makesMine
+		finding.Body += "\n\n" + n.words.turnsPrivate
 	}
 	switch {
 	case request.Job != "" && d.Private:

@@ -76,8 +76,12 @@ func (n *Notes) private(file string, src []byte) bool {
 
 // fitBody places the hunks of a change by the lines that the user has left alone.
 func (f *fitting) fitBody(c *change, p *page) []byte {
-	theirs := vault.Hunks(c.Before, p.body)
-	at := moved(len(c.Before), theirs, p.at)
+	at, theirs := align(c.Before, p.body)
+	for i, line := range at {
+		if line >= 0 {
+			at[i] = p.at[line]
+		}
+	}
 	var fits []vault.Hunk
 	lost := map[string]bool{} // lines that find no place
 	for _, group := range grouped(c.Before, vault.Hunks(c.Before, c.After)) {
@@ -107,19 +111,6 @@ func (f *fitting) fitBody(c *change, p *page) []byte {
 		}
 	}
 	return p.with(added, removed)
-}
-
-// moved returns where each of some lines is after hunks, by way of at; -1 if nowhere.
-func moved(lines int, hunks []vault.Hunk, at []int) []int {
-	places := slices.Repeat([]int{-1}, lines)
-	from, shift := 0, 0
-	for _, h := range append(slices.Clone(hunks), vault.Hunk{Start: lines, End: lines}) {
-		for ; from < h.Start; from++ {
-			places[from] = at[from+shift]
-		}
-		from, shift = h.End, shift+len(h.Lines)-(h.End-h.Start)
-	}
-	return places
 }
 
 // grouped joins the hunks that only blank lines divide: a diff pairs rewritten
@@ -168,7 +159,7 @@ func place(h vault.Hunk, at []int, p *page) int {
 		return at[h.Start+i]
 	case h.Start == len(at) && len(p.at) > 0: // the end stays the end
 		return p.at[len(p.at)-1] + 1
-	case h.Start == 0:
+	case h.Start == 0, h.Start == len(at):
 		return 0
 	case at[h.Start-1] >= 0:
 		return at[h.Start-1] + 1
@@ -180,7 +171,10 @@ func place(h vault.Hunk, at []int, p *page) int {
 
 // name quotes the start of a hunk.
 func name(lines []string, h vault.Hunk) string {
-	words := strings.Fields(join(slices.Concat(lines[h.Start:h.End], h.Lines)))
+	words := strings.Fields(join(lines[h.Start:h.End]))
+	if len(words) == 0 {
+		words = strings.Fields(join(h.Lines))
+	}
 	const most = 6
 	if len(words) > most {
 		words = append(words[:most], "…")

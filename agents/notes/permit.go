@@ -115,9 +115,9 @@ func (n *Notes) allow(_ context.Context, tick review.Tick) (string, error) {
 // Tidy withdraws the questions whose turns ended with the last process.
 func (n *Notes) Tidy() error {
 	var ids []string
-	for _, sheet := range n.Review.List(false) {
+	for _, sheet := range n.Review.List(true) {
 		for _, item := range sheet.Items {
-			if _, waits := n.waiting.Load(item.Key); item.Kind == permitKind && !waits {
+			if _, waits := n.waiting.Load(item.Key); item.Kind == permitKind && item.State == review.Pending && !waits {
 				ids = append(ids, item.ID)
 			}
 		}

@@ -73,6 +73,11 @@ func (n *Notes) propose(_ context.Context, turn *tool.Turn, in input) (result to
 	if err != nil && (errors.Is(err, tool.ErrPrivate) || !errors.Is(absent, fs.ErrNotExist)) {
 		return result, errors.New(strings.Replace(err.Error(), n.Vault.Abs(file), in.Note, 1))
 	}
+	if len(marks.Sources) > 0 { // where it really is, past any link on the disk
+		if err := n.changeable(marks.Sources[0]); err != nil {
+			return result, err
+		}
+	}
 	result = tool.Result{Private: marks.Private, Untrusted: marks.Untrusted, Sources: marks.Sources}
 	i := slices.IndexFunc(own.all, func(d *draft) bool { return d.Path == file })
 	var d draft

@@ -2,10 +2,10 @@ package notes
 
 // words are somora's own, in one language. They are formats where they hold a verb.
 type words struct {
-	change, creation, changes, privately  string
-	applyHere, applyTo, create, makesMine string
-	waits, notProposed                    string
-	partly, unfit, gone, exists, marked   string
+	change, creation, changes, privately     string
+	applyHere, applyTo, create, turnsPrivate string
+	waits, notProposed                       string
+	partly, unfit, gone, exists, marked      string
 
 	permission, permissions, wants, outside string
 	allow, late, ended, timedOut            string
@@ -16,14 +16,14 @@ type words struct {
 var english = words{
 	change: "Proposed change", creation: "Proposed note", changes: "Changes by %s", privately: "Private changes by %s",
 	applyHere: "Apply to this note", applyTo: "Apply to %s", create: "Create `%s`",
-	makesMine:   "This draws on private notes, so it makes the note private.",
-	waits:       "The change waits for your tick in %s.",
-	notProposed: "The change to %s could not be proposed (%v).",
-	partly:      "in part, because the note has changed since. Left out: %s",
-	unfit:       "the note has changed since, and this no longer fits; dismiss it and ask again",
-	gone:        "the note is no longer at %s; move it back, or dismiss this",
-	exists:      "%s exists by now; rename that note, or dismiss this",
-	marked:      "the note was also made private, because the change draws on private notes",
+	turnsPrivate: "This draws on private notes, so it makes the note private.",
+	waits:        "The change waits for your tick in %s.",
+	notProposed:  "The change to %s could not be proposed (%v).",
+	partly:       "in part, because the note has changed since. Left out: %s",
+	unfit:        "the note has changed since, and this no longer fits; dismiss it and ask again",
+	gone:         "the note is no longer at %s; move it back, or dismiss this",
+	exists:       "%s exists by now; rename that note, or dismiss this",
+	marked:       "the note was also made private, because the change draws on private notes",
 
 	permission: "Permission needed", permissions: "Permissions for %s",
 	wants:    "%s waits for your permission to make this call of `%s`:",
@@ -40,14 +40,14 @@ var english = words{
 var german = words{
 	change: "Vorgeschlagene Änderung", creation: "Vorgeschlagene Notiz", changes: "Änderungen von %s", privately: "Private Änderungen von %s",
 	applyHere: "In diese Notiz übernehmen", applyTo: "In %s übernehmen", create: "`%s` anlegen",
-	makesMine:   "Das stützt sich auf private Notizen und macht die Notiz daher privat.",
-	waits:       "Die Änderung wartet in %s auf deinen Haken.",
-	notProposed: "Die Änderung an %s ließ sich nicht vorschlagen (%v).",
-	partly:      "zum Teil, denn die Notiz wurde inzwischen geändert. Ausgelassen: %s",
-	unfit:       "die Notiz wurde inzwischen geändert, und der Vorschlag passt nicht mehr; verwirf ihn und frag noch einmal",
-	gone:        "die Notiz liegt nicht mehr unter %s; verschiebe sie zurück oder verwirf den Vorschlag",
-	exists:      "%s gibt es inzwischen; benenne jene Notiz um oder verwirf den Vorschlag",
-	marked:      "die Notiz ist nun auch privat, weil sich die Änderung auf private Notizen stützt",
+	turnsPrivate: "Das stützt sich auf private Notizen und macht die Notiz daher privat.",
+	waits:        "Die Änderung wartet in %s auf deinen Haken.",
+	notProposed:  "Die Änderung an %s ließ sich nicht vorschlagen (%v).",
+	partly:       "zum Teil, denn die Notiz wurde inzwischen geändert. Ausgelassen: %s",
+	unfit:        "die Notiz wurde inzwischen geändert, und der Vorschlag passt nicht mehr; verwirf ihn und frag noch einmal",
+	gone:         "die Notiz liegt nicht mehr unter %s; verschiebe sie zurück oder verwirf den Vorschlag",
+	exists:       "%s gibt es inzwischen; benenne jene Notiz um oder verwirf den Vorschlag",
+	marked:       "die Notiz ist nun auch privat, weil sich die Änderung auf private Notizen stützt",
 
 	permission: "Erlaubnis nötig", permissions: "Erlaubnisse für %s",
 	wants:    "%s wartet auf deine Erlaubnis für diesen Aufruf von `%s`:",

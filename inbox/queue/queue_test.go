@@ -116,3 +116,12 @@ func BenchmarkYear(b *testing.B) {
 		}
 	})
 }
+
+func TestEveryLineEndingEndsARow(t *testing.T) {
+	for _, eol := range []string{"\n", "\r\n", "\r"} {
+		pending, _, err := new(queue.Reader).Read(strings.NewReader(`{"text":"a"}` + eol + `{"text":"b"}` + eol + "bad" + eol))
+		if err != nil || len(pending) != 3 || pending[0].Text != "a" || pending[1].Text != "b" || pending[2].Line != 3 || pending[2].Unfinished {
+			t.Errorf("with %q: %+v, %v", eol, pending, err)
+		}
+	}
+}

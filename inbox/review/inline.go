@@ -5,7 +5,9 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -88,15 +90,30 @@ func (b *Board) lookInline(file string) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	seen := map[string]bool{}
+	// A note gathers blocks over time, and most need no more than a glance.
+	due := map[string]bool{}
 	for _, found := range tagPattern().FindAllSubmatch(src, -1) {
 		id := string(found[1])
-		if s := b.record.sheets[id]; !seen[id] && (s == nil || s.inline()) {
+		if _, seen := due[id]; !seen {
+			due[id] = true
+		}
+		if s := b.record.sheets[id]; s != nil && (!s.inline() || s.Path == file && s.settledBy(string(found[0]))) {
+			due[id] = false
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(due)) {
+		if due[id] {
 			err = errors.Join(err, b.lookFor(file, id))
 		}
-		seen[id] = true
 	}
 	return err
+}
+
+// settledBy reports whether a tag is that of an outcome which no tick can change.
+func (s *sheet) settledBy(found string) bool {
+	return slices.ContainsFunc(s.entries, func(e *entry) bool {
+		return (e.State == Applied || e.State == Withdrawn) && " "+found == tag(e.id()+"="+strconv.Itoa(e.Outcomes))
+	})
 }
 
 // follow records that a block has moved to file. A mere copy takes over only by

@@ -79,6 +79,10 @@ func (b *Board) skeleton(s *sheet) []byte {
 	if intro := strings.TrimSpace(s.Series.Intro); intro != "" {
 		out.WriteString(inert(intro) + "\n\n")
 	}
+	if len(s.entries) > 0 && b.permit(s.entries[0]) { // which no box for all allows
+		fmt.Fprintf(&out, "%s\n\n- [ ] **%s**%s\n", b.words.permitHelp, b.words.refuseRest, tag(s.ID+"-rest-0"))
+		return []byte(out.String())
+	}
 	out.WriteString(b.words.help)
 	for _, e := range s.entries {
 		if len(e.Members) > 0 {

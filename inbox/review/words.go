@@ -5,6 +5,7 @@ type words struct {
 	help, groupHelp, all, rest string
 	undo, again, cutOff, lost  string
 	dismiss, refuse, altered   string
+	permitHelp, refuseRest     string
 	allowed, refused           string
 	states                     map[State]string
 }
@@ -19,6 +20,7 @@ var english = words{
 	cutOff:    "somora stopped while applying it, so a part may be done",
 	lost:      "This machine has no record of the finding, so a tick does nothing.",
 	dismiss:   "Dismiss", refuse: "Refuse", allowed: "Allowed", refused: "Refused",
+	permitHelp: "Each call waits until you tick its box, and then runs once.", refuseRest: "Refuse the rest",
 	altered: "what the note shows is no longer what was proposed; take back your edit to it, or dismiss it",
 	states: map[State]string{
 		Pending: "Not applied", Applied: "Applied", Dismissed: "Dismissed", PutAway: "Put away", Withdrawn: "Withdrawn",
@@ -35,6 +37,7 @@ var german = words{
 	cutOff:    "somora wurde dabei beendet, ein Teil kann also erledigt sein",
 	lost:      "Dieser Rechner kennt den Vorschlag nicht, ein Haken bewirkt daher nichts.",
 	dismiss:   "Verwerfen", refuse: "Ablehnen", allowed: "Erlaubt", refused: "Abgelehnt",
+	permitHelp: "Jeder Aufruf wartet, bis du sein Kästchen abhakst, und läuft dann einmal.", refuseRest: "Den Rest ablehnen",
 	altered: "die Notiz zeigt nicht mehr, was vorgeschlagen wurde; nimm deine Änderung daran zurück oder verwirf den Vorschlag",
 	states: map[State]string{
 		Pending: "Nicht übernommen", Applied: "Übernommen", Dismissed: "Verworfen", PutAway: "Abgelegt", Withdrawn: "Zurückgezogen",

@@ -134,3 +134,15 @@ func TestAnswerChangesNothingElse(t *testing.T) {
 		equal(t, "replaced", string(note.Answer(placeholder, mine(t, placeholder), "me", body)), string(out))
 	})
 }
+
+func TestRequestAfterNoBreakSpaces(t *testing.T) {
+	for _, lead := range []string{"-\u00a0", "- \u00a0", "1.\u00a0", "- [ ]\u00a0", "-\u00a0[ ]\u00a0", "\u00a0", "\u3000"} {
+		line := lead + "@ann when? >>"
+		if found := note.Parse([]byte(line)).Requests(); len(found) != 1 || found[0].Text != "when?" {
+			t.Errorf("%q holds %+v", line, found)
+		}
+		if found := note.Parse([]byte(note.Inert(line))).Requests(); len(found) != 0 {
+			t.Errorf("%q is still a request when inert: %+v", line, found)
+		}
+	}
+}

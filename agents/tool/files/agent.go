@@ -31,7 +31,7 @@ const (
 )
 
 var errNotWritable = errors.New("in the vault, tools write only an existing agent's AGENTS.md, SOUL.md, USER.md, agent.yaml and memory/*.md; " +
-	"put the text in your answer or in the workspace")
+	"for one of the user's notes use note_propose, or else put the text in your answer or in the workspace")
 
 func isPersona(name string) bool {
 	return slices.Contains([]string{"agents.md", "soul.md", "user.md"}, strings.ToLower(name))

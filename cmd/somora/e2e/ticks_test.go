@@ -191,6 +191,7 @@ func TestRiskyCallWaitsForATick(t *testing.T) {
 	}
 	d := newDesk(t, map[string][]enginetest.Reply{"count": {enginetest.Call("exec", args{"command": "echo ran >> count"})}})
 	d.Configure("shell: {agents: [engineer]}\ninbox: {concurrency: 2}")
+	d.Env = []string{"PATH=/usr/bin:/bin"}
 	runs := func(want int) {
 		t.Helper()
 		if data, _ := os.ReadFile(filepath.Join(d.Home, "workspace", "count")); bytes.Count(data, []byte("ran")) != want {
@@ -199,8 +200,11 @@ func TestRiskyCallWaitsForATick(t *testing.T) {
 	}
 	d.Start()
 	// More wait than there are places.
-	for _, file := range []string{"Yes.md", "No.md", "Stop.md", "Restart.md"} {
+	files := []string{"Yes.md", "No.md", "Stop.md", "Restart.md"}
+	for _, file := range files {
 		d.Write(file, "- @engineer count >>\n- next\n")
+	}
+	for _, file := range files {
 		d.sees(file, "command: echo ran >> count", "[ ] Refuse", "[ ] Stop")
 	}
 	runs(0)

@@ -47,6 +47,7 @@ func Main(m *testing.M) int {
 // A Rig is one vault and home. Its methods end the test when they fail.
 type Rig struct {
 	Vault, Home string
+	Env         []string // further variables for the program
 
 	tb      testing.TB
 	service *exec.Cmd
@@ -100,6 +101,7 @@ func (r *Rig) Model(answer func(enginetest.Request) enginetest.Reply) *enginetes
 func (r *Rig) Command(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(r.tb.Context(), binary, args...)
 	cmd.Env = []string{"SOMORA_HOME=" + r.Home, "HOME=" + r.Home, "USERPROFILE=" + r.Home, "SOMORA_LOCAL_SERVERS=", "LANG=en_US.UTF-8"}
+	cmd.Env = append(cmd.Env, r.Env...)
 	return cmd
 }
 
