@@ -115,7 +115,7 @@ func (w *Wiki) ChangeList(run vault.Run, slug, key string, add, remove []string)
 		if slices.Equal(values, have) {
 			return old, nil
 		}
-		return note.SetProperty(old, key, values)
+		return setList(old, key, values)
 	})
 }
 
@@ -241,15 +241,12 @@ func (e *editor) keep(losses []Loss) {
 // stamp sets `updated` and adds to list properties. Properties that are broken
 // stay as they are: the body matters more.
 func (s *Snapshot) stamp(src []byte, lists map[string][]string) []byte {
-	set := func(key string, value any) {
-		if changed, err := note.SetProperty(src, key, value); err == nil {
-			src = changed
-		}
-	}
 	today, _ := time.Parse(time.DateOnly, s.today())
 	n := note.Parse(src)
 	if cmp.Or(n.Strings("updated")...) != s.today() {
-		set("updated", today)
+		if changed, err := note.SetProperty(src, "updated", today); err == nil {
+			src = changed
+		}
 	}
 	for _, key := range []string{"sources", "related", "aliases", "tags"} {
 		have := n.Strings(key)
@@ -259,8 +256,11 @@ func (s *Snapshot) stamp(src []byte, lists map[string][]string) []byte {
 				values = append(values, value)
 			}
 		}
-		if len(values) > len(have) {
-			set(key, values)
+		if len(values) == len(have) {
+			continue
+		}
+		if changed, err := setList(src, key, values); err == nil {
+			src = changed
 		}
 	}
 	return src

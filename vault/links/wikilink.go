@@ -24,6 +24,9 @@ func Wikilink(file, heading string) string {
 	label := strings.Join(strings.FieldsFunc(path.Base(name), func(c rune) bool {
 		return unicode.IsSpace(c) || strings.ContainsRune("|^[]\\`<%$!", c)
 	}), " ")
+	if file != strings.TrimSpace(file) { // a blank at the start of a target is dropped
+		file = "/" + file
+	}
 	return "[" + label + "](" + escape(file) + strings.TrimSuffix("#"+escape(anchor), "#") + ")"
 }
 
