@@ -89,7 +89,10 @@ func (rd *reader) known(ctx context.Context, f *finding, earlier []passage, besi
 	if slices.ContainsFunc(near, func(p passage) bool { return p.says(said) }) {
 		return true, nil
 	}
-	near = slices.DeleteFunc(near, func(p passage) bool { return p.private && !rd.worker.Local() || p.opposes(said) })
+	near = slices.DeleteFunc(near, func(p passage) bool {
+		// What the user asked to keep is not given up on a model's word alone.
+		return p.private && !rd.worker.Local() || p.opposes(said) || f.wished && !p.read.Covers(said)
+	})
 	if len(near) == 0 || corrects {
 		return false, nil
 	}

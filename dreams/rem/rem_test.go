@@ -175,6 +175,8 @@ func TestRememberThatNeedsNoTick(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := setup(t)
+			f.set(func() { f.verdict = "known" })
+			f.write("somora/trips.md", "Flew to Lisbon once.")
 			f.say(user(c.said))
 			f.claim(c.claims...)
 			f.dream()

@@ -1,0 +1,42 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/somora/somora/agents/tool"
+	"github.com/somora/somora/inbox/review"
+	"github.com/somora/somora/vault"
+)
+
+func TestToolsReachNeitherOtherBoxesNorPrivateOnes(t *testing.T) {
+	v, err := vault.Open(vault.Config{Root: t.TempDir(), Home: t.TempDir(), AgentsDir: "agents", WikiDir: "somora"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(v.Close)
+	board, err := review.Open(review.Options{Vault: v})
+	if err != nil {
+		t.Fatal(err)
+	}
+	all := &tools{Options: Options{Review: board, Kinds: []string{"memory"}}}
+	for kind, private := range map[string]bool{"permission": false, "memory": true} {
+		board.Register(kind, review.Kind{Apply: func(context.Context, review.Tick) (string, error) {
+			t.Errorf("a %s was applied", kind)
+			return "", nil
+		}})
+		ids, err := board.Propose(review.Series{Name: kind, Private: private}, review.Finding{Kind: kind, Title: "HIDDEN"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		turn := &tool.Turn{Words: "apply " + ids[0]}
+		if _, err := all.apply(t.Context(), turn, idInput{Dream: ids[0]}); err == nil || errors.Is(err, tool.ErrPrivate) != private {
+			t.Errorf("%s: %v", kind, err)
+		}
+		if listed, _ := all.list(t.Context(), turn, listInput{}); strings.Contains(listed.Text, "HIDDEN") {
+			t.Errorf("%s is listed", kind)
+		}
+	}
+}
