@@ -82,11 +82,7 @@ func (c *Crew) ask(ctx context.Context, u *tool.Turn, in askInput) (tool.Result,
 			way.SessionNote = "The model holds only for this message: " + err.Error()
 		}
 	}
-	var patience time.Duration
-	if w.Wait {
-		patience = c.patience(in.Timeout)
-	}
-	result, err := c.Await(ctx, u, id, patience)
+	result, err := c.answer(ctx, u, id, w.Wait, c.patience(in.Timeout))
 	if errors.Is(err, ErrRefused) { // another wait has come between
 		err = errors.Join(err, c.drop(id))
 	}
@@ -97,6 +93,19 @@ func (c *Crew) ask(ctx context.Context, u *tool.Turn, in askInput) (tool.Result,
 		Result
 		route
 	}{result, way}, result)
+}
+
+// answer is what a call that has just handed work over returns. If it does not
+// wait, that is the same however quick the work was.
+func (c *Crew) answer(ctx context.Context, u *tool.Turn, id string, wait bool, patience time.Duration) (Result, error) {
+	if wait {
+		return c.Await(ctx, u, id, patience)
+	}
+	job, err := c.own(u, id)
+	if err != nil {
+		return Result{}, err
+	}
+	return pending(job), nil
 }
 
 // route finds the agent and the session that a message goes to.

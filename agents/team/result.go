@@ -129,21 +129,37 @@ func substitution(job work.Job) string {
 	return strings.Join(notes, "; ")
 }
 
-func (t tree) result(job work.Job) Result {
-	r := Result{State: stateOf(job), Agent: job.Agent, Session: job.Session}
-	id, answer := &r.CallID, &r.Response
+// blank returns a result that says only which work it is of.
+func blank(job work.Job, state string) Result {
+	r := Result{CallID: job.ID, State: state, Agent: job.Agent, Session: job.Session}
 	if job.Brief.Kind == work.Sub {
-		id, answer = &r.TaskID, &r.Text
+		r.CallID, r.TaskID = "", job.ID
 	}
-	if *id = job.ID; !job.Finished() {
-		r.State, r.Phase = Pending, r.State
-		if job.HeldUntil != 0 {
-			r.Hint = "It waits until " + job.LastHold().Until + ": " + job.LastHold().Reason + ". "
-		}
-		if wanted(job) {
-			r.Hint += "You will be woken with the result; do not send it again, and do not poll."
-		}
-		return r
+	return r
+}
+
+func pending(job work.Job) Result {
+	r := blank(job, Pending)
+	if !job.Finished() {
+		r.Phase = stateOf(job)
+	}
+	if job.HeldUntil != 0 {
+		r.Hint = "It waits until " + job.LastHold().Until + ": " + job.LastHold().Reason + ". "
+	}
+	if wanted(job) {
+		r.Hint += "You will be woken with the result; do not send it again, and do not poll."
+	}
+	return r
+}
+
+func (t tree) result(job work.Job) Result {
+	if !job.Finished() {
+		return pending(job)
+	}
+	r := blank(job, stateOf(job))
+	answer := &r.Response
+	if job.Brief.Kind == work.Sub {
+		answer = &r.Text
 	}
 	said := t.afterword(job)
 	r.FollowUps = slices.Clone(said.texts)

@@ -54,7 +54,7 @@ func (c *Crew) spawnOne(ctx context.Context, u *tool.Turn, in spawnInput) (tool.
 	if err != nil {
 		return tool.Result{}, err
 	}
-	result, err := c.Await(ctx, u, id, time.Until(c.deadline(in.Wait)))
+	result, err := c.answer(ctx, u, id, in.Wait, time.Until(c.deadline(in.Wait)))
 	if err != nil {
 		return tool.Result{}, err
 	}
@@ -104,7 +104,7 @@ func (c *Crew) spawnMany(ctx context.Context, u *tool.Turn, in batchInput) (tool
 			continue
 		}
 		var err error
-		if results[i], err = c.Await(ctx, u, r.TaskID, time.Until(deadline)); err != nil {
+		if results[i], err = c.answer(ctx, u, r.TaskID, in.Wait, time.Until(deadline)); err != nil {
 			return tool.Result{}, err
 		}
 	}

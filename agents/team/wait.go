@@ -78,7 +78,7 @@ func (c *Crew) Await(ctx context.Context, u *tool.Turn, id string, patience time
 	if u != nil && !u.Local {
 		result = result.public()
 	}
-	if u != nil && job.Finished() {
+	if u != nil && job.Finished() && u.Session == job.Brief.FromSession {
 		err = c.told(tree, job, u.Job)
 	}
 	return result, err
@@ -150,7 +150,7 @@ func (c *Crew) told(t tree, job work.Job, reader string) error {
 	}
 	defer c.news.post(t.root.ID)
 	for _, id := range []string{wakeID(job.ID), followUpID(job.ID)} {
-		if word := t.byID[id]; word.State == work.Accepted && id != reader && word.Session == t.byID[reader].Session {
+		if word := t.byID[id]; word.State == work.Accepted {
 			if err := c.drop(id); err != nil {
 				return err
 			}
