@@ -63,7 +63,7 @@ func (p *Plan) Lines() []string {
 		}
 	}
 	if p.Outside.Links > 0 {
-		lines = append(lines, fmt.Sprintf("The rules' moves would break %s outside the wiki, unless you approve updating those too.", p.Outside))
+		lines = append(lines, fmt.Sprintf("The rules' moves would break %s outside the wiki,", p.Outside), "unless you approve updating those too.")
 	}
 	return lines
 }
@@ -204,13 +204,13 @@ func Outline(folders map[string]int) (lines []string) {
 		label := name + "/"
 		switch top := vault.Parent(name); {
 		case name == "":
-			label = "(no folder)"
+			label = "no folder"
 		case top != "" && i+1 < len(names) && vault.Parent(names[i+1]) == top:
 			label = "├ " + label[len(top)+1:]
 		case top != "":
 			label = "└ " + label[len(top)+1:]
 		}
-		lines = append(lines, fmt.Sprintf("%s %d", label, sums[name]))
+		lines = append(lines, fmt.Sprintf("%s (%d)", label, sums[name]))
 	}
 	return lines
 }

@@ -166,7 +166,7 @@ func (m *migration) estimate(ctx context.Context, o migrate.JudgeOptions) (migra
 		m.err.printf("Judged already: %s.\n", count(e.Judged, "page"))
 	}
 	if e.Pages > 0 {
-		m.err.printf("To judge %s: %s\n", count(e.Pages, "page"), e.Cost)
+		m.err.printf("To judge %s: %s.\nEach fold that you then approve takes one more call, two at most.\n", count(e.Pages, "page"), e.Cost)
 	}
 	if e.Private > 0 {
 		m.err.printf("The model is not local, so the rules judge %s.\n", count(e.Private, "private page"))

@@ -155,12 +155,9 @@ func (g guide) begin(ctx context.Context, last *migrate.Status) (*migrate.Status
 	options := migrate.JudgeOptions{Rules: true}
 	if _, err := g.estimate(ctx, migrate.JudgeOptions{}); exitCode(err) == exitUsage {
 		g.out.printf("No model is set up, so the rules judge, by the names of folders.\n")
-		if _, err := g.choose(ctx, "Go on with the rules"); err != nil {
-			return nil, err
-		}
 	} else if err != nil {
 		return nil, err
-	} else if choice, err := g.choose(ctx, "Let the model read each page, and propose a folder or a page to fold it into",
+	} else if choice, err := g.choose(ctx, "Let the model read each page, and say where it belongs",
 		"Use the rules alone: free, but they only know the names of folders"); err != nil {
 		return nil, err
 	} else {
@@ -200,7 +197,7 @@ func (g guide) approveGroups(ctx context.Context, st *migrate.Status) (*migrate.
 			g.printGroups(st, mostShown)
 			g.out.printf("%s", groupHelp)
 		}
-		answer, err := g.ask(ctx, "\nApprove:")
+		answer, err := g.ask(ctx, map[bool]string{false: "\nApprove:", true: "\nApprove more, or press Enter for the dry run:"}[st.Approved()])
 		if err == nil {
 			st, err = g.status(ctx) // with the ticks from Obsidian
 		}
@@ -300,6 +297,7 @@ func (g guide) confirmRun(ctx context.Context) (back bool, err error) {
 			g.out.printf("\n")
 			return false, g.showReport(g.execute(ctx, answer))
 		}
+		g.out.printf("Nothing has moved: it takes those three words.\n")
 	}
 }
 

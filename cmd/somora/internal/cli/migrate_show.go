@@ -27,6 +27,8 @@ func box(status string) string {
 func groupTitle(g migrate.Group) string {
 	if struck := len(g.Members) - len(g.Active()); struck > 0 {
 		return fmt.Sprintf("%s (%d left out)", g.Title(), struck)
+	} else if len(g.Members) == 1 && g.Acts() && g.Action != migrate.Relink {
+		return strings.NewReplacer("1 page of the same name", g.Members[0].Page, "1 page", g.Members[0].Page).Replace(g.Title())
 	}
 	return g.Title()
 }
