@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/somora/somora/agents/engine"
 )
@@ -148,7 +149,7 @@ func (g *Gate) Estimate(call Call, calls, in, out int) Estimate {
 
 // String words the estimate for someone who is to agree to it.
 func (e Estimate) String() string {
-	text := fmt.Sprintf("about %s tokens in %d calls to %s", humanize.Comma(int64(e.Tokens)), e.Calls, e.Model)
+	text := fmt.Sprintf("about %s tokens in %s to %s", humanize.Comma(int64(e.Tokens)), english.Plural(e.Calls, "call", ""), e.Model)
 	switch {
 	case e.Local:
 		return text + ", which is local and not capped"
