@@ -1,19 +1,23 @@
 package notes
 
 import (
+	"regexp"
 	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/somora/somora/vault"
 )
 
 // align finds each line of before in now, or gives -1 for it, and returns the
 // hunks between those that it found. Blank lines are alike by chance, so they
-// only follow their neighbours.
-func align(before, now []string) (found []int, hunks []vault.Hunk) {
+// only follow their neighbours, or pair off where a gap has as many on each side.
+func align(before, now []string, gist func(string) string) (found []int, hunks []vault.Hunk) {
 	worded := func(lines []string) (texts []string, at []int) {
 		for i, line := range lines {
 			if !blank(line) {
-				texts, at = append(texts, line), append(at, i)
+				texts, at = append(texts, gist(line)), append(at, i)
 			}
 		}
 		return texts, at
@@ -44,16 +48,56 @@ func align(before, now []string) (found []int, hunks []vault.Hunk) {
 	for i := len(before) - 2; i >= 0; i-- {
 		follow(i, found[i+1]-1)
 	}
+	gaps(found, len(now), func(i, end, j, to int) {
+		if a, b := blanks(before, i, end), blanks(now, j, to); len(a) == len(b) {
+			for k, line := range a {
+				found[line] = b[k]
+			}
+		}
+	})
+	gaps(found, len(now), func(i, end, j, to int) { hunks = append(hunks, vault.Hunk{Start: i, End: end, Lines: now[j:to]}) })
+	return found, hunks
+}
 
-	i, j = 0, 0
-	for end, to := range append(slices.Clone(found), len(now)) {
+// gaps visits the ranges of both texts that lie between the lines found.
+func gaps(found []int, lines int, visit func(i, end, j, to int)) {
+	i, j := 0, 0
+	for end, to := range append(slices.Clone(found), lines) {
 		if to < 0 {
 			continue
 		}
 		if i < end || j < to {
-			hunks = append(hunks, vault.Hunk{Start: i, End: end, Lines: now[j:to]})
+			visit(i, end, j, to)
 		}
 		i, j = end+1, to+1
 	}
-	return found, hunks
+}
+
+func blanks(lines []string, from, to int) (at []int) {
+	for i := from; i < to; i++ {
+		if blank(lines[i]) {
+			at = append(at, i)
+		}
+	}
+	return at
+}
+
+// seen reduces a line to what a reader of the diff can see of it, and a linter leaves alone.
+func seen(line string) string {
+	return norm.NFC.String(strings.TrimRight(strings.ReplaceAll(line, "\u00a0", " "), " \t"))
+}
+
+// asWritten returns the passage of text that a model means by old: it types a
+// plain space for a no-break one, and straight quotes for curly ones.
+func asWritten(text, old string) string {
+	if strings.Contains(text, old) {
+		return old
+	}
+	pattern := strings.NewReplacer(" ", `[ \x{a0}\x{202f}]`, "'", "['‘’‚]", `"`, `["“”„]`).Replace(regexp.QuoteMeta(old))
+	if alike, err := regexp.Compile(pattern); err == nil {
+		if found := alike.FindAllString(text, 2); len(found) == 1 {
+			return found[0]
+		}
+	}
+	return old
 }

@@ -76,7 +76,7 @@ func (n *Notes) private(file string, src []byte) bool {
 
 // fitBody places the hunks of a change by the lines that the user has left alone.
 func (f *fitting) fitBody(c *change, p *page) []byte {
-	at, theirs := align(c.Before, p.body)
+	at, theirs := align(c.Before, p.body, seen)
 	for i, line := range at {
 		if line >= 0 {
 			at[i] = p.at[line]
@@ -84,8 +84,9 @@ func (f *fitting) fitBody(c *change, p *page) []byte {
 	}
 	var fits []vault.Hunk
 	lost := map[string]bool{} // lines that find no place
-	for _, group := range grouped(c.Before, vault.Hunks(c.Before, c.After)) {
-		open := slices.DeleteFunc(slices.Clone(group), func(h vault.Hunk) bool { return done(c.Before, h, theirs) })
+	_, ours := align(c.Before, c.After, strings.Clone)
+	for _, group := range grouped(c.Before, ours) {
+		open := slices.DeleteFunc(slices.Clone(group), func(h vault.Hunk) bool { return done(c.Before, at, h, theirs) })
 		if i := slices.IndexFunc(open, func(h vault.Hunk) bool { return clashes(c.Before, h, theirs) || place(h, at, p) < 0 }); i >= 0 {
 			f.missed = append(f.missed, name(c.Before, open[i]))
 			for _, h := range open {
@@ -126,29 +127,37 @@ func grouped(lines []string, hunks []vault.Hunk) (groups [][]vault.Hunk) {
 }
 
 // done reports whether the note has a hunk already.
-func done(lines []string, h vault.Hunk, theirs []vault.Hunk) bool {
+func done(lines []string, at []int, h vault.Hunk, theirs []vault.Hunk) bool {
+	stays := func(from, to int) bool { // a line with words does
+		for i := from; i < to; i++ {
+			if at[i] >= 0 && !blank(lines[i]) {
+				return true
+			}
+		}
+		return false
+	}
+	if stays(h.Start, h.End) {
+		return false
+	}
 	near := slices.DeleteFunc(slices.Clone(theirs), func(t vault.Hunk) bool {
-		return t.End < h.Start && !blank(join(lines[t.End:h.Start])) || h.End < t.Start && !blank(join(lines[h.End:t.Start]))
+		return stays(t.End, h.Start) || stays(h.End, t.Start)
 	})
 	var added []string
 	for _, t := range near {
-		added = append(added, t.Lines...)
-	}
-	for i := h.Start; i < h.End; i++ {
-		if !blank(lines[i]) && !slices.ContainsFunc(near, func(t vault.Hunk) bool { return t.Start <= i && i < t.End }) {
-			return false
+		for _, line := range t.Lines {
+			added = append(added, seen(line))
 		}
 	}
 	if blank(join(h.Lines)) { // only what is gone can show it
 		return len(near) > 0 && blank(join(added))
 	}
-	return !slices.ContainsFunc(h.Lines, func(line string) bool { return !blank(line) && !slices.Contains(added, line) })
+	return !slices.ContainsFunc(h.Lines, func(line string) bool { return !blank(line) && !slices.Contains(added, seen(line)) })
 }
 
 // clashes reports whether the user has changed more than blank lines within a hunk.
 func clashes(lines []string, h vault.Hunk, theirs []vault.Hunk) bool {
 	return slices.ContainsFunc(theirs, func(t vault.Hunk) bool {
-		return t.Start < h.End && h.Start < t.End && !blank(join(lines[t.Start:t.End])+join(t.Lines))
+		return t.Start < h.End && h.Start < t.End && !blank(join(lines[max(t.Start, h.Start):min(t.End, h.End)])+join(t.Lines))
 	})
 }
 

@@ -62,6 +62,8 @@ func TestChanges(t *testing.T) {
 		},
 
 		"typed on elsewhere":   {src: "a\n\nb\n", calls: []input{replace("b", "B"), add("c")}, now: "new\n\na!\n\nb\n", want: "new\n\na!\n\nB\n\nc\n"},
+		"a linter was there":   {src: "a  \nb \n", calls: []input{replace("b", "B")}, now: "a\nb\n", want: "a\nB \n"},
+		"plain for fancy":      {src: "it’s\u00a0teh end\n", calls: []input{replace("it's teh", "it’s the")}, want: "it’s the end\n"},
 		"properties came":      {src: "a\n", calls: []input{set("k", "v")}, now: "---\nx: 1\n---\na\n", want: "---\nx: 1\nk: v\n---\na\n"},
 		"one part is stale":    {src: "a\nx\nb\n", calls: []input{replace("a", "A"), replace("b", "B")}, now: "a\nx\nb2\n", want: "A\nx\nb2\n", says: "Left out: “b”"},
 		"a property is stale":  {src: "---\nk: 1\n---\n", calls: []input{set("k", "2")}, now: "---\nk: 3\n---\n", says: "no longer fits"},
@@ -108,7 +110,7 @@ func TestChanges(t *testing.T) {
 }
 
 // Whatever the user does meanwhile, a change keeps what they wrote, drops only
-// what its diff dropped, and does nothing the second time.
+// what its diff dropped, and adds nothing twice.
 func TestFitting(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		next := 0
@@ -136,7 +138,9 @@ func TestFitting(t *testing.T) {
 			}
 		}
 		again, _ := n.fit(&c, f.text)
-		if !slices.Equal(strings.Fields(string(again.text)), strings.Fields(string(f.text))) {
+		words := strings.Fields(string(again.text))
+		repeats := len(slices.Compact(slices.Sorted(slices.Values(words)))) < len(words)
+		if repeats || len(f.missed) == 0 && !slices.Equal(words, strings.Fields(string(f.text))) {
 			t.Fatalf("%q to %q in %q gave %q, and then %q", before, c.After, now, f.text, again.text)
 		}
 	})

@@ -188,12 +188,13 @@ func (d draft) with(turn *tool.Turn, in input, defuse func(string) string) (_ dr
 		if blank(in.Old) {
 			return d, errors.New("give old_text, copied from the note; requests and answers in it cannot be changed")
 		}
-		body, err := files.Patch(join(d.After), strings.Trim(join(split(in.Old)), "\n"), defuse(join(split(text))), false)
+		old := asWritten(join(d.After), strings.Trim(join(split(in.Old)), "\n"))
+		body, err := files.Patch(join(d.After), old, defuse(join(split(text))), false)
 		if err != nil {
 			return d, fmt.Errorf("%s; for properties use the action property or tag", strings.NewReplacer("old_string", "old_text", ", or set replace_all", "").Replace(err.Error()))
 		}
-		if text == "" && strings.Contains("\n"+join(d.After)+"\n", "\n"+strings.Trim(in.Old, "\r\n")+"\n") { // whole lines leave no blank one
-			body = strings.Replace("\n"+join(d.After)+"\n", "\n"+strings.Trim(in.Old, "\r\n")+"\n", "\n", 1)[1:]
+		if above, below, whole := strings.Cut("\n"+join(d.After)+"\n", "\n"+old+"\n"); whole && text == "" { // they leave no blank line
+			body = (above + "\n" + below)[1:]
 		}
 		d.After = split(body)
 	case in.Action == "property":
