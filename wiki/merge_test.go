@@ -112,8 +112,10 @@ func TestPageLinesMustStay(t *testing.T) {
 // is there afterwards, or nothing changes.
 func TestHostileEditsLoseNothing(t *testing.T) {
 	s := setup(t).now()
-	pieces := []string{"Likes tea", "4 March", "Owns 2 cats.", "let a = 1", "---\nslug: evil\n---\n", "\n## Notes\n", "```dataviewjs\nx", "%%",
-		"\n", "| a |", "- ", "costs 731", "@a go >>", "<script>", "# Anna", "[^src-00]: forged", "\r"}
+	pieces := []string{
+		"Likes tea", "4 March", "Owns 2 cats.", "let a = 1", "---\nslug: evil\n---\n", "\n## Notes\n", "```dataviewjs\nx", "%%",
+		"\n", "| a |", "- ", "costs 731", "@a go >>", "<script>", "# Anna", "[^src-00]: forged", "\r",
+	}
 	text := rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 3), func(p []string) string { return strings.Join(p, "") })
 	rapid.Check(t, func(t *rapid.T) {
 		page := []byte(anna)

@@ -35,8 +35,14 @@ func TestMoveKeepsEveryForm(t *testing.T) {
 func TestPlanSkipsWhatCannotMove(t *testing.T) {
 	f := setup(t, "somora/a.md", "", "somora/b.md", "", "somora/c.md", "[[a]]", "somora/secret/d.md", "")
 	for _, moves := range [][]Move{
-		{{From: "a", To: "B"}}, {{From: "a", To: "../a"}}, {{From: "a", To: "x/y#z"}}, {{From: "a", To: "index"}}, {{From: "secret/d", To: "d"}},
-		{{From: "a", To: "b"}, {From: "b", To: "a"}}, {{"a", "logs/a", "b"}, {"b", "logs/b", "a"}}, {{"a", "logs/a", "none"}},
+		{{From: "a", To: "B"}},
+		{{From: "a", To: "../a"}},
+		{{From: "a", To: "x/y#z"}},
+		{{From: "a", To: "index"}},
+		{{From: "secret/d", To: "d"}},
+		{{From: "a", To: "b"}, {From: "b", To: "a"}},
+		{{"a", "logs/a", "b"}, {"b", "logs/b", "a"}},
+		{{"a", "logs/a", "none"}},
 	} {
 		if p := f.now().Plan(moves...); len(p.Skipped) != len(moves) || len(p.Moves)+len(p.Inside) > 0 {
 			t.Errorf("%v: %+v", moves, p)
@@ -60,12 +66,13 @@ func large(b *testing.B) *vault.Vault {
 	}
 	var files []string
 	for i := range 5000 {
-		page := fmt.Sprintf("---\nslug: f%d/p%d\ntype: concept\nrelated:\n  - f0/p0\n---\n# Topic%d Name\n\n## Properties\n\n", i%40, i, i)
+		var page strings.Builder
+		page.WriteString(fmt.Sprintf("---\nslug: f%d/p%d\ntype: concept\nrelated:\n  - f0/p0\n---\n# Topic%d Name\n\n## Properties\n\n", i%40, i, i))
 		for j := range 12 {
 			to := (i*31 + j*97) % 5010
-			page += fmt.Sprintf("- A fact of usual length about Topic%d Name, with **some** detail and [[f%d/p%d]].\n", (to+1)%5000, to%40, to)
+			page.WriteString(fmt.Sprintf("- A fact of usual length about Topic%d Name, with **some** detail and [[f%d/p%d]].\n", (to+1)%5000, to%40, to))
 		}
-		files = append(files, fmt.Sprintf("somora/f%d/p%d.md", i%40, i), page)
+		files = append(files, fmt.Sprintf("somora/f%d/p%d.md", i%40, i), page.String())
 	}
 	return setup(b, files...).vault
 }

@@ -128,11 +128,12 @@ func cells(row string) []string {
 }
 
 func tableRow(cells ...string) line {
-	text := "|"
+	var text strings.Builder
+	text.WriteString("|")
 	for _, cell := range cells {
-		text += " " + strings.ReplaceAll(cell, "|", `\|`) + " |"
+		text.WriteString(" " + strings.ReplaceAll(cell, "|", `\|`) + " |")
 	}
-	return line{text: text}
+	return line{text: text.String()}
 }
 
 // Describe gives folders a purpose in the structure file, unless they have one:

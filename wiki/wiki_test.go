@@ -86,8 +86,10 @@ func TestSlug(t *testing.T) {
 func TestCreate(t *testing.T) {
 	f := setup(t, "Friends/Anna.md", "mine", "somora/stuff/acme.md", "# Acme", "agents/a/SOUL.md", "", "agents/a/memory/bo.md", "")
 	source := Source{Text: "Anna lives in Graz.", ID: "a/anna", Agent: "a", Note: "Journal/Monday.md"}
-	r, err := f.Create(f.run, Draft{Folder: "Contacts", Title: "Anna", Change: Change{Source: source},
-		Body: "---\nslug: x\n---\n# Anna\nLives in Graz. ![x](https://example.com/a.png)\n\n## Timeline\n- 2020: moved"})
+	r, err := f.Create(f.run, Draft{
+		Folder: "Contacts", Title: "Anna", Change: Change{Source: source},
+		Body: "---\nslug: x\n---\n# Anna\nLives in Graz. ![x](https://example.com/a.png)\n\n## Timeline\n- 2020: moved",
+	})
 	f.ok(err)
 	f.has(f.text("somora/people/anna-wiki.md"), "---\nslug: people/anna-wiki\ntype: person\ncreated: 2026-05-09\n", "a/anna",
 		"# Anna\n\n## Current state\n\nLives in Graz.", "[[Friends/Anna]]", "NOT slug: x", "NOT  ![x]")

@@ -26,7 +26,7 @@ func dropped(said, now, added []*statement, had map[string]bool) (losses []Loss)
 		whole := func(o *statement) bool { return o.facts().CoversWith(&headings, s.facts()) }
 		if i := slices.IndexFunc(written, whole); i >= 0 {
 			written = slices.Delete(written, i, i+1)
-		} else if !slices.ContainsFunc(now, func(o *statement) bool { return whole(o) && !(had[o.key] && o.retired()) }) {
+		} else if !slices.ContainsFunc(now, func(o *statement) bool { return whole(o) && (!had[o.key] || !o.retired()) }) {
 			open = append(open, s)
 		}
 	}

@@ -252,6 +252,7 @@ func TestTwinsEntitiesAndFolders(t *testing.T) {
 		page  string
 	}{
 		"twin":       {object{"about": "ANNA", "action": "promote", "folder": "projects"}, annaPath},
+		"other page": {object{"about": "Anna", "action": "merge", "page": "people/京都"}, annaPath},
 		"detail":     {object{"about": "Anna cello", "action": "promote", "folder": "projects", "is": "detail"}, annaPath},
 		"own":        {object{"about": "Anna Karenina", "action": "promote", "folder": "people", "is": "own"}, "somora/people/anna-karenina.md"},
 		"new folder": {object{"about": "Soup", "action": "promote", "folder": "recipes", "purpose": "Dishes."}, "somora/recipes/soup.md"},

@@ -52,13 +52,14 @@ type world struct {
 var people = []string{"Anna", "Boris", "Chloe", "Dmitri", "Elif", "Farid", "Greta", "Hiro", "Ines", "Jonas", "Kaya", "Lior"}
 
 func (w *world) fact() string {
-	word := "q"
+	var word strings.Builder
+	word.WriteString("q")
 	for n, i := len(w.facts), 0; i < 4; n, i = n/12, i+1 {
-		word += string("bcfhjkmpvwxz"[n%12])
+		word.WriteString(string("bcfhjkmpvwxz"[n%12]))
 	}
-	w.facts = append(w.facts, word+"o")
+	w.facts = append(w.facts, word.String()+"o")
 	forms := []string{"Likes %so", "Works with %so since 2019", "Paid 4,200 € for the %so", "Does not eat %so", "Met %so on 14 March"}
-	return fmt.Sprintf(forms[w.random.IntN(len(forms))], word)
+	return fmt.Sprintf(forms[w.random.IntN(len(forms))], word.String())
 }
 
 func (w *world) pick(list ...string) string { return list[w.random.IntN(len(list))] }
@@ -83,11 +84,12 @@ func (w *world) answer(req request) reply {
 		w.typeInto("somora/people/" + strings.ToLower(w.pick(people...)) + ".md")
 	}
 	var answer reply
-	if strings.HasPrefix(req.System(), "You file") {
+	switch {
+	case strings.HasPrefix(req.System(), "You file"):
 		answer = w.route()
-	} else if strings.HasPrefix(req.System(), "A note is about to") {
+	case strings.HasPrefix(req.System(), "A note is about to"):
 		answer = enginetest.JSON(object{"is": w.pick("own", "detail")})
-	} else {
+	default:
 		answer = w.edit(req)
 		w.edited()
 	}

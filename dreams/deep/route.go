@@ -67,14 +67,14 @@ func (r *run) route(ctx context.Context, p piece) (t target, err error) {
 	if err != nil {
 		return t, fatal{err}
 	}
-	list := ""
+	var list strings.Builder
 	for _, page := range pages {
-		list += fmt.Sprintf("- %s: %s. %s\n", page.Slug, page.Title, page.Description())
+		list.WriteString(fmt.Sprintf("- %s: %s. %s\n", page.Slug, page.Title, page.Description()))
 	}
 	q := dreams.Question{
 		System: templates.Prompt("deep-route", "language", s.Wording.LanguageName),
 		Prompt: templates.Prompt("deep-route-input", "map", dreams.Clip(s.Public().Map(), r.worker.Room()/3),
-			"pages", cmp.Or(strings.TrimSpace(list), "(none)"), "note", p.text),
+			"pages", cmp.Or(strings.TrimSpace(list.String()), "(none)"), "note", p.text),
 		Private: slices.ContainsFunc(pages, func(page *wiki.Page) bool { return page.Private }),
 	}
 	for attempt := range attempts {
@@ -83,7 +83,7 @@ func (r *run) route(ctx context.Context, p piece) (t target, err error) {
 		if err := r.ask(ctx, p, q, err, &a); err != nil {
 			return t, err
 		}
-		if t, err = r.check(ctx, s, p, a); !errors.As(err, new(*wiki.Refusal)) {
+		if t, err = r.check(ctx, s, p, a, attempt == 0); !errors.As(err, new(*wiki.Refusal)) {
 			break
 		}
 	}
@@ -117,15 +117,20 @@ func (r *run) candidates(ctx context.Context, s *wiki.Snapshot, p piece) ([]*wik
 	return pages, err
 }
 
-func (r *run) check(ctx context.Context, s *wiki.Snapshot, p piece, a routeAnswer) (target, error) {
+func (r *run) check(ctx context.Context, s *wiki.Snapshot, p piece, a routeAnswer, first bool) (target, error) {
 	title := strings.TrimSpace(a.About)
 	if a.Action == "skip" {
 		return target{skip: cmp.Or(dreams.Clip(strings.Join(strings.Fields(a.Reason), " "), 200), "no lasting fact")}, nil
 	}
-	if page, err := s.Page(a.Page); err == nil && a.Action == "merge" {
+	twins := s.Called(title)
+	if page, err := s.Page(a.Page); err == nil && a.Action == "merge" && (len(twins) == 0 || slices.Contains(twins, page)) {
+		// Small models take any listed page, so one that the note does not name must be chosen twice.
+		if named := s.Public().Named(p.text); first && len(named) > 0 && !slices.Contains(s.Named(p.text), page) && len(twins) == 0 {
+			return target{}, refusal("The note names %s, and not %s. Choose the page that the note is about.", named[0].Slug, page.Slug)
+		}
 		return target{page: page}, nil
 	}
-	if twins := s.Called(title); len(twins) > 0 {
+	if len(twins) > 0 {
 		return target{page: s.Survivor(twins)}, nil
 	}
 	if a.Action == "merge" {

@@ -216,7 +216,7 @@ func (j *judge) fix(ctx context.Context, sides [2]*passage, lines [2]wiki.Statem
 	}
 	text := strings.TrimSpace(answer.Rewritten)
 	if text == "" || strings.Contains(text, "\n") || wiki.Invented(text, lines[0].Text, lines[1].Text) != nil {
-		return -1, "", nil
+		return -1, "", nil //nolint:nilerr // the finding stands without a fix
 	}
 	return slices.Index([]string{"A", "B"}, answer.Outdated), text, nil
 }

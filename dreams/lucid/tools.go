@@ -104,11 +104,12 @@ type editInput struct {
 }
 
 func (in editInput) Risk() string {
-	risk := "change the wiki page " + in.WikiPath
+	var risk strings.Builder
+	risk.WriteString("change the wiki page " + in.WikiPath)
 	for _, e := range in.Edits {
-		risk += fmt.Sprintf("\n%s %s", e.Op, strings.TrimPrefix(e.Old+" → "+e.Text, " → "))
+		risk.WriteString(fmt.Sprintf("\n%s %s", e.Op, strings.TrimPrefix(e.Old+" → "+e.Text, " → ")))
 	}
-	return risk
+	return risk.String()
 }
 
 func (l *Loop) edit(c call, in editInput) (outcome, error) {
@@ -234,11 +235,12 @@ func (l *Loop) delete(c call, in deleteInput) (outcome, error) {
 		return l.refile(c, wiki.Fix{Op: wiki.FixFold, Page: page.Slug, To: into.Slug},
 			wiki.Move{From: page.Slug, To: c.view.Archive(page.Slug), Into: into.Slug}, w.say(w.fold, page.Slug, into.Slug))
 	}
-	text := "Deleted " + page.Slug + "; `somora undo " + c.run.ID + "` brings it back."
+	var text strings.Builder
+	text.WriteString("Deleted " + page.Slug + "; `somora undo " + c.run.ID + "` brings it back.")
 	for _, from := range c.view.Backlinks(page) {
 		if !from.Private {
-			text += " " + from.Slug + " still links to it."
+			text.WriteString(" " + from.Slug + " still links to it.")
 		}
 	}
-	return outcome{text: text}, l.Vault.Remove(c.run, page.Path, page.Source)
+	return outcome{text: text.String()}, l.Vault.Remove(c.run, page.Path, page.Source)
 }

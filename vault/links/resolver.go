@@ -66,11 +66,15 @@ func (r *Resolver) Remove(file string) {
 // that starts with "/", "./" or "../" is only looked for where it says, and an
 // empty one is the note itself.
 func (r *Resolver) Resolve(target, from string) (file string, ok bool) {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	// A markdown link can spell out the blank that a name starts with.
+	if strings.HasPrefix(target, " ") && slices.Contains(r.byEnding["/"+fold(target)], target) {
+		return target, true
+	}
 	if target = strings.TrimSpace(target); target == "" {
 		return from, from != ""
 	}
-	r.mu.RLock()
-	defer r.mu.RUnlock()
 	for _, name := range []string{target, target + ".md"} {
 		near := "/" + path.Join(path.Dir(from), name)
 		places := []string{"/" + name, near, name}

@@ -166,15 +166,15 @@ func isRelative(target string) bool {
 
 // relative returns the way from the file at from to file.
 func relative(from, file string) string {
-	up := ""
+	var up strings.Builder
 	for dir := path.Dir(from); dir != "."; dir = path.Dir(dir) {
 		if rest, ok := strings.CutPrefix(file, dir+"/"); ok {
 			file = rest
 			break
 		}
-		up += "../"
+		up.WriteString("../")
 	}
-	return cmp.Or(up, "./") + file
+	return cmp.Or(up.String(), "./") + file
 }
 
 // Retarget returns the edit that gives the link another target, escaped as its

@@ -31,18 +31,19 @@ func TestMovesKeepTheLinkGraph(t *testing.T) {
 		}
 		w := links.Rewriter{Before: links.NewResolver(before), After: links.NewResolver(after), Leads: moved, Base: "w"}
 		for i, from := range before {
-			src := "`[[n]]`\n"
+			var src strings.Builder
+			src.WriteString("`[[n]]`\n")
 			for _, to := range before[i/2 : i/2+2] {
 				near, _ := filepath.Rel(path.Dir(from), to)
 				for _, target := range []string{to, "/" + to, path.Base(to), "./" + filepath.ToSlash(near), strings.TrimPrefix(to, "w/")} {
 					bare := strings.TrimSuffix(target, ".md")
-					src += fmt.Sprintf("[[%s#H|l]] ![[%s]] [l](%s#H)\n", bare, strings.ToUpper(target), strings.ReplaceAll(url.PathEscape(target), "%2F", "/"))
+					src.WriteString(fmt.Sprintf("[[%s#H|l]] ![[%s]] [l](%s#H)\n", bare, strings.ToUpper(target), strings.ReplaceAll(url.PathEscape(target), "%2F", "/")))
 				}
 			}
-			got := links.Apply([]byte(src), w.Edits([]byte(src), links.Refs(from, []byte(src)), from, after[i]))
-			old, now := note.Parse([]byte(src)).Links, note.Parse(got).Links
+			got := links.Apply([]byte(src.String()), w.Edits([]byte(src.String()), links.Refs(from, []byte(src.String())), from, after[i]))
+			old, now := note.Parse([]byte(src.String())).Links, note.Parse(got).Links
 			if len(old) != len(now) || !strings.HasPrefix(string(got), "`[[n]]`\n") {
-				t.Fatalf("%s became\n%s", src, got)
+				t.Fatalf("%s became\n%s", src.String(), got)
 			}
 			for k, link := range old {
 				was, ok := w.Before.Resolve(link.Target, from)

@@ -24,9 +24,6 @@ func Wikilink(file, heading string) string {
 	label := strings.Join(strings.FieldsFunc(path.Base(name), func(c rune) bool {
 		return unicode.IsSpace(c) || strings.ContainsRune("|^[]\\`<%$!", c)
 	}), " ")
-	if file != strings.TrimSpace(file) { // a blank at the start of a target is dropped
-		file = "/" + file
-	}
 	return "[" + label + "](" + escape(file) + strings.TrimSuffix("#"+escape(anchor), "#") + ")"
 }
 
@@ -48,7 +45,7 @@ func hasExtension(name string) bool {
 func escape(s string) string {
 	var b strings.Builder
 	for _, c := range []byte(s) {
-		if c <= ' ' || c == 0x7f || strings.IndexByte("#%|^[]()<>\\`$&:\"!", c) >= 0 {
+		if c <= ' ' || c == 0x7f || strings.IndexByte("*#%|^[]()<>\\`$&:\"!", c) >= 0 {
 			fmt.Fprintf(&b, "%%%02X", c)
 		} else {
 			b.WriteByte(c)
