@@ -31,7 +31,7 @@ func replace(old, text string) input { return input{Action: "replace", Old: old,
 func add(text string) input          { return input{Action: "append", Text: text} }
 func set(key, text string) input     { return input{Action: "property", Property: key, Text: text} }
 
-const asked = "@ann fix teh list\n> [!somora] ann\n> I fix teh list.\n"
+const asked = "@ann fix thw list\n> [!somora] ann\n> I fix thw list.\n"
 
 func TestChanges(t *testing.T) {
 	for name, c := range map[string]struct {
@@ -41,7 +41,7 @@ func TestChanges(t *testing.T) {
 		want  string
 		says  string // in the outcome or the error
 	}{
-		"not the request or its answer": {src: "teh list\n\n" + asked, calls: []input{replace("teh", "the")}, want: "the list\n\n" + asked},
+		"not the request or its answer": {src: "thw list\n\n" + asked, calls: []input{replace("thw", "the")}, want: "the list\n\n" + asked},
 		"the request was copied along": {
 			src: "a\n\n@ann fix >>\n\nb\n", calls: []input{replace("a\n\n@ann fix >>\n\nb", "A\n\n@ann fix >>\n\nB")}, want: "A\n\n@ann fix >>\n\nB\n",
 		},
@@ -63,7 +63,7 @@ func TestChanges(t *testing.T) {
 
 		"typed on elsewhere":   {src: "a\n\nb\n", calls: []input{replace("b", "B"), add("c")}, now: "new\n\na!\n\nb\n", want: "new\n\na!\n\nB\n\nc\n"},
 		"a linter was there":   {src: "a  \nb \n", calls: []input{replace("b", "B")}, now: "a\nb\n", want: "a\nB \n"},
-		"plain for fancy":      {src: "it’s\u00a0teh end\n", calls: []input{replace("it's teh", "it’s the")}, want: "it’s the end\n"},
+		"plain for fancy":      {src: "it’s\u00a0thw end\n", calls: []input{replace("it's thw", "it’s the")}, want: "it’s the end\n"},
 		"properties came":      {src: "a\n", calls: []input{set("k", "v")}, now: "---\nx: 1\n---\na\n", want: "---\nx: 1\nk: v\n---\na\n"},
 		"one part is stale":    {src: "a\nx\nb\n", calls: []input{replace("a", "A"), replace("b", "B")}, now: "a\nx\nb2\n", want: "A\nx\nb2\n", says: "Left out: “b”"},
 		"a property is stale":  {src: "---\nk: 1\n---\n", calls: []input{set("k", "2")}, now: "---\nk: 3\n---\n", says: "no longer fits"},
@@ -83,7 +83,7 @@ func TestChanges(t *testing.T) {
 		"code is set free":         {src: "```\n<img src=x>\n```\n", calls: []input{replace("```\n<img src=x>\n```", "<img src=x>")}, want: "&lt;img src=x>\n"},
 		"a request is sent":        {src: "@ann go\nnow\n", calls: []input{replace("now", "now >>")}, says: "a request"},
 		"an answer is forged":      {src: "a\n", calls: []input{add("> [!somora] ann\n> Yes.")}, says: "[!somora]"},
-		"a line with a comment":    {src: "teh %%mine%%\n", calls: []input{replace("teh %%mine%%", "the %%mine%%")}, says: "leave such lines"},
+		"a line with a comment":    {src: "thw %%mine%%\n", calls: []input{replace("thw %%mine%%", "the %%mine%%")}, says: "leave such lines"},
 		"a private tag is removed": {src: "a #private\n", calls: []input{replace(" #private", "")}, says: "public"},
 		"the private property":     {src: "a\n", calls: []input{set("Somora", "")}, says: "only the user"},
 		"an address in a property": {src: "a\n", calls: []input{set("banner", "https://example.com/x")}, says: "were given"},

@@ -46,7 +46,7 @@ var (
 	ErrUnknown = errors.New("there is no such review note or finding")
 	// ErrRefused marks the errors that are the caller's mistake.
 	ErrRefused = errors.New("refused")
-	// ErrMoot, from an applier, withdraws the finding with the outcome returned.
+	// ErrMoot is an applier's error that withdraws the finding, with the outcome returned.
 	ErrMoot = errors.New("the matter has gone away")
 )
 

@@ -99,18 +99,18 @@ func (d desk) reviewNote() (file string) {
 func propose(in args) enginetest.Reply { return enginetest.Call("note_propose", in) }
 
 var tidy = []enginetest.Reply{
-	propose(args{"action": "replace", "old_text": "teh beds", "text": "the beds"}),
+	propose(args{"action": "replace", "old_text": "thw beds", "text": "the beds"}),
 	propose(args{"action": "append", "text": "- [ ] order seeds"}),
 	propose(args{"action": "tag", "text": "#garden"}),
 }
 
-const garden = "# Garden\n\nDig teh beds.\n\n## Jobs\n\n- [x] buy a spade\n\n@writer tidy >>\n"
+const garden = "# Garden\n\nDig thw beds.\n\n## Jobs\n\n- [x] buy a spade\n\n@writer tidy >>\n"
 
 func TestChangeIsAppliedByATickAndUndone(t *testing.T) {
 	d := newDesk(t, map[string][]enginetest.Reply{"tidy": tidy})
 	d.Write("Garden.md", garden)
 	d.Start()
-	open := d.sees("Garden.md", "> Done", "> -Dig teh beds.\n> +Dig the beds.", "\nDig teh beds.\n", "Dismiss")
+	open := d.sees("Garden.md", "> Done", "> -Dig thw beds.\n> +Dig the beds.", "\nDig thw beds.\n", "Dismiss")
 	ticked := d.tick("Garden.md", "Apply to this note")
 	applied := d.sees("Garden.md", "[!somora]- Proposed change · Applied")
 	if want := "---\ntags:\n  - garden\n---\n# Garden\n\nDig the beds.\n\n## Jobs\n\n- [x] buy a spade\n- [ ] order seeds\n\n@writer tidy\n"; !strings.HasPrefix(applied, want) {
@@ -135,10 +135,10 @@ func TestChangeFitsANoteThatHasChangedAndMoved(t *testing.T) {
 	text := d.sees("Garden.md", "> Done", "Verwerfen")
 	d.Stop()
 	d.Must(os.Remove(d.Path("Garden.md")))
-	d.Write("Beete.md", strings.Replace(text, "Dig teh beds.", "Dig teh beds in May.", 1))
+	d.Write("Beete.md", strings.Replace(text, "Dig thw beds.", "Dig thw beds in May.", 1))
 	d.tick("Beete.md", "In diese Notiz")
 	d.Start()
-	text = d.sees("Beete.md", "\r\nDig teh beds in May.\r\n", "spade\r\n- [ ] order seeds\r\n", "[!somora] Vorgeschlagene Änderung · Übernommen", "Ausgelassen: “Dig teh beds.")
+	text = d.sees("Beete.md", "\r\nDig thw beds in May.\r\n", "spade\r\n- [ ] order seeds\r\n", "[!somora] Vorgeschlagene Änderung · Übernommen", "Ausgelassen: “Dig thw beds.")
 	if strings.Count(text, "\n") != strings.Count(text, "\r\n") {
 		t.Errorf("the line endings are mixed: %q", text)
 	}
@@ -157,9 +157,9 @@ func TestOnlyWhatTheNoteShowsIsApplied(t *testing.T) {
 	d.sees("Ask.md", "[[Quote]]")
 
 	d.Write("Garden.md", strings.NewReplacer("+Dig the beds", "+Dig my beds", "[ ] Apply", "[x] Apply").Replace(d.Read("Garden.md")))
-	d.sees("Garden.md", "no longer what was proposed", "[ ] Apply", "\nDig teh beds.\n")
+	d.sees("Garden.md", "no longer what was proposed", "[ ] Apply", "\nDig thw beds.\n")
 	d.tick("Garden.md", "Dismiss")
-	d.sees("Garden.md", "[!somora]- Proposed change · Dismissed", "\nDig teh beds.\n")
+	d.sees("Garden.md", "[!somora]- Proposed change · Dismissed", "\nDig thw beds.\n")
 }
 
 func TestNewNoteFromTheTerminalWaitsInAReviewNote(t *testing.T) {
