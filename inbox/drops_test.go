@@ -243,3 +243,51 @@ func TestManyDropsDoNotHoldUpANote(t *testing.T) {
 		r.lists(tray + "/failed")
 	})
 }
+
+func TestFolderIsTakenOnceWhenWhole(t *testing.T) {
+	run(t, func(r *rig) {
+		r.put(tray+"/Trip v1.2/a.txt", "first")
+		r.put(tray+"/Trip v1.2/Thumbs.db", "\x00")
+		r.put(tray+"/Trip v1.2/deep/.syncthing.b.html.tmp", "<p>sec")
+		r.pass(10 * time.Minute)
+		r.ignores(tray+"/Trip v1.2", "unfinished")
+		r.must(os.Remove(r.abs(tray + "/Trip v1.2/deep/.syncthing.b.html.tmp")))
+		r.drop("Trip v1.2/deep/b.html", "<p>second</p>")
+		r.pass(time.Minute)
+		r.drop("Trip v1.2/c.xlsx", "PK")
+		r.ran(0)
+		r.pass(3 * time.Minute)
+		job := r.ran(1)[0]
+		equal(r, "the text", job.Attached,
+			"[File: Trip v1.2/a.txt]\n\nfirst\n\n[File: Trip v1.2/c.xlsx]\n\n(It could not be read.)\n\n[File: Trip v1.2/deep/b.html]\n\nsecond")
+		r.has(outbox+"/Trip v1.2 (answer).md", "answer 1")
+		r.is(tray+"/done/Trip v1.2/a.txt", "first")
+
+		r.undo(job)
+		r.restart()
+		r.pass(time.Hour)
+		r.ignores(tray+"/Trip v1.2", "undone")
+		r.ran(1)
+	})
+}
+
+func TestStandingInstructions(t *testing.T) {
+	run(t, func(r *rig) {
+		r.put(tray+"/Readme.md", "\ufeff---\r\ntags: a\r\n---\r\nTranslate it.%%or not%%\r\n")
+		r.drop("a.txt", "text")
+		job := r.ran(1)[0]
+		equal(r, "the request's end", strings.HasSuffix(job.Text, ":\n\nTranslate it."), true)
+		equal(r, "the sources", job.Sources, []string{tray + "/Readme.md"})
+	})
+}
+
+func TestEmptyFileFailsUnlessItIsBeingDownloaded(t *testing.T) {
+	run(t, func(r *rig) {
+		r.put(tray+"/a.pdf", "")
+		r.put(tray+"/b.pdf", "")
+		r.put(tray+"/b.x7Kq.pdf.part", "half")
+		r.pass(time.Hour)
+		r.has(tray+"/failed/a (why it failed).md", "is empty")
+		r.ignores(tray+"/b.pdf", "downloaded")
+	})
+}

@@ -8,9 +8,12 @@ import (
 	"github.com/somora/somora/inbox/routine"
 )
 
+// until is replaced on a fake clock, which the system's timers do not follow.
+var until = alarm.Until
+
 func (s *Service) openRoutines() error {
 	s.Team.Extend(agents.Extension{Tools: routines.New(s.Vault, s.Review)})
-	runner := routine.New(routine.Options{Vault: s.Vault, Inbox: s.Inbox, Index: s.Index, Log: s.Log, Changed: s.statusChanged, Until: alarm.Until})
+	runner := routine.New(routine.Options{Vault: s.Vault, Inbox: s.Inbox, Index: s.Index, Log: s.Log, Changed: s.statusChanged, Until: until})
 	if s.serving {
 		s.run(runner.Run)
 		s.onListing(runner.Sync)
