@@ -124,15 +124,20 @@ func (u *turn) material(ctx context.Context, tokens int) (string, error) {
 	return templates.Prompt("drop", "name", clip.Line(path.Base(u.Job.Path), 200), "text", text), err
 }
 
-// kept returns the text that goes under the answer, since the user has it
-// nowhere else: that of a recording, and all of it if no model has read it.
-func (u *turn) kept() string {
-	recorded, converted := false, u.Job.Origin == inbox.OriginRoutine && u.vault.Classify(u.Job.Path).Zone == vault.Own
+// withKept adds the text that the user has nowhere else to an answer: that of a
+// recording, and all of it if no model has read it. A routine's overview then
+// stands alone.
+func (u *turn) withKept(answer string) string {
+	recorded, converted, unread := false, false, u.model.ID == ""
 	for _, piece := range u.Job.Pieces {
 		recorded, converted = recorded || piece.Audio != nil, converted || !vault.IsMarkdown(piece.Name)
 	}
-	if u.Job.Attached == "" || !recorded && (!converted || u.model.ID != "") {
-		return ""
+	switch {
+	case u.Job.Attached == "":
+	case unread && u.Job.Origin == inbox.OriginRoutine && u.vault.Classify(u.Job.Path).Zone == vault.Own:
+		return u.Job.Attached
+	case recorded, converted && unread:
+		return answer + "\n\n---\n\n" + u.Job.Attached
 	}
-	return "\n\n---\n\n" + u.Job.Attached
+	return answer
 }

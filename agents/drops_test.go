@@ -2,13 +2,14 @@ package agents
 
 import (
 	"fmt"
-	"net/http"
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/somora/somora/agents/engine"
 	"github.com/somora/somora/agents/engine/enginetest"
+	"github.com/somora/somora/agents/gate"
 	"github.com/somora/somora/inbox"
 	"github.com/somora/somora/vault/extract"
 )
@@ -23,9 +24,6 @@ func dropOf(pieces ...extract.Piece) inbox.Job {
 func TestLongDropIsReadWholeAndPaidForOnce(t *testing.T) {
 	marks := regexp.MustCompile(`mark\d+\.`)
 	near := enginetest.Func(func(req enginetest.Request) enginetest.Reply {
-		if req.N == 3 {
-			return enginetest.Reply{Status: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {"7200"}}, Body: `{"error":{"message":"usage limit"}}`}
-		}
 		return enginetest.Reply{Text: strings.Join(marks.FindAllString(req.Last().Content, -1), " ")}
 	})
 	l := newLab(t, near, enginetest.New())
@@ -34,6 +32,12 @@ func TestLongDropIsReadWholeAndPaidForOnce(t *testing.T) {
 		fmt.Fprintf(&text, "mark%d. %s\n", i, strings.Repeat("Füllwort ", 100))
 	}
 	job := dropOf(extract.Piece{Name: "long.txt", Text: text.String()})
+	l.team.Gate().Guard(func() error {
+		if len(near.Requests()) < 3 {
+			return nil
+		}
+		return &gate.Hold{Until: time.Now().Add(time.Hour), Reason: "the cap is reached"}
+	})
 	if _, err := l.team.Answer(t.Context(), job); err == nil {
 		t.Fatal("the limit did not hold the job")
 	}

@@ -74,7 +74,7 @@ func (t *Team) Answer(ctx context.Context, job inbox.Job) (text string, err erro
 	if u.doneReading(err); err != nil {
 		return "", err
 	}
-	text += u.kept()
+	text = u.withKept(text)
 	if u.Turn.Private() {
 		u.remark("%s", note.PrivateMark)
 	}

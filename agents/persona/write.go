@@ -208,7 +208,7 @@ func holdsFiles(dir string) bool {
 
 // MakeFolders gives an agent the folders that the user reaches it through.
 func MakeFolders(v *vault.Vault, name string) error {
-	for _, folder := range []string{"inbox", "outbox", "memory", "sessions"} {
+	for _, folder := range []string{"inbox", "outbox", "routines", "memory", "sessions"} {
 		if err := v.MkdirAll(path.Join(v.AgentsDir(), name, folder)); err != nil {
 			return err
 		}

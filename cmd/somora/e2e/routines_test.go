@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -12,7 +13,7 @@ import (
 func TestProposedRoutineRunsAfterItsTick(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t)
-	r.Model(func(req enginetest.Request) enginetest.Reply {
+	bodies := r.Model(func(req enginetest.Request) enginetest.Reply {
 		switch last := req.Last().Content; {
 		case strings.Contains(last, "We start in May"):
 			return enginetest.Reply{Text: "One decision."}
@@ -29,8 +30,9 @@ func TestProposedRoutineRunsAfterItsTick(t *testing.T) {
 	if r.Read(file) != "" {
 		t.Fatal("the routine exists before its tick")
 	}
-	_, listed, _ := strings.Cut(r.Run("review", "list", "--json"), `"id": "`)
-	r.Run("review", "apply", listed[:strings.Index(listed, `"`)]+"-1")
+	listed := r.Run("review", "list", "--json")
+	t.Log(listed, bodies.Requests()[1].Last())
+	r.Run("review", "apply", regexp.MustCompile(`\b[a-z0-9]{5}-1\b`).FindString(r.Run("review", "list", "--json")))
 	text := r.Read(file)
 	if !strings.Contains(text, "tag:meeting") || strings.Contains(text, "![](http") {
 		t.Fatalf("the routine is %q", text)

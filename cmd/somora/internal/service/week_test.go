@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
+	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -95,6 +96,10 @@ providers: {near: {engine: openai-compatible, baseUrl: %q, local: true, models: 
 		cfg, err := config.Load(home)
 		r.check(err)
 		h := &Host{opts: Options{Home: home, Log: slog.New(slog.DiscardHandler)}, serving: true}
+		listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0") // only for its address
+		r.check(err)
+		r.check(listener.Close())
+		h.listener.Store(&listener)
 		h.life, h.stop = context.WithCancelCause(t.Context())
 		h.file.Store(&fileState{source: cfg.Source(), wanted: cfg})
 		s, err := h.open(cfg)
