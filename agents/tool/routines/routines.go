@@ -90,7 +90,11 @@ func (p Proposals) propose(_ context.Context, turn *tool.Turn, in input) (tool.R
 
 // checked makes a note inert, and makes sure that it is a routine that will run.
 func checked(text string) (string, *routine.Routine, error) {
-	text = strings.TrimSpace(note.Inert(text))
+	end := note.Parse([]byte(text)).Frontmatter.End
+	if properties := strings.Trim(text[:end], "-\r\n"); strings.TrimSpace(note.Inert(properties)) != strings.TrimSpace(properties) {
+		return "", nil, errors.New("its properties hold markup that Obsidian might run: take that out")
+	}
+	text = strings.TrimSpace(text[:end] + note.Inert(text[end:]))
 	r, err := routine.Parse([]byte(text), time.Local)
 	if err == nil && r.Over(time.Now()) {
 		err = errors.New("its time has passed: choose a later one")

@@ -13,7 +13,7 @@ import (
 func TestProposedRoutineRunsAfterItsTick(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t)
-	bodies := r.Model(func(req enginetest.Request) enginetest.Reply {
+	r.Model(func(req enginetest.Request) enginetest.Reply {
 		switch last := req.Last().Content; {
 		case strings.Contains(last, "We start in May"):
 			return enginetest.Reply{Text: "One decision."}
@@ -30,8 +30,6 @@ func TestProposedRoutineRunsAfterItsTick(t *testing.T) {
 	if r.Read(file) != "" {
 		t.Fatal("the routine exists before its tick")
 	}
-	listed := r.Run("review", "list", "--json")
-	t.Log(listed, bodies.Requests()[1].Last())
 	r.Run("review", "apply", regexp.MustCompile(`\b[a-z0-9]{5}-1\b`).FindString(r.Run("review", "list", "--json")))
 	text := r.Read(file)
 	if !strings.Contains(text, "tag:meeting") || strings.Contains(text, "![](http") {
