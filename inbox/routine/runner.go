@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/somora/somora/inbox"
+	"github.com/somora/somora/inbox/alarm"
 	"github.com/somora/somora/recall"
 	"github.com/somora/somora/vault"
 )
@@ -30,8 +31,8 @@ type Options struct {
 	Changed func()
 
 	Now func() time.Time // in the user's zone; time.Now if nil
-	// Until waits for a time or the end of ctx, and may return early. If it is
-	// nil, a plain timer does, which takes no notice of sleep.
+	// Until waits for a time or the end of ctx, and may return early. It is
+	// [alarm.Until] if nil.
 	Until func(ctx context.Context, at time.Time)
 }
 
@@ -62,12 +63,7 @@ func New(o Options) *Runner {
 		r.Changed = func() {}
 	}
 	if r.Until == nil {
-		r.Until = func(ctx context.Context, at time.Time) {
-			select {
-			case <-ctx.Done():
-			case <-time.After(at.Sub(r.now())):
-			}
-		}
+		r.Until = alarm.Until
 	}
 	return r
 }

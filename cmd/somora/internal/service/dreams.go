@@ -14,7 +14,7 @@ import (
 // openDreams comes after the team, and before the parts that add a phase.
 func (s *Service) openDreams() error {
 	s.Dreams = dreams.Open(dreams.Options{
-		Home: s.Vault.Home(), Gate: s.Team.Gate(), Log: s.Log, Changed: s.statusChanged,
+		Home: s.Vault.Home(), Gate: s.Team.Gate(), Log: s.Log, Changed: s.statusChanged, Until: until,
 		Ready: func(ctx context.Context) error {
 			if err := s.Searchable(ctx, true); err != nil {
 				return err

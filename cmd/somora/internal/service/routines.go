@@ -8,7 +8,7 @@ import (
 	"github.com/somora/somora/inbox/routine"
 )
 
-// until is replaced on a fake clock, which the system's timers do not follow.
+// until is what routines and dreams wait with. It is replaced on a fake clock, which the system's timers do not follow.
 var until = alarm.Until
 
 func (s *Service) openRoutines() error {

@@ -70,7 +70,7 @@ func TestAWeek(t *testing.T) {
 	defer model.Close()
 	// An idle connection, like the system's timer, would keep the fake clock from moving.
 	transport := http.DefaultTransport.(*http.Transport)
-	transport.DisableKeepAlives, until = true, nil
+	transport.DisableKeepAlives, until = true, func(ctx context.Context, at time.Time) { _ = pause(ctx, time.Until(at)) }
 	defer func() { transport.DisableKeepAlives, until = false, alarm.Until }()
 
 	synctest.Test(t, func(t *testing.T) {
