@@ -17,7 +17,7 @@ func Guard(key string, next http.Handler) http.Handler {
 		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 		origin := r.Header.Get("Origin")
 		switch {
-		case !isLoopback(r.Host):
+		case !IsLoopback(r.Host):
 			fail(w, errorf(http.StatusForbidden, "the Host header must be 127.0.0.1 or localhost"))
 		case origin != "" && origin != "http://"+r.Host:
 			fail(w, errorf(http.StatusForbidden, "requests from other web pages are refused"))
@@ -30,7 +30,8 @@ func Guard(key string, next http.Handler) http.Handler {
 	})
 }
 
-func isLoopback(hostport string) bool {
+// IsLoopback reports whether a Host header names this machine.
+func IsLoopback(hostport string) bool {
 	host, _, err := net.SplitHostPort(hostport)
 	if err != nil {
 		host = strings.Trim(hostport, "[]")

@@ -42,6 +42,7 @@ type Parts struct {
 	REM    *rem.REM
 	Loop   *lucid.Loop // nil while the wiki is off
 
+	Changes   *Changes
 	Shell     *shell.Shell
 	MCPClient *mcp.Client
 	Skills    *skill.Library
@@ -104,6 +105,7 @@ func New(opts Options) http.Handler {
 	s.toolRoutes(m)
 	s.sendRoutes(m)
 	s.teamRoutes(m)
+	m.stream("GET /changes/stream", s.Changes.serve)
 	m.raw("/mcp", MaxBody, opts.MCP.ServeHTTP)
 	return m
 }

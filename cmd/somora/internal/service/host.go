@@ -16,6 +16,7 @@ import (
 	"github.com/somora/somora/cmd/somora/internal/client"
 	"github.com/somora/somora/cmd/somora/internal/config"
 	"github.com/somora/somora/cmd/somora/internal/server"
+	"github.com/somora/somora/cmd/somora/internal/web"
 	"github.com/somora/somora/vault"
 )
 
@@ -66,7 +67,7 @@ func (h *Host) begin(cfg *config.Config) (err error) {
 		return err
 	}
 	h.web = &http.Server{
-		Handler:           server.Guard(h.key, http.HandlerFunc(h.serve)),
+		Handler:           web.Door(h.key, http.HandlerFunc(h.serve)),
 		ReadHeaderTimeout: 10 * time.Second, MaxHeaderBytes: 256 << 10,
 	}
 	if err := h.listen(cfg.Server.Port); err != nil {

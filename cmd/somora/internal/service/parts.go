@@ -33,6 +33,7 @@ func (s *Service) parts() []func() error {
 		s.openWikiDreams,
 		s.followModels,
 		s.openStatusNote,
+		s.openChanges,
 		s.openWatcher,
 	}
 }

@@ -23,6 +23,7 @@ import (
 	"github.com/somora/somora/cmd/somora/internal/config"
 	"github.com/somora/somora/cmd/somora/internal/mcp"
 	"github.com/somora/somora/cmd/somora/internal/server"
+	"github.com/somora/somora/cmd/somora/internal/web"
 	"github.com/somora/somora/watch"
 )
 
@@ -81,6 +82,7 @@ func (h *Host) open(cfg *config.Config) (*Service, error) {
 		synced: newSignal(), model: newModelLoading(), indexed: make(chan struct{}, 1),
 	}
 	s.settings.Store(cfg)
+	s.Changes = new(server.Changes)
 	s.life, s.stop = context.WithCancel(h.life)
 	s.drain, s.cut = context.WithCancel(context.Background())
 	s.close = sync.OnceValue(s.closeParts)
@@ -89,10 +91,11 @@ func (h *Host) open(cfg *config.Config) (*Service, error) {
 			return nil, errors.Join(err, s.close())
 		}
 	}
-	s.handler = server.New(server.Options{
+	api := server.New(server.Options{
 		Parts: s.Parts, Version: s.Version, Serving: h.serving, Owner: s, Life: s.life,
 		MCP: mcp.Handler(h.clientWhile(s.life), s.Version),
 	})
+	s.handler = web.New(s.Parts, api, cfg.Wiki.Enabled)
 	for _, work := range s.hooks.run {
 		s.workers.Go(func() {
 			if err := work(s.life); err != nil && s.life.Err() == nil {

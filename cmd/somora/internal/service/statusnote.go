@@ -24,6 +24,7 @@ const (
 // statusChanged has Status.md brought up to date soon. Changes to files and
 // jobs do that by themselves.
 func (s *Service) statusChanged() {
+	s.Changes.Notify()
 	select {
 	case s.noteDue <- struct{}{}:
 	default:

@@ -1,0 +1,37 @@
+// Package browser tests the web client in headless Chromium. All views share one
+// browser and one service, which serves the sample vault and testdata/vault.
+package browser
+
+import (
+	"os"
+	"testing"
+
+	"github.com/somora/somora/cmd/somora/e2e/rig"
+)
+
+func TestMain(m *testing.M) {
+	if os.Getenv("SOMORA_TEST_REAL") != "1" { // all tests skip, so no binary is needed
+		os.Exit(m.Run())
+	}
+	os.Exit(rig.Main(m))
+}
+
+func TestViews(t *testing.T) {
+	s := startSite(t, func(r *rig.Rig) {
+		r.Must(os.CopyFS(r.Vault, os.DirFS("../../../../templates/sample")))
+	})
+	for _, view := range []struct {
+		name string
+		test func(*testing.T, *site)
+	}{
+		{"missing", testMissing},
+	} {
+		t.Run(view.name, func(t *testing.T) { view.test(t, s) })
+	}
+}
+
+func testMissing(t *testing.T, s *site) {
+	p := s.open(t, "nowhere")
+	p.see(".empty", "no page at this address")
+	p.look("missing")
+}
