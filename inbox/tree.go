@@ -14,6 +14,9 @@ func (b *Inbox) Amend(change func(*work.Job), ids ...string) error {
 	return b.work.Update(change, ids...)
 }
 
+// Stage is [Inbox.Amend] for a change that need only be on disk before the next.
+func (b *Inbox) Stage(change func(*work.Job), id string) { b.work.Stage(change, id) }
+
 // Linger names the jobs that stay open when their turn has answered, because
 // work that it handed over belongs to the answer. Such a job frees its session,
 // outlasts a restart, and ends by [Inbox.Conclude] or [Inbox.Cancel]. Call it

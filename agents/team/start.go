@@ -199,9 +199,7 @@ func (c *Crew) graft(job *inbox.Job, parent work.Job, from Caller) error {
 	root := rootOf(parent.Order)
 	if t := c.turns[parent.ID]; t != nil && !t.shared {
 		// From here on, its steps must outlast a crash.
-		if err := c.inbox.Amend(func(j *work.Job) { j.Report = t.report }, parent.ID); err != nil {
-			return err
-		}
+		c.inbox.Stage(func(j *work.Job) { j.Report = t.report }, parent.ID)
 		t.shared = true
 	}
 	tree := c.tree(root)

@@ -141,7 +141,7 @@ func (c *Crew) prepare(_ context.Context, s *agents.Scene) error {
 	return c.narrow(t)
 }
 
-// done puts the turn's report on record, before its job ends.
+// done gives the job its report, so that its answer is recorded with its marks.
 func (c *Crew) done(s *agents.Scene, out *agents.Outcome) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -153,11 +153,7 @@ func (c *Crew) done(s *agents.Scene, out *agents.Outcome) {
 	if t != nil && t.refused != nil && s.Report.Forced == "" {
 		s.Report.Forced, s.Report.Why = budgetCode, t.refused.Error()
 	}
-	if err := c.inbox.Amend(func(j *work.Job) { j.Report = s.Report }, s.Job.ID); err != nil {
-		// Without its marks, the answer could reach a model that must not see it.
-		out.Err = cmp.Or(out.Err, err)
-		return
-	}
+	c.inbox.Stage(func(j *work.Job) { j.Report = s.Report }, s.Job.ID)
 	if t != nil && t.owner.Parent == "" {
 		c.sign(c.tree(t.owner.ID), s, out)
 	}

@@ -145,9 +145,8 @@ func (c *Crew) told(t tree, job work.Job, reader string) error {
 		return nil
 	}
 	whole := t.settled(job) && t.has(job.Parent) && len(t.children[job.ID]) > 0
-	if err := c.inbox.Amend(func(j *work.Job) { j.Told, j.Closed = true, j.Closed || whole }, job.ID); err != nil {
-		return err
-	}
+	// If a crash loses this, it has cut the reader off, and a wake is due after all.
+	c.inbox.Stage(func(j *work.Job) { j.Told, j.Closed = true, j.Closed || whole }, job.ID)
 	defer c.news.post(t.root.ID)
 	for _, id := range []string{wakeID(job.ID), followUpID(job.ID)} {
 		if word := t.byID[id]; word.State == work.Accepted {

@@ -53,8 +53,9 @@ type Log struct {
 	byNote map[string][]*Job
 	notes  map[string]Note
 	taken  map[string]struct{}
-	rows   int // in the file
-	limit  int // the number of rows at which it is rewritten
+	staged []string // the jobs that have changed since their last row
+	rows   int      // in the file
+	limit  int      // the number of rows at which it is rewritten
 }
 
 // Open reads the record at path, which need not exist yet.
@@ -110,13 +111,19 @@ func (l *Log) write(rows ...row) error {
 			return fmt.Errorf("shorten %s: %w", l.path, err)
 		}
 	}
-	values := make([]any, len(rows))
-	for i, r := range rows {
-		values[i] = r
+	var values []any
+	for _, id := range l.staged {
+		if job := l.jobs[id]; job != nil && !slices.ContainsFunc(rows, func(r row) bool { return r.Job != nil && r.ID == id }) {
+			values = append(values, row{Job: job})
+		}
+	}
+	for _, r := range rows {
+		values = append(values, r)
 	}
 	if err := vault.AppendRecord(l.path, values...); err != nil {
 		return fmt.Errorf("record work: %w", err)
 	}
+	l.staged, l.rows = nil, l.rows+len(values)-len(rows)
 	for _, r := range rows {
 		l.apply(r)
 	}

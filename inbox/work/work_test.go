@@ -93,3 +93,24 @@ func BenchmarkOpenAfterAYear(b *testing.B) {
 		open(b, path)
 	}
 }
+
+func TestAStagedChangeIsRecordedWithTheNext(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "work.jsonl")
+	l, err := Open(path)
+	if err == nil {
+		err = l.Add(Job{Order: Order{ID: "first"}})
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	l.Stage(func(j *Job) { j.Told = true }, "first")
+	if err := l.Add(Job{Order: Order{ID: "second"}}); err != nil {
+		t.Fatal(err)
+	}
+	if l, err = Open(path); err != nil {
+		t.Fatal(err)
+	}
+	if job, _ := l.Job("first"); !job.Told {
+		t.Error("the staged change is lost")
+	}
+}
