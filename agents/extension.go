@@ -35,6 +35,8 @@ type Scene struct {
 	// Model is the one in use, and Offered names the tools, once they are chosen.
 	Model   gate.Model
 	Offered []string
+	// LeftOut names those of them for which the model's window has no room.
+	LeftOut []string
 	// Report is the turn so far. Only Step and Done may read it.
 	Report work.Report
 }

@@ -109,8 +109,8 @@ func (u *turn) warnings(blocks []Block) (all []string) {
 			over("the team block", block.Text, u.config.Budgets.TeamBlock)
 		}
 	}
-	if len(u.leftOut) > 0 {
-		all = append(all, fmt.Sprintf("the contextWindow of %s has no room for these tools: %s", u.model, strings.Join(u.leftOut, ", ")))
+	if len(u.LeftOut) > 0 {
+		all = append(all, fmt.Sprintf("the contextWindow of %s has no room for these tools: %s", u.model, strings.Join(u.LeftOut, ", ")))
 	}
 	return all
 }

@@ -50,12 +50,12 @@ func (u *turn) equip(ctx context.Context) {
 		if size := (engine.Request{Tools: []engine.Tool{describeTool(t)}}).Tokens(); size <= room {
 			room -= size
 		} else {
-			u.leftOut = append(u.leftOut, t.Name)
+			u.LeftOut = append(u.LeftOut, t.Name)
 		}
 	}
-	u.tools = slices.DeleteFunc(u.tools, func(t tool.Tool) bool { return slices.Contains(u.leftOut, t.Name) })
-	if len(u.leftOut) > 0 && len(u.past) == 0 {
-		u.publish(event.Event{Type: event.Status, Text: "The model's contextWindow has no room for these tools: " + strings.Join(u.leftOut, ", ")})
+	u.tools = slices.DeleteFunc(u.tools, func(t tool.Tool) bool { return slices.Contains(u.LeftOut, t.Name) })
+	if len(u.LeftOut) > 0 && len(u.past) == 0 {
+		u.publish(event.Event{Type: event.Status, Text: "The model's contextWindow has no room for these tools: " + strings.Join(u.LeftOut, ", ")})
 	}
 }
 

@@ -41,7 +41,6 @@ type turn struct {
 	thinking engine.Thinking
 	sampling engine.Sampling
 	tools    []tool.Tool
-	leftOut  []string // tools for which the window has no room
 
 	end vault.SessionRow // counts rounds and usage
 

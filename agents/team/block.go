@@ -16,8 +16,12 @@ const descriptionBytes = 160
 func (c *Crew) block(_ context.Context, s *agents.Scene) string {
 	current, _ := c.Chart.Load()
 	asks := slices.Contains(s.Offered, "agent_ask") || s.Model.ID == ""
-	if !asks && len(current.Agents)+len(current.Rules) == 0 {
-		return ""
+	if slices.Contains(s.LeftOut, "agent_ask") || !asks && len(current.Agents) == 0 {
+		// Without a way to ask them, colleagues would only take room.
+		if len(current.Rules) == 0 && current.Principal.About == "" {
+			return ""
+		}
+		return current.Render(s.Turn.Agent, nil)
 	}
 	var members []chart.Member
 	all, _ := c.team.List()

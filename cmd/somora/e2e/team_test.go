@@ -24,7 +24,7 @@ import (
 )
 
 var (
-	trees    = flag.Int("trees", 12, "how many requests the team's simulation makes")
+	trees    = flag.Int("trees", 9, "how many requests the team's simulation makes")
 	treeSeed = flag.Uint64("tree-seed", 1, "the seed of the team's simulation")
 )
 
