@@ -203,9 +203,10 @@ func BenchmarkLargeWiki(b *testing.B) {
 	b.Run("ten pages changed", func(b *testing.B) {
 		r.Script(true, agreeing)
 		r.options.Config.MaxPairs = 1 << 30
-		b.ReportMetric(float64(r.lucid().Calls), "first-calls")
-		b.ReportMetric(float64(r.lucid().Calls), "unchanged-calls")
+		first, unchanged := r.lucid().Calls, r.lucid().Calls
 		b.ResetTimer()
+		b.ReportMetric(float64(first), "first-calls")
+		b.ReportMetric(float64(unchanged), "unchanged-calls")
 		sent, report := r.changeTen("- Owns a canoe")
 		b.ReportMetric(float64(report.Calls), "calls")
 		b.ReportMetric(100*float64(sent)/float64(size), "%-of-wiki-sent")
