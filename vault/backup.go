@@ -112,7 +112,9 @@ func copyChecked(from, to string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	create := func() (*os.File, error) { return os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm()) }
+	create := func() (*os.File, error) {
+		return os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
+	}
 	out, err := create()
 	if missing(err) {
 		if err = os.MkdirAll(filepath.Dir(to), 0o700); err == nil {

@@ -50,6 +50,13 @@ func (w *Wiki) apply(run vault.Run, p *Plan, outside bool) error {
 		}
 		return errors.Join(append(batch.Commit(), failed, w.wrote(touched...))...)
 	}
+	moved := make(map[string]*Page, len(p.Moves))
+	for _, m := range p.Moves {
+		moved[m.To] = p.snapshot.parsed[m.From]
+	}
+	w.mu.Lock()
+	w.moved = moved
+	w.mu.Unlock()
 	edits := p.Inside
 	if outside {
 		edits = slices.Concat(edits, p.Outside)

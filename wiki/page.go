@@ -27,12 +27,18 @@ type Page struct {
 
 func parsePage(dir, file string, src []byte, private func(string, *note.Note) bool) *Page {
 	n := note.Parse(src)
-	p := &Page{Slug: slugOf(dir, file), Path: file, Source: src, Note: n, Private: private(file, n)}
+	return (&Page{Source: src, Note: n, refs: links.NoteRefs(src, n, "related")}).at(dir, file, private)
+}
+
+// at returns a page with the same content at a path.
+func (p *Page) at(dir, file string, private func(string, *note.Note) bool) *Page {
+	n := p.Note
+	p = &Page{Slug: slugOf(dir, file), Path: file, Source: p.Source, Note: n, Private: private(file, n), refs: p.refs}
 	if len(n.Lines) > 0 && n.Lines[0].Level == 1 {
 		p.Title = n.Lines[0].Text
 	}
 	p.Title, p.Type = cmp.Or(p.Title, p.Property("title"), p.Name()), p.Property("type")
-	p.refs, p.key = links.NoteRefs(src, n, "related"), Slug(p.Name())
+	p.key = Slug(p.Name())
 	return p
 }
 

@@ -14,6 +14,7 @@
 package wiki
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -70,6 +71,7 @@ type Wiki struct {
 	files    map[string]uint64 // every file of the vault, with its stamp
 	folders  map[string]bool   // inside the wiki
 	parsed   map[string]*Page  // the wiki's markdown files, unless they have changed
+	moved    map[string]*Page  // by their new paths, so that a move costs no parsing
 	resolver *links.Resolver   // nil once a file has come or gone
 	snapshot *Snapshot         // nil once anything has changed
 	watchers []func()
@@ -185,10 +187,16 @@ func (w *Wiki) Snapshot() (*Snapshot, error) {
 	}
 	pages := make([]*Page, len(stale))
 	parallel(len(stale), func(i int) {
-		if src, err := w.read(stale[i]); err == nil {
+		src, err := w.read(stale[i])
+		if old := w.moved[stale[i]]; err == nil && old != nil && bytes.Equal(old.Source, src) {
+			pages[i] = old.at(w.dir, stale[i], w.options.Private)
+		} else if err == nil {
 			pages[i] = parsePage(w.dir, stale[i], src, w.options.Private)
 		}
 	})
+	for _, path := range stale {
+		delete(w.moved, path)
+	}
 	var unreadable []string
 	for i, page := range pages {
 		if page == nil {

@@ -66,7 +66,7 @@ func killed(t *testing.T, dir, command, unit string, n int) bool {
 	return err != nil
 }
 
-// By default every stage is tried, and a sample of the rows; with -wikis, every row.
+// By default a sample of the stages and rows is tried; with -wikis, every one.
 func TestKilledAtEveryStep(t *testing.T) {
 	for seed := range max(*wikis, 1) {
 		for _, how := range []string{"run resume", "run undo", "undo resume"} {
@@ -74,8 +74,8 @@ func TestKilledAtEveryStep(t *testing.T) {
 				t.Run(fmt.Sprint(seed, " ", how, " ", unit), func(t *testing.T) {
 					t.Parallel()
 					stride, kills := 1, 0
-					if unit == "row" && *wikis == 0 {
-						stride = 11
+					if *wikis == 0 {
+						stride = map[string]int{"stage": 2, "row": 11}[unit]
 					}
 					for n := 1; survives(t, uint64(seed), how, unit, n); n += stride {
 						kills++

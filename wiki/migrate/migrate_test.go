@@ -139,8 +139,15 @@ func TestAFailedStepStopsNoOther(t *testing.T) {
 
 func TestPathsFromTheModelAreChecked(t *testing.T) {
 	for _, a := range []answer{
-		{Action: Move, Target: "../../outside"}, {Action: Move, Target: "/etc"}, {Action: Move, Target: "logs"}, {Action: Move, Target: "invented"},
-		{Action: Move, Target: ".obsidian"}, {Action: Fold, Target: "../Home"}, {Action: Fold, Target: "Home"}, {Action: "delete"}, {Action: Move},
+		{Action: Move, Target: "../../outside"},
+		{Action: Move, Target: "/etc"},
+		{Action: Move, Target: "logs"},
+		{Action: Move, Target: "invented"},
+		{Action: Move, Target: ".obsidian"},
+		{Action: Fold, Target: "../Home"},
+		{Action: Fold, Target: "Home"},
+		{Action: "delete"},
+		{Action: Move},
 	} {
 		r := newRig(t, small())
 		r.judge.decide = func(shown) answer { return a }

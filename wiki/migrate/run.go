@@ -117,10 +117,12 @@ func (m *Migrator) Resume(ctx context.Context) error {
 		return nil
 	}
 	_, err := work(ctx, m, id, func(r *record) (_ any, err error) {
-		if r.phase == Running {
+		switch r.phase {
+		case Running:
 			_, err = m.run(ctx, r)
-		} else if r.phase == Undoing {
+		case Undoing:
 			_, err = m.undo(ctx, r)
+		default: // other work has finished it meanwhile
 		}
 		return nil, err
 	})

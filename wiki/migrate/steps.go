@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -135,6 +136,14 @@ type effect struct {
 // has the missing entries of folds written.
 func (m *Migrator) prepare(ctx context.Context, r *record, s *wiki.Snapshot, groups []Group, judge Judge, failed map[string]error) (*effect, error) {
 	e := &effect{before: s, steps: choose(s, groups, failed)}
+	for i, st := range e.steps {
+		if st.Skipped != "" {
+			continue
+		}
+		if info, err := os.Lstat(m.Vault.Abs(st.page.Path)); err == nil && info.Mode()&os.ModeSymlink != 0 {
+			e.steps[i].Skipped = "it is a symbolic link, which could lead nowhere from another folder"
+		}
+	}
 	if err := m.entries(ctx, r, e, judge); err != nil {
 		return nil, err
 	}

@@ -45,7 +45,7 @@ func chosen(message string, c migrate.Choice) error {
 	if c.Dismiss {
 		verb, stems = "dismiss", []string{" dismiss", " reject", " verw", " ablehn"}
 	}
-	said := ""
+	var clauses []string
 	has := func(text string, stems ...string) bool {
 		return slices.ContainsFunc(stems, func(stem string) bool { return strings.Contains(text, stem) })
 	}
@@ -55,10 +55,11 @@ func chosen(message string, c migrate.Choice) error {
 		text = strings.NewReplacer(" approve ", " \n approve ", " dismiss ", " \n dismiss ", " reject ", " \n reject ").Replace(text)
 		for clause := range strings.Lines(text) {
 			if has(clause, stems...) {
-				said += clause
+				clauses = append(clauses, clause)
 			}
 		}
 	}
+	said := strings.Join(clauses, "")
 	names := map[string][]string{
 		migrate.Move: {" move", " verschieb"}, migrate.Fold: {" fold ", " folds ", " einarbeit"},
 		migrate.Unite: {" unite", " union", " twin", " verein", " zwilling"}, migrate.Relink: {" relink", " link"},

@@ -44,7 +44,7 @@ Each step is also a subcommand. Without an ID, it means the newest plan.`
 	var options migrate.JudgeOptions
 	judge := m.command("judge [ID]", "Have a model, or the rules, say where each page belongs", func(ctx context.Context) error {
 		if !options.Rules {
-			if _, err := m.estimate(ctx, options); err != nil {
+			if err := m.estimate(ctx, options); err != nil {
 				return err
 			}
 		}
@@ -157,10 +157,10 @@ func (m *migration) plan(ctx context.Context) error {
 }
 
 // estimate says what the model would cost, before it is called.
-func (m *migration) estimate(ctx context.Context, o migrate.JudgeOptions) (migrate.Estimate, error) {
+func (m *migration) estimate(ctx context.Context, o migrate.JudgeOptions) error {
 	e, err := client.Post[migrate.Estimate](ctx, m.client, m.route("estimate"), o)
 	if err != nil {
-		return e, err
+		return err
 	}
 	if e.Judged > 0 {
 		m.err.printf("Judged already: %s.\n", count(e.Judged, "page"))
@@ -171,7 +171,7 @@ func (m *migration) estimate(ctx context.Context, o migrate.JudgeOptions) (migra
 	if e.Private > 0 {
 		m.err.printf("The model is not local, so the rules judge %s.\n", count(e.Private, "private page"))
 	}
-	return e, nil
+	return nil
 }
 
 func (m *migration) judge(ctx context.Context, o migrate.JudgeOptions) (*migrate.Status, error) {

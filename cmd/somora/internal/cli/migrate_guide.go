@@ -153,7 +153,7 @@ func (g guide) begin(ctx context.Context, last *migrate.Status) (*migrate.Status
 
 	g.heading(2, "Judge")
 	options := migrate.JudgeOptions{Rules: true}
-	if _, err := g.estimate(ctx, migrate.JudgeOptions{}); exitCode(err) == exitUsage {
+	if err := g.estimate(ctx, migrate.JudgeOptions{}); exitCode(err) == exitUsage {
 		g.out.printf("No model is set up, so the rules judge, by the names of folders.\n")
 	} else if err != nil {
 		return nil, err
