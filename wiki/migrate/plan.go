@@ -88,7 +88,7 @@ func (m *Migrator) Plan() (*Plan, error) {
 		p.Outside = linksIn(s, s.Plan(moves...).Outside)
 	}
 	if len(pages) == 0 {
-		p.Advice = fmt.Sprintf("The wiki in %s/ is empty, so there is nothing to migrate. `somora wiki learn` drafts pages from your notes.\n"+
+		p.Advice = fmt.Sprintf("The wiki in %s/ is empty, so there is nothing to migrate.\n`somora wiki learn FOLDER` proposes facts from your notes.\n"+
 			"If your wiki is in another folder, name it as wiki.vaultSubfolder in config.yaml.", s.Dir)
 	} else if len(p.Items) == 0 {
 		p.Advice = "The wiki is tidy: every page is in a folder with a purpose, and no name is used twice.\n" +
