@@ -91,8 +91,9 @@ func (d *noteDoor) show(id *identity, p *page, r *request, job work.Job) error {
 		return nil // sent again, but not taken yet
 	}
 
-	// The board is asked now: it may be waiting for this very file.
-	shown, blocks := false, d.blocks(job, p.src)
+	// The board is asked now, since it may be waiting for this very file, and for
+	// all blocks, since the next save may lack one that this one has.
+	shown, blocks := false, d.blocks(job, nil)
 	err := d.vault.Edit(job.Run, id.Path, func(src []byte) ([]byte, error) {
 		p := d.parse(src, id.ID)
 		r := p.byJob[job.ID]
@@ -110,7 +111,7 @@ func (d *noteDoor) show(id *identity, p *page, r *request, job work.Job) error {
 		return nil
 	case err != nil && job.State == work.Ended && d.notices.failures(id.Path) >= writeTries:
 		return errors.Join(err, d.divert(id, p, job, err.Error()))
-	case err != nil && len(blocks) > 0 && d.notices.failures(id.Path) >= writeTries:
+	case err != nil && d.owes(job, p.src) && d.notices.failures(id.Path) >= writeTries:
 		d.Cancel(job.ID) // it waits for a box that cannot be written
 		return err
 	case err != nil || !job.Finished():
