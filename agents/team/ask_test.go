@@ -99,7 +99,7 @@ func TestALateAnswerWakesTheAsker(t *testing.T) {
 	f.on("[agent answer]", say("Now I know."))
 	f.on("start", call("agent_ask", args{"agent": "bo", "message": "slowly", "timeout_ms": 1}), call("agent_ask_result", args{"call_id": "$"}), echo)
 	f.on("slowly", f.after("go", say("LATE")))
-	root := f.chat("start")
+	root := f.chat()
 	first, err := f.inbox.Wait(t.Context(), root)
 	f.must(err)
 	f.has(first, `"state":"pending"`, `"phase":"`, "You will be woken")
@@ -126,7 +126,7 @@ func TestAFetchInTheGraceCancelsTheWake(t *testing.T) {
 	f.on("start", handOver("bo", "work"), say("sent"))
 	f.on("work", f.after("go", say("done")))
 	f.on("fetch", call("agent_ask_result", args{"call_id": "$"}), echo)
-	root := f.chat("start")
+	root := f.chat()
 	f.until("the turn has ended", func() bool { return f.job("start").Finished() })
 	f.open("go")
 	f.until("a wake is due", func() bool { return len(f.PendingWakes("ann", "main")) == 1 })
@@ -140,7 +140,7 @@ func TestAQueuedWakeIsWithdrawnWhenTheResultIsRead(t *testing.T) {
 	f.on("start", handOver("bo", "work"), say("sent"))
 	f.on("work", f.when(f.begun("fetch"), say("done")))
 	f.on("fetch", f.when(func() bool { return len(f.kind(work.Wake)) > 0 }, call("agent_ask_result", args{"call_id": "$"})), echo)
-	root := f.chat("start")
+	root := f.chat()
 	f.has(f.run("fetch"), `"response":"done"`)
 	if f.closed(root); f.begun("[agent answer]")() {
 		t.Error("a stale wake ran")
@@ -182,7 +182,7 @@ func TestTheUserStopsAColleague(t *testing.T) {
 	f.on("[agent answer]", say("I see."))
 	f.on("start", handOver("bo", "first job"), handOver("bo", "second job"), say("sent"))
 	f.on("first job", stall)
-	root := f.chat("start")
+	root := f.chat()
 	f.until("both are there", func() bool { return f.begun("first job")() && f.job("start").Finished() })
 	f.inbox.Dequeue(f.job("second job").ID)
 	f.inbox.Stop("bo", "")
@@ -222,7 +222,7 @@ func TestNoFollowUp(t *testing.T) {
 			f.on("[subagent attention]", wake...)
 			f.on("start", ask("bo", "survey"), say("Bo is on it."))
 			f.on("survey", call("spawn_subagent", args{"task": "count"}), say("I will report back."))
-			root := f.chat("start")
+			root := f.chat()
 			if f.until("bo is woken", f.begun("[subagent attention]")); strings.Contains(name, "stopped") {
 				f.inbox.Stop("bo", "")
 			}
@@ -263,7 +263,7 @@ func TestStoppingARequestStopsItsTree(t *testing.T) {
 func TestAWakeOutlastsARestart(t *testing.T) {
 	f := newFixture(t, func(f *fixture) { f.turns.Loop.WakeGraceMs = new(3_600_000) })
 	f.on("start", handOver("bo", "work"), say("sent"))
-	root := f.chat("start")
+	root := f.chat()
 	f.until("a wake is due", func() bool { return len(f.PendingWakes("ann", "main")) == 1 && f.job("start").Finished() })
 	f.stop()
 	f.turns.Loop.WakeGraceMs = new(0)

@@ -30,6 +30,9 @@ func BenchmarkHandOver(b *testing.B) {
 	} {
 		b.Run(name, func(b *testing.B) {
 			f, n := newFixture(b), 0
+			for _, agent := range []string{"ann", "bo"} {
+				f.write("agents/"+agent+"/agent.yaml", "model: own") // which has no daily cap
+			}
 			var last time.Time
 			var down, up time.Duration
 			f.on("start",

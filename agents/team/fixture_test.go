@@ -291,9 +291,9 @@ func (f *fixture) answer(job inbox.Job) string {
 	return answer
 }
 
-// chat sends ann a message as someone who watches her session.
-func (f *fixture) chat(text string) string {
-	job := typed(text)
+// chat sends ann "start", as someone who watches her session.
+func (f *fixture) chat() string {
+	job := typed("start")
 	job.Attended = true
 	id, err := f.inbox.Submit(job)
 	f.must(err)

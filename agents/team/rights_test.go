@@ -73,7 +73,7 @@ func TestARiskyCallReachesWhoeverAttendsTheRequest(t *testing.T) {
 	f.on("inner", use("risky"), echo)
 	early, err := f.team.Watch(t.Context(), "ann", "")
 	f.must(err)
-	root := f.chat("start")
+	root := f.chat()
 	asked := func(events func(func(event.Event) bool)) event.Event {
 		for e := range events {
 			if e.Type == event.Asked {

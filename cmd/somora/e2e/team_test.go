@@ -66,9 +66,10 @@ func (s *simulation) answer(req enginetest.Request) enginetest.Reply {
 	text = strings.TrimSpace(text)
 	given, round, ran, pending := frame+text, 0, false, ""
 	for _, m := range req.Messages[at:] {
-		if m.Role == "assistant" {
+		switch m.Role {
+		case "assistant":
 			round, ran = round+1, false
-		} else if m.Role == "tool" {
+		case "tool":
 			given, ran = given+m.Content, ran || !strings.HasPrefix(m.Content, "Error: not run")
 			if gjson.Get(m.Content, "state").Str == "pending" {
 				pending = m.Content
