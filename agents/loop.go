@@ -40,6 +40,7 @@ type loop struct {
 	stopped      string // why no more tools may be called
 	said         string // last, beside a call
 	guard
+	fold
 }
 
 func newLoop(u *turn) *loop {
@@ -76,7 +77,7 @@ func (l *loop) run(ctx context.Context) (string, error) {
 		if l.own = append(l.own, steering...); l.end.Rounds >= l.caps.MaxRounds {
 			l.stop("round_cap", fmt.Sprintf("the limit of %d rounds of tool calls is reached", l.caps.MaxRounds))
 		}
-		if l.stopped != "" {
+		if l.foldTurn(ctx); l.stopped != "" {
 			l.own = append(l.own, engine.Message{Role: engine.User, Text: templates.Prompt("last-round", "reason", l.stopped)})
 		}
 	}

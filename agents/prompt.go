@@ -15,6 +15,7 @@ import (
 	"github.com/somora/somora/agents/event"
 	"github.com/somora/somora/agents/history"
 	"github.com/somora/somora/agents/internal/clip"
+	"github.com/somora/somora/agents/persona"
 	"github.com/somora/somora/agents/session"
 	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/recall"
@@ -47,7 +48,7 @@ func (u *turn) blocks(ctx context.Context) []Block {
 			blocks = append(blocks, Block{slot.String(), templates.Prompt("tools")})
 		}
 		for _, e := range u.extensions {
-			if e.Block != nil && e.Slot == slot {
+			if e.Block != nil && e.Slot == slot && (slot != WikiSlot || u.Agent.Kind != persona.Builder) {
 				blocks = append(blocks, Block{slot.String(), strings.TrimSpace(e.Block(ctx, &u.Scene))})
 			}
 		}
@@ -57,7 +58,7 @@ func (u *turn) blocks(ctx context.Context) []Block {
 
 func (u *turn) selfPointer() string {
 	text := templates.Prompt("self", "name", u.Agent.Name)
-	if !slices.ContainsFunc(u.tools, func(t tool.Tool) bool { return strings.HasPrefix(t.Name, "file_") }) {
+	if u.Agent.Kind == persona.Builder || !slices.ContainsFunc(u.tools, func(t tool.Tool) bool { return strings.HasPrefix(t.Name, "file_") }) {
 		return text
 	}
 	workspace, err := u.ceiling.Folder(u.vault.Home(), cmp.Or(u.Turn.Project, u.Turn.Workspace))

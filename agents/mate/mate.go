@@ -194,27 +194,27 @@ func (m *Mates) touch(name string) {
 }
 
 // Judge approves a teammate's plan, or sends it back with a reason.
-func (m *Mates) Judge(ctx context.Context, from team.Caller, name string, approve bool, words string) error {
+func (m *Mates) Judge(ctx context.Context, from team.Caller, name string, approve bool, words string) (job string, err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	r, err := m.find(from, name)
 	if err != nil {
-		return err
+		return "", err
 	}
 	if r.State != Awaiting {
-		return fmt.Errorf("%w: %s has no plan that waits for approval", ErrRefused, r.Name)
+		return "", fmt.Errorf("%w: %s has no plan that waits for approval", ErrRefused, r.Name)
 	}
 	next, text := r, "Your plan is not approved. Hand in another."
 	if next.State = Planning; approve {
 		next.State, text = Idle, "Your plan is approved. Carry it out."
 	}
 	if err := m.book.Put(r.Name, next); err != nil {
-		return err
+		return "", err
 	}
-	if _, err := m.send(ctx, from, next, team.Work{Text: strings.TrimSpace(text + " " + words)}); err != nil {
-		return errors.Join(err, m.book.Put(r.Name, r))
+	if job, err = m.send(ctx, from, next, team.Work{Text: strings.TrimSpace(text + " " + words)}); err != nil {
+		return "", errors.Join(err, m.book.Put(r.Name, r))
 	}
-	return nil
+	return job, nil
 }
 
 // Stop shuts a teammate down. A turn that runs may finish; those that wait are taken back.

@@ -128,7 +128,7 @@ func (m *Mates) manage(ctx context.Context, u *tool.Turn, in manageInput) (resul
 	case "spawn":
 		result.Text, err = "Spawned; you are woken with its answer.", m.spawn(ctx, from, in)
 	case "approve", "reject":
-		err = m.Judge(ctx, from, in.Name, in.Action == "approve", in.Text)
+		_, err = m.Judge(ctx, from, in.Name, in.Action == "approve", in.Text)
 	case "shutdown":
 		err = m.Stop(from, in.Name)
 	case "list":

@@ -169,8 +169,8 @@ func (f *Folder) home(name string) (string, error) {
 	return "", fmt.Errorf("%w: an agent has no setting %.60q; docs/agents.md lists them", ErrInvalid, name)
 }
 
-// Create makes a new agent.
-func Create(v *vault.Vault, run vault.Run, name string, others []string, change Change) error {
+// CheckName returns nil if an agent could have this name.
+func CheckName(name string) error {
 	unfit := func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-.", r)
 	}
@@ -179,7 +179,16 @@ func Create(v *vault.Vault, run vault.Run, name string, others []string, change 
 		return fmt.Errorf("%w: %.70q cannot name an agent; use up to 64 letters and digits, with dashes, dots or underscores between them", ErrInvalid, name)
 	case strings.EqualFold(name, Reserved) || strings.EqualFold(name, "somora"):
 		return fmt.Errorf("%w: @%s has a meaning of its own; choose another name", ErrInvalid, name)
-	case change.Prompt == nil || strings.TrimSpace(*change.Prompt) == "":
+	}
+	return nil
+}
+
+// Create makes a new agent.
+func Create(v *vault.Vault, run vault.Run, name string, others []string, change Change) error {
+	if err := CheckName(name); err != nil {
+		return err
+	}
+	if change.Prompt == nil || strings.TrimSpace(*change.Prompt) == "" {
 		return fmt.Errorf("%w: a new agent needs a prompt that says what it does", ErrInvalid)
 	}
 	entries, _ := os.ReadDir(v.Abs(v.AgentsDir())) // if it cannot be read, the write says why

@@ -67,7 +67,9 @@ type page struct {
 }
 
 // fold makes the spellings of one name equal.
-func fold(name string) string { return strings.ToLower(norm.NFC.String(strings.Join(strings.Fields(name), " "))) }
+func fold(name string) string {
+	return strings.ToLower(norm.NFC.String(strings.Join(strings.Fields(name), " ")))
+}
 
 // statusOf reads a status as people spell it. It returns "" for any other word.
 func statusOf(word string) string {

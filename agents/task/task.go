@@ -55,10 +55,14 @@ func (c Config) Validate() error {
 	return nil
 }
 
-func (c Config) quiet() time.Duration { return time.Duration(cmp.Or(c.QuietMs, 30_000)) * time.Millisecond }
+func (c Config) quiet() time.Duration {
+	return time.Duration(cmp.Or(c.QuietMs, 30_000)) * time.Millisecond
+}
 
 // Idle returns a teammate's time-out.
-func (c Config) Idle() time.Duration { return time.Duration(cmp.Or(c.IdleMs, 1_800_000)) * time.Millisecond }
+func (c Config) Idle() time.Duration {
+	return time.Duration(cmp.Or(c.IdleMs, 1_800_000)) * time.Millisecond
+}
 
 // Options are what a List needs.
 type Options struct {

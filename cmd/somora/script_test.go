@@ -38,6 +38,7 @@ memory: {embedding: {model: none}}
 //	unserve [-kill]                stop it, which must succeed; or kill it
 //	await FILE REGEXP              wait until a file (or one of a glob) matches
 //	until REGEXP PROGRAM ARG...    run a program until its output matches
+//	poll PATH REGEXP               GET a route until its reply matches
 //	append FILE LINE...            add lines to a file, creating it and its folder
 //	configure FILE                 make home/config.yaml baseConfig followed by FILE
 //	capture NAME REGEXP            set $NAME to the first group in the last stdout
@@ -59,6 +60,7 @@ func TestScript(t *testing.T) {
 			"configure": cmdConfigure,
 			"http":      cmdHTTP,
 			"model":     cmdModel,
+			"poll":      cmdPoll,
 			"requests":  cmdRequests,
 			"serve":     cmdServe,
 			"unserve":   cmdUnserve,

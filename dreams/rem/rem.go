@@ -98,7 +98,7 @@ func (r *REM) settingsOf(agent string) settings {
 		folder.Decode("rem.model", &s.Model), folder.Decode("rem.fallback", &s.Fallback), folder.Decode("rem.thinking", &s.Thinking),
 		folder.Decode("rem.idleMinutes", &idle), folder.Decode("rem.chunkTokens", &s.ChunkTokens), folder.Decode("rem.chunkTimeoutMs", &s.ChunkTimeoutMs),
 	))
-	if s.Enabled = s.Enabled && dreaming; idle >= 0 {
+	if s.Enabled = s.Enabled && dreaming && folder.Kind != persona.Builder; idle >= 0 {
 		s.IdleMinutes = float64(idle)
 	}
 	return s

@@ -100,7 +100,7 @@ func (f *Files) judgeInVault(turn *tool.Turn, file string, data []byte) ([]byte,
 	case isPersona(top) || slices.Contains([]string{settingsFile, "team.yaml", "start here.md", "routines", "_skills"}, top):
 	default: // queues, summaries and reports quote any turn
 		marks.Private = marks.Private || f.opts.HasPrivate()
-		marks.Untrusted = marks.Untrusted || top != "status.md" && top != "_tasks"
+		marks.Untrusted = marks.Untrusted || top != "status.md"
 	}
 	return data, marks
 }

@@ -24,6 +24,7 @@ func commands() []Command {
 		sessionCommands(),
 		modelCommands(),
 		workCommands(),
+		teamCommands(),
 		[]Command{
 			{Name: "help", Help: "Show the commands and keys", Run: help},
 			{Name: "exit", Help: "Leave the chat", Run: func(context.Context, *Chat, string) error { return errExit }},

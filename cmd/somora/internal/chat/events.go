@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/somora/somora/agents/builder"
 	"github.com/somora/somora/agents/event"
 	"github.com/somora/somora/agents/session"
 	"github.com/somora/somora/cmd/somora/internal/server"
@@ -152,6 +153,8 @@ func (c *Chat) apply(e event.Event) {
 	case event.Asked:
 		c.questions = append(c.questions, e)
 		c.put(prompt, Question(page, e))
+	case builder.AskedEvent:
+		c.note(termtext.Yellow, "? ", choices(e))
 	case event.Answered:
 		c.questions = slices.DeleteFunc(c.questions, func(q event.Event) bool { return q.ID == e.ID })
 	case event.Fallback:

@@ -44,7 +44,7 @@ each once it has an owner and all that it depends on is done.`,
 					a.out.printf("%s\n", none)
 					return nil
 				}
-				return a.out.styled(a.out.page().Columns(rows))
+				return a.out.styled(a.out.page().Columns(rows) + "\n")
 			})
 		},
 	}
@@ -80,7 +80,7 @@ func (a *app) showTask(t task.Task, asJSON, whole bool) error {
 		return a.out.json(t)
 	}
 	rows, _ := chat.TaskRows([]task.Task{t}, true)
-	if err := a.out.styled(a.out.page().Columns(rows)); err != nil {
+	if err := a.out.styled(a.out.page().Columns(rows) + "\n"); err != nil {
 		return err
 	}
 	if whole {

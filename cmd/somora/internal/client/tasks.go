@@ -10,7 +10,9 @@ import (
 )
 
 // Tasks lists the tasks.
-func (c *Client) Tasks(ctx context.Context) (server.Tasks, error) { return Get[server.Tasks](ctx, c, "/tasks") }
+func (c *Client) Tasks(ctx context.Context) (server.Tasks, error) {
+	return Get[server.Tasks](ctx, c, "/tasks")
+}
 
 // Task returns one task, with its results.
 func (c *Client) Task(ctx context.Context, name string) (task.Task, error) {
@@ -54,5 +56,5 @@ func (c *Client) Builder(ctx context.Context, lane server.Lane, change builder.C
 	if change == (builder.Change{}) {
 		return Get[builder.State](ctx, c, sessionPath(lane, "builder"))
 	}
-	return Call[builder.State](ctx, c, http.MethodPatch, sessionPath(lane, "builder"), change)
+	return Call[builder.State](ctx, c, http.MethodPut, sessionPath(lane, "builder"), change)
 }

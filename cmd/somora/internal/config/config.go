@@ -18,6 +18,7 @@ import (
 	"github.com/goccy/go-yaml/ast"
 
 	"github.com/somora/somora/agents"
+	"github.com/somora/somora/agents/task"
 	"github.com/somora/somora/agents/team"
 	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/dreams"
@@ -56,6 +57,7 @@ type Config struct {
 	Team   agents.Config     `yaml:",inline"`
 	Turns  agents.TurnConfig `yaml:",inline"`
 	Tools  tool.Config       `yaml:",inline"`
+	Tasks  task.Config       `yaml:"tasks"`
 	Crew   team.Config       `yaml:",inline"`
 	Inbox  inbox.Config      `yaml:"inbox"`
 	Memory recall.Config     `yaml:"memory"`
@@ -167,6 +169,7 @@ func (c *Config) settle(home Home, d *decoder) error {
 		c.Turns.Validate(c.Team),
 		c.Tools.Validate(),
 		c.Crew.Validate(c.Team),
+		c.Tasks.Validate(),
 		c.Inbox.Validate(),
 		c.REM.Validate("rem", c.Team),
 		c.Wiki.Deep.Validate("wiki.deep", c.Team),

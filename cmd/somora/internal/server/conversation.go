@@ -24,7 +24,6 @@ type Decision struct {
 
 // Choice answers a builder's question with an option's number, or any words.
 type Choice struct {
-	ID     string `json:"id"`
 	Answer string `json:"answer"`
 }
 
@@ -62,8 +61,10 @@ func (s *server) conversationRoutes(m mux) {
 
 	state := func(l Lane) (any, error) { return s.Builders.State(l.Agent, l.Session) }
 	m.json("GET "+one+"/builder", inLane[Choice](s, nil, state))
-	m.json("PATCH "+one+"/builder", inLane(s, func(_ *http.Request, l Lane, c builder.Change) error { return s.Builders.Set(l.Agent, l.Session, c) }, state))
-	m.json("POST "+one+"/builder/answer", inLane(s, func(_ *http.Request, _ Lane, c Choice) error { return s.Builders.Answer(c.ID, c.Answer) }, state))
+	m.json("PUT "+one+"/builder", inLane(s, func(_ *http.Request, l Lane, c builder.Change) error { return s.Builders.Set(l.Agent, l.Session, c) }, state))
+	m.json("POST /chat/choices/{id}", withBody(func(r *http.Request, c Choice) (any, error) {
+		return c, s.Builders.Answer(r.PathValue("id"), c.Answer)
+	}))
 	m.json("POST "+one+"/builder/go", withBody(func(r *http.Request, body Send) (any, error) {
 		body.Agent, body.Session, body.Text, body.Steer = r.PathValue("agent"), r.PathValue("session"), "go", new(false)
 		if _, err := s.Builders.State(body.Agent, body.Session); err != nil {

@@ -9,8 +9,12 @@ import (
 
 	"github.com/somora/somora/agents"
 	"github.com/somora/somora/agents/attach"
+	"github.com/somora/somora/agents/builder"
+	"github.com/somora/somora/agents/mail"
+	"github.com/somora/somora/agents/mate"
 	"github.com/somora/somora/agents/persona"
 	"github.com/somora/somora/agents/session"
+	"github.com/somora/somora/agents/task"
 	"github.com/somora/somora/agents/team"
 	"github.com/somora/somora/dreams"
 	"github.com/somora/somora/dreams/rem"
@@ -42,6 +46,12 @@ var statuses = map[error]int{
 	agents.ErrBadCall:      http.StatusBadRequest,
 	agents.ErrNoAgent:      http.StatusNotFound,
 	attach.ErrUnfit:        http.StatusBadRequest,
+	builder.ErrRefused:     http.StatusBadRequest,
+	mail.ErrRefused:        http.StatusBadRequest,
+	mate.ErrRefused:        http.StatusBadRequest,
+	task.ErrRefused:        http.StatusBadRequest,
+	task.ErrClaimed:        http.StatusConflict,
+	task.ErrUnknown:        http.StatusNotFound,
 	dreams.ErrBusy:         http.StatusConflict,
 	dreams.ErrUnknown:      http.StatusNotFound,
 	rem.ErrRefused:         http.StatusBadRequest,

@@ -14,7 +14,12 @@ import (
 	"net/http"
 
 	"github.com/somora/somora/agents"
+	"github.com/somora/somora/agents/builder"
+	"github.com/somora/somora/agents/mail"
+	"github.com/somora/somora/agents/mate"
+	"github.com/somora/somora/agents/role"
 	"github.com/somora/somora/agents/skill"
+	"github.com/somora/somora/agents/task"
 	"github.com/somora/somora/agents/team"
 	"github.com/somora/somora/agents/tool/mcp"
 	"github.com/somora/somora/agents/tool/shell"
@@ -42,7 +47,13 @@ type Parts struct {
 	REM    *rem.REM
 	Loop   *lucid.Loop // nil while the wiki is off
 
-	Changes   *Changes
+	Changes  *Changes
+	Tasks    *task.List
+	Mates    *mate.Mates
+	Mail     *mail.Post
+	Roles    *role.Roles
+	Builders *builder.Shop
+
 	Shell     *shell.Shell
 	MCPClient *mcp.Client
 	Skills    *skill.Library
@@ -106,6 +117,7 @@ func New(opts Options) http.Handler {
 	s.sendRoutes(m)
 	s.teamRoutes(m)
 	m.stream("GET /changes/stream", s.Changes.serve)
+	s.taskRoutes(m)
 	m.raw("/mcp", MaxBody, opts.MCP.ServeHTTP)
 	return m
 }

@@ -28,6 +28,7 @@ func (s *Service) parts() []func() error {
 		s.openInbox,
 		s.openRoutines,
 		s.openCrew,
+		s.openTasks,
 		s.openDreams,
 		s.openREM,
 		s.openWikiDreams,

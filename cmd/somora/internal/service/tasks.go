@@ -6,7 +6,7 @@ import (
 	"github.com/somora/somora/agents/builder"
 	"github.com/somora/somora/agents/mail"
 	"github.com/somora/somora/agents/mate"
-	"github.com/somora/somora/agents/role"
+	roles "github.com/somora/somora/agents/role"
 	"github.com/somora/somora/agents/task"
 	"github.com/somora/somora/cmd/somora/internal/server"
 )
@@ -14,7 +14,7 @@ import (
 // openTasks adds what builds on the crew: roles, builders, teammates, messages and tasks.
 func (s *Service) openTasks() error {
 	cfg := s.config()
-	s.Roles = role.New(s.Vault, s.Team, s.Review)
+	s.Roles = roles.New(s.Vault, s.Team, s.Review)
 	s.Builders = builder.New(builder.Options{
 		Vault: s.Vault, Team: s.Team, Crew: s.Crew, Inbox: s.Inbox, Ceiling: cfg.Tools, LoadFile: s.teamOptions.LoadFile, Tools: s.teamOptions.Tools,
 		Callers: func() map[string][]string { return s.config().Crew.Limits.Callers },
