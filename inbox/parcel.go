@@ -98,7 +98,7 @@ func (c parcel) oversized() error {
 // sum returns the digest of a drop. If keep is set, it also returns the files.
 func (d *dropDoor) sum(c parcel, keep bool) (string, []extract.File, error) {
 	if c.oversized() != nil {
-		return digest(fmt.Append(nil, c.shape)), nil, nil
+		return digest(fmt.Append(nil, c.shape)), nil, nil //nolint:nilerr // it is not read, and its turn says why
 	}
 	hash := sha256.New()
 	var files []extract.File

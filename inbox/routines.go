@@ -3,6 +3,7 @@ package inbox
 import (
 	"fmt"
 	"path"
+	"strings"
 
 	"github.com/somora/somora/inbox/work"
 	"github.com/somora/somora/vault/note"
@@ -27,13 +28,11 @@ func (b *Inbox) Publish(id, name, detail string, about ...string) error {
 	if job.Outbox != "" {
 		return nil
 	}
-	opening := "From"
+	linked := make([]string, len(about))
 	for i, p := range about {
-		if i > 0 {
-			opening += " on"
-		}
-		opening += " " + link(p)
+		linked[i] = link(p)
 	}
+	opening := "From " + strings.Join(linked, " on ")
 	job.Answer = note.Inert(job.Answer)
 	if err := b.file(&job, path.Join(b.folder(job.Agent), "outbox"), noteName(name, detail), opening+":", ""); err != nil {
 		return err

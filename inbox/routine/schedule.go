@@ -214,7 +214,7 @@ func readDuration(text string) (sum time.Duration, err error) {
 			return 0, wrong
 		}
 		if m[2] == "M" {
-			return 0, errors.New("M may mean months: write min for minutes, or use cron")
+			return 0, errors.New("a capital M may mean months: write min for minutes, or use cron")
 		}
 		unit := slices.IndexFunc([]string{" seconds secs sekunden", " minutes mins minuten", " hours hrs stunden std", " days tage", " weeks wochen"},
 			func(names string) bool { return strings.Contains(names, " "+strings.ToLower(m[2])) })

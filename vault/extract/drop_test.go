@@ -55,10 +55,11 @@ func TestFiles(t *testing.T) {
 		{"span.html", "<table><tr><th>a<tr><td colspan=90000 rowspan=90000>b</table>", []string{"a\n\nb$"}},
 	} {
 		pieces, err := extract.Files(t.Context(), extract.File{Name: c.name, Data: []byte(c.data)})
-		text := extract.Join(pieces) + "$"
+		texts := []string{extract.Join(pieces)}
 		for _, p := range pieces {
-			text += p.Remark
+			texts = append(texts, p.Remark)
 		}
+		text := strings.Join(texts, "$")
 		for _, part := range c.want {
 			if err != nil || !strings.Contains(text, part) {
 				t.Errorf("%s lacks %q: %v\n%.2000s", c.name, part, err, text)
