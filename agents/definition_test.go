@@ -105,7 +105,7 @@ func TestInit(t *testing.T) {
 	f.write("agents/Writer/SOUL.md", "Mine.")
 	created, err := Init(f.vault, "de")
 	f.must(err)
-	if len(created) != 12 {
+	if len(created) != 14 {
 		t.Errorf("created %v", created)
 	}
 	all, problems := f.team.List()
