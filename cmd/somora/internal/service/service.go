@@ -77,6 +77,14 @@ func (s *Service) config() *config.Config { return s.settings.Load() }
 
 // open opens the parts and starts their work.
 func (h *Host) open(cfg *config.Config) (*Service, error) {
+	s, err := h.assemble(cfg)
+	if err == nil {
+		s.start(s.hooks.run)
+	}
+	return s, err
+}
+
+func (h *Host) assemble(cfg *config.Config) (*Service, error) {
 	s := &Service{
 		Options: h.opts, host: h, noteDue: make(chan struct{}, 1),
 		synced: newSignal(), model: newModelLoading(), indexed: make(chan struct{}, 1),
@@ -96,14 +104,17 @@ func (h *Host) open(cfg *config.Config) (*Service, error) {
 		MCP: mcp.Handler(h.clientWhile(s.life), s.Version),
 	})
 	s.handler = web.New(s.Parts, api, cfg.Wiki.Enabled)
-	for _, work := range s.hooks.run {
+	return s, nil
+}
+
+func (s *Service) start(works []func(context.Context) error) {
+	for _, work := range works {
 		s.workers.Go(func() {
 			if err := work(s.life); err != nil && s.life.Err() == nil {
-				h.stop(err)
+				s.host.stop(err)
 			}
 		})
 	}
-	return s, nil
 }
 
 // serve answers a request, unless the parts are closing.

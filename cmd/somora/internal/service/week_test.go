@@ -63,20 +63,9 @@ func stamps(t *testing.T, roots ...string) map[string]string {
 // openUnwatched opens all parts, but leaves it to look to list the vault: file
 // events do not follow a fake clock.
 func openUnwatched(r *rig, h *Host, cfg *config.Config) (s *Service, look func()) {
-	s = &Service{
-		Options: h.opts, host: h, noteDue: make(chan struct{}, 1),
-		synced: newSignal(), model: newModelLoading(), indexed: make(chan struct{}, 1),
-	}
-	s.settings.Store(cfg)
-	s.life, s.stop = context.WithCancel(h.life)
-	s.drain, s.cut = context.WithCancel(h.life)
-	s.close = s.closeParts
-	for _, open := range s.parts() {
-		r.check(open())
-	}
-	for _, work := range s.hooks.run[:len(s.hooks.run)-1] { // the last is the watcher's
-		s.workers.Go(func() { _ = work(s.life) })
-	}
+	s, err := h.assemble(cfg)
+	r.check(err)
+	s.start(s.hooks.run[:len(s.hooks.run)-1]) // the last is the watcher's
 	return s, func() {
 		listing, err := s.Vault.Scan()
 		r.check(err)
