@@ -178,7 +178,10 @@ func (l *List) show(e *entry) error {
 			}
 			src, pairs = withResult(src, title, r.Result), append(pairs, propAttempts, r.Attempts)
 		}
-		return set(src, pairs...)
+		if src, err = set(src, pairs...); now.hash == e.hash { // somora's own change is no typing
+			l.pages[e.Path] = &page{hash: vault.Hash(src), changed: e.changed}
+		}
+		return src, err
 	})
 }
 
