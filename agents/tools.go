@@ -41,7 +41,7 @@ func (u *turn) equip(ctx context.Context) {
 		u.Offered = append(u.Offered, t.Name)
 	}
 	rank := func(t tool.Tool) int {
-		first := []string{"memory_search", "memory_get", "memory_write", "file_read", "exec", "note_", "file_", "memory_", "web_", "skill", "agent_ask", "spawn_"}
+		first := []string{"plan_write", "submit_plan", "memory_search", "memory_get", "memory_write", "file_read", "exec", "note_", "file_", "memory_", "web_", "skill", "agent_ask", "spawn_"}
 		at := slices.IndexFunc(first, func(start string) bool { return strings.HasPrefix(t.Name, start) })
 		return cmp.Or(at+1, len(first)+1)
 	}

@@ -67,6 +67,8 @@ type Options struct {
 	Crew  *team.Crew
 	Inbox *inbox.Inbox
 	Idle  time.Duration // after which one shuts down
+	// Stopped is told that one has shut down. It must not block.
+	Stopped func()
 }
 
 // Mates are the teammates of a home. They are safe for concurrent use.
@@ -236,6 +238,7 @@ func (m *Mates) stop(r record, reason string) error {
 	for _, job := range m.opts.Inbox.Work(r.Agent, r.Session) {
 		m.opts.Inbox.Dequeue(job.ID)
 	}
+	m.opts.Stopped()
 	return nil
 }
 

@@ -19,7 +19,7 @@ func (s *Service) openTasks() error {
 		Vault: s.Vault, Team: s.Team, Crew: s.Crew, Inbox: s.Inbox, Ceiling: cfg.Tools, LoadFile: s.teamOptions.LoadFile, Tools: s.teamOptions.Tools,
 		Callers: func() map[string][]string { return s.config().Crew.Limits.Callers },
 	})
-	s.Mates = mate.New(mate.Options{Home: s.Vault.Home(), Team: s.Team, Crew: s.Crew, Inbox: s.Inbox, Idle: cfg.Tasks.Idle()})
+	s.Mates = mate.New(mate.Options{Home: s.Vault.Home(), Team: s.Team, Crew: s.Crew, Inbox: s.Inbox, Idle: cfg.Tasks.Idle(), Stopped: s.statusChanged})
 	s.Mail = mail.New(s.Vault.Home(), s.Team, s.Crew, s.Mates)
 	s.Tasks = task.New(task.Options{
 		Vault: s.Vault, Team: s.Team, Crew: s.Crew, Inbox: s.Inbox, Mates: s.Mates, Config: cfg.Tasks, LocalOnly: cfg.Privacy.LocalOnly,
