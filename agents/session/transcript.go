@@ -64,7 +64,11 @@ func (s *Session) Transcribe() error {
 			next, rest, err = s.extend(src, rows, n)
 			return next, err
 		}
-		if err = s.vault.Edit(vault.Run{}, s.part(n), extend); errors.Is(err, fs.ErrNotExist) {
+		// An edit would wait for a missing note, in case an editor is saving it.
+		if _, err = s.vault.Read(s.part(n)); !errors.Is(err, fs.ErrNotExist) {
+			err = s.vault.Edit(vault.Run{}, s.part(n), extend)
+		}
+		if errors.Is(err, fs.ErrNotExist) {
 			if src, err = extend(nil); err == nil {
 				err = s.vault.Create(vault.Run{}, s.part(n), src)
 			}
