@@ -87,7 +87,7 @@ func (b *Shop) open(agent, ref string) (agents.Definition, *session.Session, err
 		return agents.Definition{}, nil, err
 	}
 	if folder.Kind != persona.Builder {
-		return agents.Definition{}, nil, fmt.Errorf("%w: %s is not a builder; `somora agent create NAME --kind builder` makes one", ErrRefused, folder.Name)
+		return agents.Definition{}, nil, fmt.Errorf("%w: %s is not a builder; `somora agent create --kind builder` makes one", ErrRefused, folder.Name)
 	}
 	_, s, err := b.opts.Team.OpenSession(folder.Name, ref)
 	return folder.Definition, s, err

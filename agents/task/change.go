@@ -127,7 +127,7 @@ func (l *List) prepare(b *board, e *entry, from team.Caller, c Change) (func([]b
 	if from.Agent != "" {
 		c.Text = note.Inert(c.Text)
 	}
-	if e.rec.Digest == "" {
+	if e.rec.Attempts == 0 {
 		e.rec.Digest = parse(l.dir, e.Path, []byte(strings.TrimSpace(e.Text+"\n\n"+c.Text))).digest
 	}
 	if err := l.save(e); err != nil {

@@ -72,10 +72,21 @@ func TestOneOfManyClaimsWins(t *testing.T) {
 func TestSpellingsOfOneTask(t *testing.T) {
 	const clean = "---\nowner: writer\nstatus: todo\ndepends_on:\n  - \"[[First step]]\"\n---\nDo it.\n"
 	for _, change := range [][2]string{
-		{"\n", "\r\n"}, {"---\no", "\ufeff---\no"}, {"owner", "Owner"}, {"writer", `"@writer"`}, {"writer", "\n  - writer"},
-		{"writer", `"[[agents/writer/AGENTS|writer]]"`}, {"todo", "To do"}, {"todo", ""}, {"todo", "\n  - Open"},
-		{"depends_on", "Blocked by"}, {"\n  - \"[[First step]]\"", " [[First step]]"}, {"[[First step]]", "First step"},
-		{"[[First step]]", "[[First step#Result|it]]"}, {"[[First step]]", "[x](First%20step.md)"}, {"Do it.", "\nDo it. »"},
+		{"\n", "\r\n"},
+		{"---\no", "\ufeff---\no"},
+		{"owner", "Owner"},
+		{"writer", `"@writer"`},
+		{"writer", "\n  - writer"},
+		{"writer", `"[[agents/writer/AGENTS|writer]]"`},
+		{"todo", "To do"},
+		{"todo", ""},
+		{"todo", "\n  - Open"},
+		{"depends_on", "Blocked by"},
+		{"\n  - \"[[First step]]\"", " [[First step]]"},
+		{"[[First step]]", "First step"},
+		{"[[First step]]", "[[First step#Result|it]]"},
+		{"[[First step]]", "[x](First%20step.md)"},
+		{"Do it.", "\nDo it. »"},
 	} {
 		p := parse("t", "t/Job.md", []byte(strings.ReplaceAll(clean, change[0], change[1])))
 		if p.Owner != "writer" || p.Status != Todo || !slices.Equal(p.DependsOn, []string{"First step"}) || p.Text != "Do it." || p.Problem != "" {
