@@ -21,6 +21,7 @@ import (
 	"github.com/somora/somora/agents/skill"
 	"github.com/somora/somora/agents/task"
 	"github.com/somora/somora/agents/team"
+	"github.com/somora/somora/agents/tool/files"
 	"github.com/somora/somora/agents/tool/mcp"
 	"github.com/somora/somora/agents/tool/shell"
 	"github.com/somora/somora/dreams"
@@ -54,6 +55,7 @@ type Parts struct {
 	Roles    *role.Roles
 	Builders *builder.Shop
 
+	Files     *files.Files
 	Shell     *shell.Shell
 	MCPClient *mcp.Client
 	Skills    *skill.Library
@@ -114,6 +116,8 @@ func New(opts Options) http.Handler {
 	s.dreamRoutes(m)
 	m.json("GET /dream/loop-state", s.loopState)
 	s.toolRoutes(m)
+	s.abilityRoutes(m)
+	s.fileRoutes(m)
 	s.sendRoutes(m)
 	s.teamRoutes(m)
 	m.stream("GET /changes/stream", s.Changes.serve)

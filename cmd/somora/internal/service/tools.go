@@ -37,7 +37,7 @@ func (s *Service) openTools() error {
 	if s.serving {
 		commands.Wake = s.wake
 	}
-	s.Shell = shell.New(commands)
+	s.Files, s.Shell = disk, shell.New(commands)
 	s.MCPClient = mcp.New(mcp.Options{Config: cfg.Tools.MCP, Home: home, Version: s.Version, Secrets: secrets, HasPrivate: hasPrivate})
 	s.Skills = skill.New(skill.Options{Vault: s.Vault, Config: cfg.Tools.Skills, LocalOnly: cfg.Privacy.LocalOnly, IsSet: cfg.Has})
 	builtIn := sync.OnceValue(func() tool.List {

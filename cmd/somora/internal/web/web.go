@@ -37,6 +37,8 @@ func New(parts server.Parts, api http.Handler, hasWiki bool) http.Handler {
 	})
 	s.handle("GET {$}", func(w http.ResponseWriter, _ *http.Request) error { return redirect(w, "wiki") })
 	s.fileRoutes()
+	s.chatRoutes()
+	s.agentRoutes()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasPrefix(r.URL.Path, Root) {
 			s.mux.ServeHTTP(w, r)
