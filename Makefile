@@ -39,3 +39,4 @@ cross:
 	done
 
 -include cmd/somora-bench/bench.mk
+-include cmd/somora/internal/web/web.mk

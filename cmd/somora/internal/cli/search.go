@@ -3,8 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"net/url"
-	"path/filepath"
 	"strings"
 	"unicode/utf8"
 
@@ -12,6 +10,7 @@ import (
 
 	"github.com/somora/somora/cmd/somora/internal/service"
 	"github.com/somora/somora/recall"
+	"github.com/somora/somora/vault/links"
 )
 
 func (a *app) search() *cobra.Command {
@@ -164,7 +163,5 @@ func obsidianLink(vaultDir string, hit recall.Hit) string {
 	if anchor, ok := strings.CutPrefix(wikilink, target+"#"); ok {
 		target += "#" + anchor
 	}
-	// Obsidian takes + for itself, not for a space.
-	escape := func(s string) string { return strings.ReplaceAll(url.QueryEscape(s), "+", "%20") }
-	return "obsidian://open?vault=" + escape(filepath.Base(vaultDir)) + "&file=" + escape(target)
+	return links.Obsidian(vaultDir, target)
 }

@@ -100,6 +100,8 @@ type Options struct {
 	Owner   Owner
 	Life    context.Context // ends when the parts begin to close
 	MCP     http.Handler
+
+	WikiEnabled bool
 }
 
 type server struct{ Options }
@@ -120,6 +122,8 @@ func New(opts Options) http.Handler {
 	s.fileRoutes(m)
 	s.sendRoutes(m)
 	s.teamRoutes(m)
+	s.wikiRoutes(m)
+	m.json("GET /spend", s.spend)
 	m.stream("GET /changes/stream", s.Changes.serve)
 	s.taskRoutes(m)
 	m.raw("/mcp", MaxBody, opts.MCP.ServeHTTP)

@@ -100,7 +100,7 @@ func (h *Host) assemble(cfg *config.Config) (*Service, error) {
 		}
 	}
 	api := server.New(server.Options{
-		Parts: s.Parts, Version: s.Version, Serving: h.serving, Owner: s, Life: s.life,
+		Parts: s.Parts, Version: s.Version, Serving: h.serving, Owner: s, Life: s.life, WikiEnabled: cfg.Wiki.Enabled,
 		MCP: mcp.Handler(h.clientWhile(s.life), s.Version),
 	})
 	s.handler = web.New(s.Parts, api, cfg.Wiki.Enabled)

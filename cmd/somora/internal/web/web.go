@@ -36,6 +36,12 @@ func New(parts server.Parts, api http.Handler, hasWiki bool) http.Handler {
 		return view{}, &server.Error{Status: http.StatusNotFound, Message: "there is no page at this address"}
 	})
 	s.handle("GET {$}", func(w http.ResponseWriter, _ *http.Request) error { return redirect(w, "wiki") })
+	s.wikiRoutes()
+	s.page("search", s.search)
+	s.page("note", s.reader)
+	s.page("reviews", s.reviews)
+	s.page("traces", s.traces)
+	s.page("status", s.status)
 	s.fileRoutes()
 	s.chatRoutes()
 	s.agentRoutes()

@@ -1,0 +1,84 @@
+package server
+
+import (
+	"net/http"
+
+	"github.com/somora/somora/wiki"
+)
+
+func (s *server) wikiRoutes(m mux) {
+	m.json("GET /wiki/status", func(*http.Request) (any, error) {
+		if !s.WikiEnabled {
+			return WikiStatus{}, nil
+		}
+		return WikiStatus{true, s.Vault.Abs(s.Vault.WikiDir())}, nil
+	})
+	m.json("GET /wiki/tree", s.withWiki(func(w *wiki.Snapshot, _ *http.Request) (any, error) { return w.Tree(), nil }))
+	m.json("GET /wiki/page", s.withWiki(wikiPage))
+	m.json("GET /wiki/graph", s.withWiki(wikiGraph))
+	m.json("POST /wiki/refresh", s.withWiki(func(*wiki.Snapshot, *http.Request) (any, error) {
+		defer s.Changes.Notify()
+		return Done{true}, s.Wiki.Refresh()
+	}))
+}
+
+// WikiStatus says whether there is a wiki, and where.
+type WikiStatus struct {
+	Enabled bool   `json:"enabled"`
+	Root    string `json:"root,omitempty"`
+}
+
+// WikiPage is a page with its links in both directions.
+type WikiPage struct {
+	*wiki.Page
+	Markdown    string         `json:"body"`
+	Frontmatter map[string]any `json:"frontmatter"`
+	Links       []wiki.Link    `json:"links"`
+	Backlinks   []*wiki.Page   `json:"backlinks"`
+	Sources     []wiki.Trace   `json:"sources"`
+}
+
+func (s *server) withWiki(serve func(*wiki.Snapshot, *http.Request) (any, error)) func(*http.Request) (any, error) {
+	return func(r *http.Request) (any, error) {
+		if !s.WikiEnabled {
+			return nil, errorf(http.StatusNotFound, "the wiki is off; set `wiki: {enabled: true}` in config.yaml")
+		}
+		snapshot, err := s.Wiki.Snapshot()
+		if err != nil {
+			return nil, err
+		}
+		return serve(snapshot, r)
+	}
+}
+
+// FindPage is [wiki.Snapshot.Page] with the status that a missing page has.
+func FindPage(w *wiki.Snapshot, slug string) (*wiki.Page, error) {
+	page, err := w.Page(slug)
+	if err != nil {
+		return nil, errorf(http.StatusNotFound, "%v", err)
+	}
+	return page, nil
+}
+
+func wikiPage(w *wiki.Snapshot, r *http.Request) (any, error) {
+	page, err := FindPage(w, r.FormValue("slug"))
+	if err != nil {
+		return nil, err
+	}
+	return WikiPage{page, page.Body(), page.Note.Props, w.Links(page), orEmpty(w.Backlinks(page)), orEmpty(page.Traces())}, nil
+}
+
+func wikiGraph(w *wiki.Snapshot, r *http.Request) (_ any, err error) {
+	var around *wiki.Page
+	switch scope, slug := r.FormValue("scope"), r.FormValue("slug"); {
+	case scope == "local" || scope == "" && slug != "":
+		if around, err = FindPage(w, slug); err != nil {
+			return nil, err
+		}
+	case scope != "global" && scope != "":
+		return nil, errorf(http.StatusBadRequest, "the scope must be local or global, not %q", scope)
+	}
+	graph := w.Graph(around, 0)
+	graph.Nodes, graph.Edges = orEmpty(graph.Nodes), orEmpty(graph.Edges)
+	return graph, nil
+}

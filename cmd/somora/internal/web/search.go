@@ -1,0 +1,136 @@
+package web
+
+import (
+	"cmp"
+	"fmt"
+	"html/template"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/somora/somora/agents"
+	"github.com/somora/somora/cmd/somora/internal/server"
+	"github.com/somora/somora/recall"
+	"github.com/somora/somora/vault"
+)
+
+const (
+	hitsShown  = 30
+	namesShown = 6
+	// passageLead is how many bytes may come before a passage's first match.
+	passageLead = 120
+)
+
+type searchView struct {
+	Query, Source, Agent string
+	Passages             bool
+	Agents               []string
+	Incomplete           bool
+	Problem              string
+	Names                []namedLink
+	Hits                 []hitView
+}
+
+// Sources lists the filter's values with their labels.
+func (searchView) Sources() [][2]string {
+	return [][2]string{{"", "All"}, {recall.SourceWiki, "Wiki"}, {recall.SourceVault, "Notes"}, {recall.SourceMemory, "Memory"}, {recall.SourceSession, "Sessions"}}
+}
+
+type hitView struct {
+	recall.Hit
+	Href    string
+	Passage template.HTML
+}
+
+func (s *site) search(r *http.Request) (view, error) {
+	data := searchView{
+		Query: r.FormValue("q"), Source: r.FormValue("source"), Agent: r.FormValue("agent"),
+		Passages: r.FormValue("passages") != "", Agents: s.Vault.Agents(),
+	}
+	title := "Search"
+	if strings.TrimSpace(data.Query) != "" {
+		title = data.Query + " · Search"
+		if err := data.find(s, r); err != nil {
+			data.Problem = err.Error()
+		}
+	}
+	return view{Name: "search", Title: title, Data: data}, nil
+}
+
+func (v *searchView) find(s *site, r *http.Request) error {
+	// Memory and sessions are searched as the agent that has them.
+	askers := []string{cmp.Or(v.Agent, agents.Somora)}
+	if v.Agent == "" && v.Source != recall.SourceWiki && v.Source != recall.SourceVault && len(v.Agents) > 0 {
+		askers = v.Agents
+	}
+	var hits []recall.Hit
+	for _, agent := range askers {
+		found, err := get[server.Hits](s, r, href(memoryPath(agent, "search"),
+			"q", v.Query, "source", v.Source, "limit", strconv.Itoa(hitsShown), "passages", r.FormValue("passages")))
+		if err != nil {
+			return err
+		}
+		hits, v.Incomplete = append(hits, found.Hits...), found.Incomplete
+	}
+	slices.SortStableFunc(hits, func(a, b recall.Hit) int { return cmp.Compare(b.Score, a.Score) })
+	f, seen := s.files(), map[string]bool{}
+	for _, hit := range hits {
+		key := hit.Path
+		if v.Passages || hit.Source == recall.SourceSession {
+			key = hit.Key()
+		}
+		if !seen[key] && len(v.Hits) < hitsShown {
+			seen[key] = true
+			v.Hits = append(v.Hits, hitView{hit, f.place(hit.Path, hit.Line), passage(hit)})
+		}
+	}
+	if strings.ContainsAny(v.Query, `":[`) || v.Source == recall.SourceSession {
+		return nil
+	}
+	// A word that is half typed matches no passage, but may be part of a name.
+	named, err := get[server.Documents](s, r, href(memoryPath(askers[0], "list"),
+		"q", `file:"`+strings.TrimSpace(v.Query)+`"`, "source", v.Source, "limit", strconv.Itoa(namesShown)))
+	for _, document := range named.Notes {
+		if !seen[document.Path] && document.Source != recall.SourceSession {
+			v.Names = append(v.Names, namedLink{document.Title, f.place(document.Path, 0)})
+		}
+	}
+	return err
+}
+
+// place returns the address at which a file is read, at a line unless that is 0.
+func (f files) place(file string, line int) string {
+	address := href("note", "path", file)
+	if f.pageAt(file) != nil {
+		address = f.Href(file)
+	}
+	if line == 0 {
+		return address
+	}
+	if f.Vault.Classify(file).Zone == vault.Session {
+		address += "&line=" + strconv.Itoa(line)
+	}
+	return fmt.Sprintf("%s#L%d", address, line)
+}
+
+// passage marks the matches, and starts close enough to the first for it to be seen.
+func passage(hit recall.Hit) template.HTML {
+	var b strings.Builder
+	text, at := hit.Text, 0
+	if len(hit.Matches) > 0 && passageLead < hit.Matches[0][0] && hit.Matches[0][0] <= len(text) {
+		match := hit.Matches[0][0]
+		if at = match; strings.ContainsFunc(text[match-passageLead:match], unicode.IsSpace) {
+			at = match - passageLead + strings.IndexFunc(text[match-passageLead:match], unicode.IsSpace)
+		}
+		b.WriteString("… ")
+	}
+	for _, m := range hit.Matches {
+		if at <= m[0] && m[0] <= m[1] && m[1] <= len(text) {
+			fmt.Fprintf(&b, "%s<mark>%s</mark>", template.HTMLEscapeString(text[at:m[0]]), template.HTMLEscapeString(text[m[0]:m[1]]))
+			at = m[1]
+		}
+	}
+	return template.HTML(b.String() + template.HTMLEscapeString(text[at:]))
+}

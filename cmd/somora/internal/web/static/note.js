@@ -1,0 +1,4 @@
+import { follow, showLine } from "./live.js";
+
+showLine();
+follow();
