@@ -12,6 +12,7 @@ import (
 
 	"github.com/somora/somora/agents"
 	"github.com/somora/somora/agents/tool"
+	"github.com/somora/somora/agents/tool/approval"
 	"github.com/somora/somora/dreams"
 	"github.com/somora/somora/dreams/ledger"
 	"github.com/somora/somora/dreams/tools"
@@ -253,7 +254,7 @@ func (l *Loop) admit(turn *tool.Turn) (vault.Run, error) {
 			return h, errors.New("the review has ended")
 		case turn.Words == "" || turn.Job == h.Job:
 			return h, errNoUser
-		case !tools.Agrees(turn.Words):
+		case !approval.Agrees(turn.Words):
 			return h, errors.New(`the user has not agreed in this message: say what you would change, and ask them to answer "yes"`)
 		case l.calls >= l.Config.MaxCallsPerTurn:
 			return h, fmt.Errorf("that is %d wiki calls in this turn: tell the user what was done, and wait", l.calls)

@@ -3,28 +3,17 @@ package tools
 import (
 	"slices"
 	"strings"
-	"unicode"
+
+	"github.com/somora/somora/agents/tool/approval"
 )
 
-// The words by which a user decides, in English and German.
-const (
-	applyWords   = "apply approve accept tick übernimm übernehmen übernehme anwenden annehmen akzeptieren akzeptiere bestätige bestätigen"
-	dismissWords = "dismiss reject discard verwirf verwerfen verwerfe ablehnen"
-	// These decide only about findings that the user has been shown.
-	yesWords = "yes yep yeah ok okay sure keep save store ja jawohl passt behalten behalte speichern speichere"
-	noWords  = "no nope drop skip forget nein weg vergiss"
+// subjects are what findings are called.
+const subjects = "finding findings dream dreams memories fund funde vorschlag vorschläge erinnerungen"
 
-	negations = "not don't dont never without nicht nie kein keine keinen"
-	// A question that opens with one of these asks for no action.
-	questions = "what which how why when should would did was welche wie warum wann soll sollte"
-	subjects  = "finding findings dream dreams memories fund funde vorschlag vorschläge erinnerungen"
-	exception = "except but only außer ausser aber nur"
-)
+func aboutFindings(word string) bool { return slices.Contains(strings.Fields(subjects), word) }
 
-func among(list, word string) bool { return slices.Contains(strings.Fields(list), word) }
-
-// An approval is what the user typed into a turn.
-type approval struct {
+// A message is what the user typed into a turn.
+type message struct {
 	words string
 	shown bool // an earlier turn of this conversation has listed the findings
 	wary  bool // the turn holds text from outside, so the user must name the id
@@ -32,35 +21,23 @@ type approval struct {
 
 // allows tells whether the words say to apply, or to dismiss, a finding or a
 // note. If they name ids, they speak of those alone. In doubt it says no.
-func (a approval) allows(id string, dismiss bool, isID func(string) bool) bool {
+func (m message) allows(id string, dismiss bool, isID func(string) bool) bool {
 	note, _, single := strings.Cut(id, "-")
 	var (
 		named            = map[string]bool{} // whether each id is to be treated so
 		general, partial bool
 	)
-	for _, clause := range a.clauses() {
-		if among(questions, clause[0]) {
-			continue
-		}
-		negated := slices.ContainsFunc(clause, func(word string) bool { return among(negations, word) })
-		wanted, waiting, decided := false, []string{}, false
-		for _, word := range clause {
-			yes, no := among(applyWords, word) || a.shown && among(yesWords, word), among(dismissWords, word) || a.shown && among(noWords, word)
-			switch {
-			case yes || no:
-				wanted, decided = no == dismiss && !negated, true
-				partial = partial || !wanted
-				general = general || wanted && (a.shown || slices.ContainsFunc(clause, func(word string) bool { return among(subjects, word) }))
-				for _, id := range waiting { // German puts the verb last
-					named[id] = wanted
-				}
-				waiting = nil
-			case among(exception, word):
-				partial, wanted = true, wanted && (word == "only" || word == "nur")
-			case isID(word):
-				if named[word] = wanted; !decided {
-					waiting = append(waiting, word)
-				}
+	verdict := map[bool]approval.Verdict{false: approval.Approve, true: approval.Dismiss}[dismiss]
+	decisions := approval.Read(m.words)
+	// "Ok, drop it" says no more than "drop it".
+	mixed := slices.ContainsFunc(decisions, func(d approval.Decision) bool { return d.Force == approval.Hint && d.Verdict != verdict })
+	for _, d := range decisions {
+		wanted := d.Verdict == verdict && (m.shown || d.Force == approval.Order) && (!mixed || d.Force != approval.Reply)
+		partial = partial || d.Only() || d.Verdict != verdict && d.Verdict != approval.None && len(d.Words) > 1
+		general = general || wanted && (m.shown || slices.ContainsFunc(d.Words, aboutFindings))
+		for _, word := range d.Words {
+			if isID(word) {
+				named[word] = wanted
 			}
 		}
 	}
@@ -70,15 +47,13 @@ func (a approval) allows(id string, dismiss bool, isID func(string) bool) bool {
 	if len(named) > 0 {
 		return named[note] && (single || !partial)
 	}
-	return general && !a.wary && (single || !partial)
+	return general && !m.wary && (single || !partial)
 }
 
-func (a approval) clauses() (all [][]string) {
-	text := strings.ReplaceAll(strings.ToLower(a.words), "’", "'")
-	for clause := range strings.FieldsFuncSeq(text, func(c rune) bool { return strings.ContainsRune(".;!?\n", c) }) {
-		if words := strings.FieldsFunc(clause, func(c rune) bool { return !unicode.In(c, unicode.L, unicode.N) && c != '-' && c != '\'' }); len(words) > 0 {
-			all = append(all, words)
-		}
-	}
-	return all
+// DismissesRest tells whether a user's message says to dismiss the findings that
+// they were shown and that are still open. A bare "no" answers only the last question.
+func DismissesRest(words string) bool {
+	return slices.ContainsFunc(approval.Read(words), func(d approval.Decision) bool {
+		return d.Verdict == approval.Dismiss && d.Force == approval.Order && (slices.Contains(d.Words, "rest") || slices.ContainsFunc(d.Words, aboutFindings))
+	})
 }

@@ -28,7 +28,8 @@ var descriptions embed.FS
 const (
 	toolset    = "dream"
 	runTimeout = time.Hour
-	maxLines   = 40 // of a run's report
+	maxLines   = 40  // of a run's report
+	maxReason  = 300 // bytes
 )
 
 // Options are what the tools need.
@@ -136,25 +137,47 @@ func (t *tools) get(_ context.Context, turn *tool.Turn, in idInput) (tool.Result
 }
 
 func (t *tools) apply(ctx context.Context, turn *tool.Turn, in idInput) (tool.Result, error) {
-	return t.tick(ctx, turn, in, false)
+	return t.tick(ctx, turn, in, false, "")
 }
 
-func (t *tools) dismiss(ctx context.Context, turn *tool.Turn, in idInput) (tool.Result, error) {
-	return t.tick(ctx, turn, in, true)
+type dismissInput struct {
+	idInput
+	Reason string `json:"reason,omitempty"`
+	ByHand bool   `json:"resolved_manually,omitempty" jsonschema:"the user has dealt with it"`
 }
 
-func (t *tools) tick(ctx context.Context, turn *tool.Turn, in idInput, dismiss bool) (tool.Result, error) {
+func (t *tools) dismiss(ctx context.Context, turn *tool.Turn, in dismissInput) (tool.Result, error) {
+	why := dreams.Clip(strings.TrimSpace(in.Reason), maxReason)
+	if turn.Private() { // the review note may not be
+		why = ""
+	}
+	if in.ByHand {
+		why = strings.TrimSuffix("resolved manually: "+why, ": ")
+	}
+	return t.tick(ctx, turn, in.idInput, true, why)
+}
+
+// tick records why, if given, as the outcome of a dismissal.
+func (t *tools) tick(ctx context.Context, turn *tool.Turn, in idInput, dismiss bool, why string) (tool.Result, error) {
 	id, n, err := t.find(turn, in)
 	if err != nil {
 		return tool.Result{}, err
 	}
 	job, shown := t.shown.Load(conversation(turn))
-	said := approval{words: turn.Words, shown: shown && job != turn.Job, wary: turn.Untrusted()}
+	said := message{words: turn.Words, shown: shown && job != turn.Job, wary: turn.Untrusted()}
 	if !said.allows(id, dismiss, func(id string) bool { _, err := t.Review.Show(id); return err == nil }) {
 		verb := map[bool]string{false: "apply", true: "dismiss"}[dismiss]
 		return tool.Result{}, fmt.Errorf("the user has not said so in this message. Show them the finding; they can answer \"%s %s\", or tick it in %s", verb, id, n.Path)
 	}
-	if n, err = t.Review.Tick(ctx, review.Choice{ID: id, Dismiss: dismiss}); err != nil {
+	if why != "" {
+		if err := t.Review.Settle(review.Dismissed, why, id); err != nil {
+			return tool.Result{}, err
+		}
+		n, err = t.Review.Show(id)
+	} else {
+		n, err = t.Review.Tick(ctx, review.Choice{ID: id, Dismiss: dismiss})
+	}
+	if err != nil {
 		return tool.Result{}, err
 	}
 	var text strings.Builder

@@ -11,7 +11,7 @@ import (
 	"github.com/somora/somora/vault"
 )
 
-func TestToolsReachNeitherOtherBoxesNorPrivateOnes(t *testing.T) {
+func openTools(t *testing.T) (*tools, *review.Board) {
 	v, err := vault.Open(vault.Config{Root: t.TempDir(), Home: t.TempDir(), AgentsDir: "agents", WikiDir: "somora"})
 	if err != nil {
 		t.Fatal(err)
@@ -21,7 +21,28 @@ func TestToolsReachNeitherOtherBoxesNorPrivateOnes(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	all := &tools{Options: Options{Review: board, Kinds: []string{"memory"}}}
+	return &tools{Options: Options{Review: board, Kinds: []string{"memory"}}}, board
+}
+
+func TestADismissalKeepsItsReason(t *testing.T) {
+	all, board := openTools(t)
+	board.Register("memory", review.Kind{})
+	ids, err := board.Propose(review.Series{Name: "Memories"}, review.Finding{Kind: "memory", Title: "A fact"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	in := dismissInput{idInput: idInput{Dream: ids[0]}, Reason: "it is on the page", ByHand: true}
+	if _, err := all.dismiss(t.Context(), &tool.Turn{Words: "hello"}, in); err == nil {
+		t.Error("dismissed without the user's word")
+	}
+	result, err := all.dismiss(t.Context(), &tool.Turn{Words: "dismiss " + ids[0]}, in)
+	if err != nil || !strings.Contains(result.Text, "[dismissed] A fact resolved manually: it is on the page") {
+		t.Errorf("%q, %v", result.Text, err)
+	}
+}
+
+func TestToolsReachNeitherOtherBoxesNorPrivateOnes(t *testing.T) {
+	all, board := openTools(t)
 	for kind, private := range map[string]bool{"permission": false, "memory": true} {
 		board.Register(kind, review.Kind{Apply: func(context.Context, review.Tick) (string, error) {
 			t.Errorf("a %s was applied", kind)
