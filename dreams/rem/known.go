@@ -57,9 +57,9 @@ func (t *tally) earlier(board *review.Board) []passage {
 
 func (t *tally) remember(f *finding) { t.past = append(t.past, passageOf(f)) }
 
-// known tells whether a finding says nothing new. Code decides where it can; the
-// model is asked only about passages that hold all the finding's names, numbers
-// and dates, so it cannot swallow a new one. A correction is told what it replaces.
+// known tells whether a finding says nothing new, which only code can find. A
+// model's word that code cannot confirm merely marks the finding as perhaps known.
+// A correction is told what it replaces.
 func (rd *reader) known(ctx context.Context, f *finding, earlier []passage, beside []*finding) (bool, error) {
 	said := facts.Read(f.fact)
 	near, err := rd.recall(ctx, f)
@@ -86,18 +86,28 @@ func (rd *reader) known(ctx context.Context, f *finding, earlier []passage, besi
 	near = slices.DeleteFunc(near, func(p passage) bool {
 		return corrects && p.of == nil || slices.ContainsFunc(said.Facts, func(fact facts.Fact) bool { return !fact.Denied && !p.read.States(fact) })
 	})
-	if slices.ContainsFunc(near, func(p passage) bool { return p.says(said) }) {
+	if slices.ContainsFunc(near, func(p passage) bool { return p.says(f.fact, sentences) }) {
 		return true, nil
 	}
 	near = slices.DeleteFunc(near, func(p passage) bool {
-		// What the user asked to keep is not given up on a model's word alone.
-		return p.private && !rd.worker.Local() || p.opposes(said) || f.wished && !p.read.Covers(said)
+		return p.private && !rd.worker.Local() || p.opposes(said)
 	})
-	if len(near) == 0 || corrects {
+	if len(near) == 0 || corrects || f.wished {
 		return false, nil
 	}
 	slices.SortStableFunc(near, func(a, b passage) int { return b.read.Shared(said) - a.read.Shared(said) })
-	return rd.judge(ctx, f, near[:min(len(near), maxCompared)])
+	near = near[:min(len(near), maxCompared)]
+	if known, err := rd.judge(ctx, f, near); !known {
+		return false, err
+	}
+	if slices.ContainsFunc(near, func(p passage) bool { return p.says(f.fact, clauses) }) {
+		return true, nil
+	}
+	if f.perhaps = true; !near[0].private || f.Private {
+		closest := slices.MaxFunc(append(sentences(near[0].text), ""), func(a, b string) int { return facts.Read(a).Shared(said) - facts.Read(b).Shared(said) })
+		f.like, f.likeIn = clip(markup().ReplaceAllString(closest, ""), maxQuote), near[0].path
+	}
+	return false, nil
 }
 
 func (rd *reader) recall(ctx context.Context, f *finding) (found []passage, err error) {
@@ -119,17 +129,6 @@ func (rd *reader) recall(ctx context.Context, f *finding) (found []passage, err 
 		}
 	}
 	return found, nil
-}
-
-// says tells whether one sentence has all the words of a fact, in their order.
-// One with further numbers or dates may be of the past, and is left to the model.
-func (p passage) says(said *facts.Text) bool {
-	return slices.ContainsFunc(sentences(p.text), func(sentence string) bool {
-		line := facts.Read(sentence)
-		shared := slices.DeleteFunc(slices.Clone(line.Words), func(word string) bool { return !slices.Contains(said.Words, word) })
-		return line.Covers(said) && line.Negated == said.Negated && slices.Equal(shared, said.Words) && len(line.Words) <= len(said.Words)+1 &&
-			!slices.ContainsFunc(line.Facts, func(f facts.Fact) bool { return f.Kind != facts.Name && !said.States(f) })
-	})
 }
 
 // opposes tells whether one sentence has the words of a fact, but only one of the two says "not".

@@ -188,7 +188,7 @@ func (rd *reader) propose(ctx context.Context, series review.Series, found []*fi
 			err = errors.Join(err, rd.tick(ctx, ids[i], f))
 		default:
 			rd.tally.proposed++
-			rd.run.Say("%s  %s", ids[i], f.fact)
+			rd.run.Say("%s  %s", ids[i], proposals[i].Title)
 		}
 	}
 	return err

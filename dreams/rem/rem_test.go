@@ -106,7 +106,13 @@ func TestWhatIsKnownIsNotProposed(t *testing.T) {
 	}{
 		"word for word":    {"somora/me.md", "- Lives in Lisbon", "new", 1, nil},
 		"in memory":        {"agents/scout/memory/me.md", lisbon, "new", 1, nil},
-		"in other words":   {"somora/me.md", "Home town: Lisbon", "known", 2, nil},
+		"in other words":   {"somora/me.md", "Home town: Lisbon", "known", 2, []string{lisbon}},
+		"with a source":    {"somora/me.md", "- Lives in [[places/lisbon|Lisbon]] [^src-ab]", "new", 1, nil},
+		"in a clause":      {"somora/me.md", "Lives in Lisbon and likes trams.", "known", 2, nil},
+		"a weak model":     {"somora/me.md", "Flew to Lisbon once", "known", 2, []string{lisbon}},
+		"in the past":      {"somora/me.md", "Lived in Lisbon", "known", 2, []string{lisbon}},
+		"somebody else":    {"somora/me.md", "Anna lives in Lisbon", "known", 2, []string{lisbon}},
+		"another's page":   {"somora/anna.md", "- Lives in Lisbon", "known", 2, []string{lisbon}},
 		"only the name":    {"somora/me.md", "Flew to Lisbon once", "new", 2, []string{lisbon}},
 		"another name":     {"somora/me.md", "Lives in Porto", "known", 1, []string{lisbon}},
 		"the opposite":     {"somora/me.md", "Does not live in Lisbon", "known", 1, []string{lisbon}},
@@ -123,6 +129,17 @@ func TestWhatIsKnownIsNotProposed(t *testing.T) {
 			f.wantCalls(c.calls)
 		})
 	}
+}
+
+func TestWhatIsPerhapsKnownComesLast(t *testing.T) {
+	f := setup(t)
+	f.set(func() { f.verdict = "known" })
+	f.write("somora/trips.md", "Likes trains.\nFlew to Lisbon once.")
+	f.say(user("My dog is called Rex and I live in Lisbon"))
+	f.claim("My dog is called Rex", "The user's dog is called Rex.", "I live in Lisbon", lisbon)
+	f.dream()
+	f.wantOpen("The user's dog is called Rex.", lisbon)
+	f.has(f.open()[1].Title+f.open()[1].Body, "Perhaps known: ", "“Flew to Lisbon once.” ([[somora/trips]])")
 }
 
 func TestOpenAndDismissedFindingsDoNotComeBack(t *testing.T) {

@@ -24,7 +24,7 @@ import (
 type words struct {
 	memoriesOf, learnedFrom, intro string
 	said, wrote, replaces, stored  string
-	day                            string
+	day, perhaps, like             string
 }
 
 func wordsIn(language string) *words {
@@ -33,12 +33,14 @@ func wordsIn(language string) *words {
 			memoriesOf: "Erinnerungen von %s", learnedFrom: "Gelernt aus %s", day: "2.1.2006",
 			intro: "Ein Haken legt den Text im Gedächtnis ab, von wo er ins Wiki wandert. Du kannst ihn vorher ändern.",
 			said:  "Du hast am %s gesagt: „%s“", wrote: "In %s steht: „%s“", replaces: "Berichtigt: „%s“", stored: "Gespeichert als %s",
+			perhaps: "Vielleicht bekannt: ", like: "Ähnlich: „%s“",
 		}
 	}
 	return &words{
 		memoriesOf: "Memories of %s", learnedFrom: "Learned from %s", day: "2 January 2006",
 		intro: "A tick stores the text in memory, from where it goes to the wiki. You can edit it first.",
 		said:  "On %s you said: “%s”", wrote: "%s says: “%s”", replaces: "It corrects: “%s”", stored: "Stored as %s",
+		perhaps: "Perhaps known: ", like: "It is close to: “%s”",
 	}
 }
 
@@ -56,8 +58,14 @@ func (r *REM) proposal(agent string, f *finding) review.Finding {
 	if f.Replaces != "" {
 		p.Body, p.Rank = p.Body+"\n\n"+fmt.Sprintf(r.words.replaces, f.Replaces), p.Rank+2
 	}
-	if f.corrects != "" {
-		p.Body += " (" + links.Wikilink(f.corrects, "") + ")"
+	if f.perhaps {
+		p.Title, p.Rank = r.words.perhaps+p.Title, 0
+	}
+	if f.like != "" {
+		p.Body += "\n\n" + fmt.Sprintf(r.words.like, f.like)
+	}
+	if file := cmp.Or(f.corrects, f.likeIn); file != "" {
+		p.Body += " (" + links.Wikilink(file, "") + ")"
 	}
 	if f.wished {
 		p.Key = ""

@@ -43,6 +43,9 @@ type finding struct {
 	trusted    bool   // no text from outside was beside its quote
 	wished     bool   // the user asked for it to be remembered
 	corrects   string // the path of the note that holds Replaces
+
+	perhaps      bool   // the model takes it for known, and code cannot confirm that
+	like, likeIn string // the closest line that may be shown, and the path of its note
 }
 
 // readAll reads a text line by line.
