@@ -54,6 +54,9 @@ func (m Models) Call(config gate.Config) (call gate.Call, err error) {
 // passes over the backups that may not.
 func (w *Worker) Local() bool { return w.call.Model.Local }
 
+// Name names the first model.
+func (w *Worker) Name() string { return w.call.Model.String() }
+
 // Room is how many bytes of a question, system text included, fit every model
 // and leave a third of the window for the reply.
 func (w *Worker) Room() int { return Room(w.call) }

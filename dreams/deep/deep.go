@@ -169,8 +169,9 @@ func (r *run) finish() error {
 		}
 		f.Summary = ""
 	}
-	// With nothing filed, the index follows the user's edits, but not against an undo.
-	if len(entries) > 0 || !r.lastRunUndone() {
+	// With nothing filed, the index follows the user's edits, but not against an undo,
+	// and a run that has only failed leaves the wiki as it was.
+	if len(entries) > 0 || r.counts[refused] == 0 && !r.lastRunUndone() {
 		if err := r.Wiki.Record(r.Undo, entries...); err != nil {
 			return err
 		}

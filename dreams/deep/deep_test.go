@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -162,6 +163,26 @@ func TestInventionsAndUnitsAreRefused(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestGarbageIsNoVerdictOnANote(t *testing.T) {
+	var mended atomic.Bool
+	r := setup(t, toAnna(), func(req request) reply {
+		if mended.Load() {
+			return always(add("- Likes jazz"))(req)
+		}
+		return reply{Text: "lorem {ipsum"}
+	}, annaPath, anna, memoryDir+"a.md", "Anna likes jazz.\n")
+	r.deep()
+	r.deep()
+	if r.Read(annaPath) != anna || r.Read("somora/index.md") != "" {
+		t.Error("the wiki changed")
+	}
+	sent := len(r.Model.Requests())
+	r.Dream(r.phase(), dreams.Request{Scheduled: true})
+	r.calls(sent)
+	mended.Store(true)
+	r.Has(r.deep().Summary, "1 merged")
 }
 
 func TestProviderFailsHalfWay(t *testing.T) {

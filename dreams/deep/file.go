@@ -36,7 +36,7 @@ func (r *run) file(ctx context.Context, p piece) error {
 	if t.skip != "" {
 		r.counts[skipped]++
 		r.Say("%s: skipped: %s", p.id, t.skip)
-		return r.rest(p, 0)
+		return r.rest(p, skip{})
 	}
 	for range attempts {
 		var a editAnswer

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/somora/somora/agents/gate"
 	"github.com/somora/somora/dreams"
 	"github.com/somora/somora/vault"
 	"github.com/somora/somora/wiki"
@@ -44,6 +45,8 @@ type filing struct {
 type skip struct {
 	Until    time.Time `json:"until,omitzero"` // zero after a first refusal
 	Refusals int       `json:"refusals,omitempty"`
+	Model    string    `json:"model,omitempty"`   // whose answers were refused
+	Garbled  bool      `json:"garbled,omitempty"` // its last one was no usable JSON
 }
 
 func (r *run) memo(path string) *memo {
@@ -79,8 +82,10 @@ func (r *run) filed(path string) map[string]bool {
 
 // resting reports whether a piece was skipped, or filed by a run that the user took back.
 func (r *run) resting(p piece) bool {
-	m := r.memo(p.path)
-	return m.Skips[p.key()] != nil && !m.Skips[p.key()].Until.IsZero() || r.takenBack(p)
+	s := r.memo(p.path).Skips[p.key()]
+	// A model's failure is no verdict on the note: another model, or the user, may try again.
+	retry := s != nil && s.Refusals > 0 && (s.Model != r.worker.Name() || s.Garbled && !r.Scheduled)
+	return s != nil && !s.Until.IsZero() && !retry || r.takenBack(p)
 }
 
 func (r *run) takenBack(p piece) bool {
@@ -106,6 +111,8 @@ func (r *run) due(notes []*memory) (due []*memory) {
 		case looks[n.origin.Agent] < secondLooks && slices.ContainsFunc(pieces, expired):
 			looks[n.origin.Agent]++
 			n.again, due = true, append(due, n)
+		case slices.ContainsFunc(pieces, r.refusedBefore):
+			r.Say("%s: was refused twice; reword the note, or use --force", n.id)
 		}
 	}
 	if !fresh {
@@ -116,9 +123,10 @@ func (r *run) due(notes []*memory) (due []*memory) {
 
 // rest remembers a skip, for up to a quarter longer than the setting so that
 // notes which came together do not come back together.
-func (r *run) rest(p piece, refusals int) error {
+func (r *run) rest(p piece, s skip) error {
 	days := float64(r.Config.SkipCacheDays) * (1 + float64(crc32.ChecksumIEEE([]byte(p.key()))%26)/100)
-	return r.remember(p, &skip{Until: r.Now().Add(dreams.Interval(days, 24*time.Hour)), Refusals: refusals})
+	s.Until = r.Now().Add(dreams.Interval(days, 24*time.Hour))
+	return r.remember(p, &s)
 }
 
 func (r *run) remember(p piece, s *skip) error {
@@ -143,7 +151,11 @@ func (r *run) refuse(p piece, cause error) error {
 		cause = errors.New("the model's answers did not pass the checks")
 	}
 	if r.refusedBefore(p) {
-		return errors.Join(fmt.Errorf("%w; reword the note, or run `somora dream deep --force`", cause), r.rest(p, 2))
+		s, remedy := skip{Refusals: 2, Model: r.worker.Name()}, "reword the note, or run `somora dream deep --force`"
+		if s.Garbled = errors.Is(cause, gate.ErrUndecided); s.Garbled {
+			remedy = "choose another wiki.deep.model, or run `somora dream deep` to try again"
+		}
+		return errors.Join(fmt.Errorf("%w; %s", cause, remedy), r.rest(p, s))
 	}
 	return errors.Join(fmt.Errorf("%w; the note waits for the next run", cause), r.remember(p, &skip{Refusals: 1}))
 }
