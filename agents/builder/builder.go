@@ -152,6 +152,9 @@ func (b *Shop) folder(wish string) (string, error) {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return "", fmt.Errorf("%w: there is no folder %s; create it, or choose another project", ErrRefused, dir)
 	}
+	if tool.Holds(tool.Resolve("", b.opts.Vault.Root()), dir) {
+		return "", fmt.Errorf("%w: %s is in the vault, which a builder does not write; choose a folder outside it", ErrRefused, dir)
+	}
 	return dir, nil
 }
 
