@@ -1,8 +1,10 @@
 package agents
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/somora/somora/agents/engine"
@@ -16,6 +18,8 @@ import (
 const (
 	maxSummaryTokens = 3000
 	maxSummarisers   = 3
+	// autoReach bounds the turns, and so the cost, of a summary that nobody asked for.
+	autoReach = 500
 )
 
 // crowded reports whether it is time to compact, given the replay that fits.
@@ -46,8 +50,9 @@ func (u *turn) size(prefix engine.Request, past history.Past) int {
 }
 
 // compact folds all but the last turns into the summary, and returns how many
-// that were. The turns that stay take at most some tokens, as words alone.
-func (u *turn) compact(ctx context.Context, tokens int, wish string) (int, error) {
+// that were. The turns that stay take at most some tokens, as words alone. It
+// looks at most reach turns back.
+func (u *turn) compact(ctx context.Context, tokens, reach int, wish string) (int, error) {
 	cut := max(0, len(u.past)-u.config.Compaction.Cushion)
 	cut = min(cut+history.Replay(u.past[cut:], tokens, nil).Dropped, len(u.past)-1)
 	if cut <= 0 {
@@ -66,11 +71,15 @@ func (u *turn) compact(ctx context.Context, tokens int, wish string) (int, error
 	if len(models) == 0 {
 		return 0, errors.New("this conversation is private, and no local model can summarise it")
 	}
+	older, err := u.older(reach)
+	if err != nil {
+		return 0, err
+	}
 	u.publish(event.Event{Type: event.Status, Text: "Summarising the earlier conversation"})
 	summariser := history.Summariser{
 		Gate: u.gate, Call: u.call(models[:min(len(models), maxSummarisers)]...), Tokens: min(u.budget()/8, maxSummaryTokens), Wish: wish,
 	}
-	summary, err := summariser.Fold(ctx, u.summary, u.past[:cut])
+	summary, err := summariser.Fold(ctx, u.summary, slices.Concat(older, u.past[:cut]))
 	if err != nil {
 		return 0, err
 	}
@@ -80,12 +89,24 @@ func (u *turn) compact(ctx context.Context, tokens int, wish string) (int, error
 		return 0, err
 	}
 	u.summary, u.past = summary, u.past[cut:]
-	return cut, nil
+	return len(older) + cut, nil
+}
+
+// older returns the turns that lie between the summary and those that the turn
+// has read, among the last n. The turn's model was chosen without them, so they
+// are left out if they would make it private.
+func (u *turn) older(n int) ([]session.Turn, error) {
+	turns, err := u.Session.Since(cmp.Or(u.summary.ThroughTS, math.MinInt64), n)
+	turns = turns[:max(0, slices.IndexFunc(turns, func(t session.Turn) bool { return t[0].TS >= u.past[0][0].TS }))]
+	if !u.Turn.Private() && u.holdsPrivate(turns) {
+		return nil, err
+	}
+	return turns, err
 }
 
 // makeRoom compacts for a turn, which goes on with less history if that fails.
 func (u *turn) makeRoom(ctx context.Context, tokens int) {
-	if _, err := u.compact(ctx, tokens, ""); err != nil && ctx.Err() == nil {
+	if _, err := u.compact(ctx, tokens, autoReach, ""); err != nil && ctx.Err() == nil {
 		u.log.Warn("cannot compact a session", "agent", u.Agent.Name, "err", err)
 		u.publish(event.Event{Type: event.Status, Text: "The earlier conversation could not be summarised: " + err.Error()})
 	}

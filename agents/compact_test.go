@@ -145,3 +145,35 @@ func TestARecalledClippingIsUntrusted(t *testing.T) {
 	l.answer(typed("boiler?"))
 	l.has(l.transcript(), `"untrusted":true`)
 }
+
+func TestASummaryReachesPastTheTurnsThatAreRead(t *testing.T) {
+	for _, c := range []struct {
+		name, source string
+		turns        int
+		byHand, want bool
+	}{
+		{"by itself", "House/Boiler.md", maxTurns + 20, false, true},
+		{"too far back", "House/Boiler.md", autoReach + 20, false, false},
+		{"by hand", "House/Boiler.md", autoReach + 20, true, true},
+		{"made private since", "Private/Diary.md", maxTurns + 20, true, false},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			f := newFixture(t)
+			f.model(false, say("OK"))
+			rows := `{"kind":"user_message","ts":1,"text":"EARLIEST","sources":["` + c.source + `"]}` + "\n" + `{"kind":"assistant_message","ts":2,"text":"b"}` + "\n"
+			for i := range c.turns {
+				rows += fmt.Sprintf(`{"kind":"user_message","ts":%d,"text":"a"}`+"\n"+`{"kind":"assistant_message","ts":%d,"text":"b"}`+"\n", 2*i+3, 2*i+4)
+			}
+			f.write("agents/scout/sessions/main.jsonl", rows)
+			if c.byHand {
+				_, _, err := f.team.Compact(t.Context(), "scout", "", "")
+				f.must(err)
+			} else {
+				f.answer(typed("More"))
+			}
+			if f.has(f.sent(), "User: a"); strings.Contains(f.sent(), "EARLIEST") != c.want {
+				t.Errorf("the first turn is summarised: %v", !c.want)
+			}
+		})
+	}
+}

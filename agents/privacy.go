@@ -48,14 +48,15 @@ func (u *turn) askedInPrivate() bool {
 // pastPrivate reports whether the history holds private text, also that of a
 // note which the user has made private since.
 func (u *turn) pastPrivate() bool {
-	if u.summary.Private || slices.ContainsFunc(u.past, session.Turn.Private) {
-		return true
-	}
-	sources := slices.Clone(u.summary.Sources)
-	for _, past := range u.past {
+	return u.summary.Private || u.privacy.Any(u.summary.Sources) || u.holdsPrivate(u.past)
+}
+
+func (u *turn) holdsPrivate(turns []session.Turn) bool {
+	var sources []string
+	for _, past := range turns {
 		sources = append(sources, past.Sources()...)
 	}
-	return u.privacy.Any(sources)
+	return slices.ContainsFunc(turns, session.Turn.Private) || u.privacy.Any(sources)
 }
 
 // shareable drops the hits that are private though the index does not know it,

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/somora/somora/agents/event"
@@ -103,6 +104,6 @@ func (t *Team) Compact(ctx context.Context, agent, ref, wish string) (int, strin
 	if err := u.choose(); err != nil && !errors.Is(err, gate.ErrPrivate) { // a local worker may still do it
 		return 0, "", fmt.Errorf("%w: %w", ErrBadCall, err)
 	}
-	n, err := u.compact(ctx, u.budget()/3, wish)
+	n, err := u.compact(ctx, u.budget()/3, math.MaxInt, wish)
 	return n, u.summary.Summary, err
 }
