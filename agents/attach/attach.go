@@ -54,7 +54,7 @@ func (s Store) Put(name string, data []byte) (vault.Attachment, error) {
 	}
 	sum := sha256.Sum256(data)
 	file := vault.Attachment{Hash: hex.EncodeToString(sum[:]), Name: name, MIME: mime, Size: int64(len(data))}
-	if _, err := os.Stat(s.Path(file.Hash)); err == nil {
+	if s.touch(file.Hash) == nil {
 		return file, nil
 	}
 	return file, vault.WriteRecord(s.Path(file.Hash), data, 0o600)
