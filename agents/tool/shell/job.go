@@ -86,7 +86,11 @@ func (s *Shell) start(turn *tool.Turn, in execInput, ended func()) (_ *job, err 
 			return nil, err
 		}
 	}
+	if err := s.remember(j); err != nil {
+		return nil, err
+	}
 	if j.end, err = child.Start(cmd); err != nil {
+		s.forget(j.ID)
 		return nil, err
 	}
 	s.jobs = append(s.jobs, j)
@@ -95,9 +99,9 @@ func (s *Shell) start(turn *tool.Turn, in execInput, ended func()) (_ *job, err 
 		ended()
 		close(j.done)
 		if j.background && !j.awaited.Load() {
-			// The command and its output may be private, so they stay out of the queue.
-			s.opts.Wake(j.describe(), fmt.Sprintf("[background job] Job %s has ended: %s.", j.ID, j.outcome))
+			s.tell(j.describe())
 		}
+		s.forget(j.ID)
 	})
 	return j, nil
 }

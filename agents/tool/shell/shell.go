@@ -59,6 +59,7 @@ type Options struct {
 type Shell struct {
 	opts    Options
 	running sync.WaitGroup
+	lost    []Job // that the last service left running
 
 	mu     sync.Mutex
 	jobs   []*job
@@ -66,7 +67,13 @@ type Shell struct {
 }
 
 // New returns a shell. The caller must close it.
-func New(opts Options) *Shell { return &Shell{opts: opts} }
+func New(opts Options) *Shell {
+	s := &Shell{opts: opts}
+	if opts.Wake != nil {
+		s.lost = s.remembered()
+	}
+	return s
+}
 
 // Tools returns exec and process.
 func (s *Shell) Tools() tool.List {
