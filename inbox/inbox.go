@@ -26,6 +26,7 @@ import (
 	"log/slog"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/somora/somora/inbox/work"
@@ -54,7 +55,9 @@ type Inbox struct {
 	handover    handover
 	naming      sync.Mutex // held while a job with the asker's own id is admitted
 
-	backlog    []work.Job // what the last process left open
+	backlog    []work.Job      // what the last process left open
+	dead       map[string]bool // the ids of those whose turn it left running
+	serves     atomic.Bool     // Run was called
 	repairOnce sync.Once
 
 	// stopping ends when no more turns may start, and turns when those that
@@ -82,6 +85,7 @@ func Open(v *vault.Vault, cfg Config, team Team, log *slog.Logger) (*Inbox, erro
 		notices: newNotices(),
 		holds:   holds{until: map[string]time.Time{}},
 		closed:  make(chan struct{}),
+		dead:    map[string]bool{},
 		backlog: record.Jobs(func(j *work.Job) bool { return j.State != work.Delivered }),
 	}
 	b.stopping, b.stop = context.WithCancel(context.Background())
@@ -90,6 +94,7 @@ func Open(v *vault.Vault, cfg Config, team Team, log *slog.Logger) (*Inbox, erro
 	for _, job := range b.backlog {
 		if !job.Finished() {
 			b.launch(job.ID)
+			b.dead[job.ID] = job.State == work.Started && !job.Lingering()
 		}
 	}
 	return b, nil
@@ -101,7 +106,7 @@ func Open(v *vault.Vault, cfg Config, team Team, log *slog.Logger) (*Inbox, erro
 func (b *Inbox) Run(ctx context.Context) error {
 	defer context.AfterFunc(ctx, b.stop)()
 	defer b.Close()
-	if !b.available(ctx) {
+	if b.serves.Store(true); !b.available(ctx) {
 		return nil
 	}
 	b.repair()

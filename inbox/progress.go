@@ -50,6 +50,8 @@ func (b *Inbox) workOf(record work.Job) Work {
 		w.State = StateFailed
 	case record.Finished():
 		w.State = StateDone
+	case b.dead[record.ID]: // which is put on record once there is work to do
+		w.State, w.Error = StateFailed, errCutOff.Error()
 	case record.Lingering():
 		w.State = StateWaiting
 	case record.State == work.Started:
@@ -75,7 +77,7 @@ func (b *Inbox) Work(agent, session string) []Work {
 		agent = name
 	}
 	return b.list(func(j *work.Job) bool {
-		return !j.Finished() && (agent == "" || j.Agent == agent) && (session == "" || lane("", j.Session) == lane("", session))
+		return !j.Finished() && !b.dead[j.ID] && (agent == "" || j.Agent == agent) && (session == "" || lane("", j.Session) == lane("", session))
 	})
 }
 

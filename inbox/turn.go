@@ -114,7 +114,8 @@ func (b *Inbox) end(job work.Job, from work.State, out outcome) bool {
 	if !ended {
 		return false
 	}
-	if out.err != nil && !halted {
+	// A command's log is its terminal, where the asker prints the error.
+	if out.err != nil && !halted && b.serves.Load() {
 		b.log.Warn("inbox: the job failed", "job", job.ID, "agent", job.Agent, "error", out.err)
 	}
 	b.notes.asked.Delete(job.ID)
@@ -145,7 +146,7 @@ func (b *Inbox) insist(id string, change func(*work.Job)) bool {
 func (b *Inbox) repair() {
 	b.repairOnce.Do(func() {
 		for _, job := range b.backlog {
-			if job.State == work.Started && !job.Lingering() {
+			if b.dead[job.ID] {
 				b.team.Interrupted(b.jobOf(job))
 				b.end(job, work.Started, outcome{err: errCutOff})
 			}
