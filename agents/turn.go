@@ -309,7 +309,9 @@ func (u *turn) announce(text string, err error) {
 	end := event.Event{Type: event.Agent, Phase: event.End, Model: u.end.Model, Usage: u.end.Usage, Window: u.model.ContextWindow}
 	if err != nil {
 		end.Error = err.Error()
-		u.publish(event.Event{Type: event.Failed, Error: end.Error})
+		if _, end.Held = errors.AsType[*gate.Hold](err); !end.Held {
+			u.publish(event.Event{Type: event.Failed, Error: end.Error})
+		}
 	} else {
 		u.publish(event.Event{Type: event.Chat, State: event.Final, Text: text})
 	}

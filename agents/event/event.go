@@ -63,6 +63,8 @@ type Event struct {
 	Delta   string `json:"delta,omitempty"`
 	Restart bool   `json:"restart,omitempty"`
 	Error   string `json:"error,omitempty"`
+	// Held says that the Error which ends a turn only puts it back in the queue.
+	Held bool `json:"held,omitempty"`
 
 	Tool    string          `json:"tool,omitempty"`
 	Input   json.RawMessage `json:"input,omitempty"`

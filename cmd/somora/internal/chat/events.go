@@ -101,6 +101,11 @@ func (c *Chat) fail(message string) {
 	c.note(termtext.Red, "✗ ", message)
 }
 
+func (c *Chat) hold(reason string) {
+	c.failed = true
+	c.note(termtext.Yellow, "! ", "The message stays in the queue, and `somora serve` answers it later: "+reason)
+}
+
 func (c *Chat) apply(e event.Event) {
 	if c.replayed[e.Turn] {
 		return
@@ -116,9 +121,11 @@ func (c *Chat) apply(e event.Event) {
 		c.waiting = append(c.waiting, waiting{e.ID, "steering", e.Text})
 	case event.Held:
 		c.unqueue(e.Turn)
+		if !c.ended[e.Turn] {
+			c.hold(e.Text)
+		}
 		c.endTurn(e.Turn)
 		c.waiting = append(c.waiting, waiting{e.Turn, inbox.StateHeld, e.Text})
-		c.note(termtext.Yellow, "! ", "The message waits, and will be answered later: "+e.Text)
 	case event.Dequeued:
 		if c.unqueue(e.Turn); e.Turn != c.running {
 			c.ended[e.Turn] = true
@@ -165,7 +172,9 @@ func (c *Chat) apply(e event.Event) {
 		c.note(termtext.Dim, "· ", e.Text)
 	case event.Agent:
 		if e.Phase == event.End {
-			if c.flush(); e.Error != "" {
+			if c.flush(); e.Held {
+				c.hold(e.Error)
+			} else if e.Error != "" {
 				c.fail(e.Error)
 			}
 			c.endTurn(e.Turn)
