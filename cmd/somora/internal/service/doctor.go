@@ -32,6 +32,9 @@ func (s *Service) Examine(ctx context.Context) (server.Checks, error) {
 	var slow sync.WaitGroup
 	slow.Go(func() { s.examineProviders(ctx, &providers) })
 	slow.Go(func() {
+		if s.Searchable(ctx, false) != nil { // until then any note may be private, and servers are held
+			return
+		}
 		ctx, cancel := context.WithTimeout(ctx, mcpPatience)
 		defer cancel()
 		s.MCPClient.Check(ctx) // the status then tells
