@@ -10,9 +10,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/goccy/go-yaml/ast"
@@ -114,7 +116,7 @@ func fromSource(home Home, src []byte) (*Config, error) {
 		return nil, Error{err}
 	}
 	c := defaults()
-	d := &decoder{file: home.File(), anchors: map[string]ast.Node{}, lines: map[string]int{}}
+	d := &decoder{file: home.File(), anchors: map[string]ast.Node{}, lines: map[string]int{}, unset: map[string]string{}}
 	if top != nil {
 		for _, n := range ast.Filter(ast.AnchorType, top) {
 			anchor := n.(*ast.AnchorNode)
@@ -127,7 +129,12 @@ func fromSource(home Home, src []byte) (*Config, error) {
 	if err := c.settle(home, d); err != nil {
 		return nil, Error{err}
 	}
-	c.Problems, c.source, c.lines = d.problems, src, d.lines
+	for name, provider := range c.Team.Providers {
+		if provider.Local { // it seldom wants a key, and says so if it does
+			delete(d.unset, "providers."+name+".apiKey")
+		}
+	}
+	c.Problems, c.source, c.lines = append(d.problems, slices.Sorted(maps.Values(d.unset))...), src, d.lines
 	return c, nil
 }
 

@@ -27,6 +27,7 @@ type decoder struct {
 	anchors  map[string]ast.Node
 	lines    map[string]int // of each key that was read
 	problems []string
+	unset    map[string]string // the problem of each apiKey whose variable is not set
 }
 
 // parse returns the top node of a file, or nil if it has only comments.
@@ -173,7 +174,7 @@ func (d *decoder) scalar(n ast.Node, v reflect.Value, key string) error {
 		if !strings.HasSuffix(key, ".apiKey") {
 			return err
 		}
-		d.problems = append(d.problems, err.Error()) // a key may be optional, and search needs none
+		d.unset[key] = err.Error() // a key may be optional, and search needs none
 	}
 	if want := assign(v, text, strings.Contains(key, ".sampling.")); want != "" {
 		return d.errorf(lineOf(n), "%s must be %s, not %q", key, want, n.GetToken().Value)
