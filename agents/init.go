@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/somora/somora/agents/persona"
@@ -28,6 +29,24 @@ type setupRow struct {
 // that it created.
 func Init(v *vault.Vault, language string) (created []string, err error) {
 	return setUp(v, language, false)
+}
+
+// InitFor is Init for a command that is about to ask an agent. It does nothing
+// unless that is one of the starter team, and missing.
+func InitFor(v *vault.Vault, language, agent string) (created []string, err error) {
+	if agent = strings.ToLower(agent); agent == Somora {
+		agent = coordinator
+	}
+	if _, unknown := fs.Stat(templates.Team(), path.Join(agent, "AGENTS.md")); unknown != nil {
+		return nil, nil //nolint:nilerr // it is not a starter
+	}
+	if _, err := v.Scan(v.AgentsDir()); err != nil {
+		return nil, err
+	}
+	if _, found := persona.Find(v, agent); found {
+		return nil, nil
+	}
+	return Init(v, language)
 }
 
 // Restore is Init for a user who asked: it also brings back what is missing of

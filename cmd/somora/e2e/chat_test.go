@@ -20,7 +20,7 @@ func TestChatInATerminal(t *testing.T) {
 	}
 	r := rig.New(t)
 	r.Write("agents/al/AGENTS.md", "You are Al.")
-	r.Model(func(req enginetest.Request) enginetest.Reply {
+	model := r.Model(func(req enginetest.Request) enginetest.Reply {
 		switch req.N {
 		case 0:
 			return enginetest.Call("exec", map[string]string{"command": "echo permitted"})
@@ -64,7 +64,12 @@ func TestChatInATerminal(t *testing.T) {
 	tmux(append([]string{"new", "-d", "-s", "chat", "-x", "40", "-y", "14"}, chat.Args...)...)
 	await("al · main")
 	enter("go on", "Allow exec?")
+	tmux("send-keys", "-t", "chat:", "in green", "C-s")
+	await("steering")
 	enter("y", "Finished.")
+	if told := model.Requests()[1].Body; !strings.Contains(told, "in green") {
+		t.Errorf("the turn was not steered: %s", told)
+	}
 	enter("more", "Half an answer")
 	pid, err := strconv.Atoi(strings.TrimSpace(tmux("display", "-p", "-t", "first:", "#{pane_pid}")))
 	r.Must(err)
@@ -74,7 +79,7 @@ func TestChatInATerminal(t *testing.T) {
 	await("cut this turn")
 	serve("second")
 	enter("there?", "Back again.")
-	for text, want := range map[string]int{"a row": 50, "✓ exec": 1, "› go on": 1, "Half an answer": 1, "Finished.": 1} {
+	for text, want := range map[string]int{"a row": 50, "✓ exec": 1, "› go on": 1, "Half an answer": 1, "Finished.": 1, "› in green": 1} {
 		if got := strings.Count(shown(), text); got != want {
 			t.Errorf("%q stands %d times, want %d, in\n%s", text, got, want, shown())
 		}

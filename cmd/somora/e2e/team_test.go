@@ -174,17 +174,21 @@ func TestRandomTreesSurviveKills(t *testing.T) {
 }
 
 func abort(t *testing.T, r *rig.Rig, agent string) {
+	r.Must(request(t, r, http.MethodPost, "/chat/abort", `{"agent":"`+agent+`"}`).Body.Close())
+}
+
+func request(t *testing.T, r *rig.Rig, method, path, body string) *http.Response {
 	read := func(name string) string {
 		data, err := os.ReadFile(filepath.Join(r.Home, name))
 		r.Must(err)
 		return strings.TrimSpace(string(data))
 	}
-	req, err := http.NewRequestWithContext(t.Context(), http.MethodPost, read("server.url")+"/chat/abort", strings.NewReader(`{"agent":"`+agent+`"}`))
+	req, err := http.NewRequestWithContext(t.Context(), method, read("server.url")+path, strings.NewReader(body))
 	r.Must(err)
 	req.Header.Set("Authorization", "Bearer "+read("server.key"))
 	resp, err := http.DefaultClient.Do(req)
 	r.Must(err)
-	r.Must(resp.Body.Close())
+	return resp
 }
 
 // atRest reports whether all requests are answered, and all their trees closed.

@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/somora/somora/agents"
 	"github.com/somora/somora/cmd/somora/internal/chat"
 	"github.com/somora/somora/cmd/somora/internal/server"
 	"github.com/somora/somora/cmd/somora/internal/service"
@@ -26,6 +28,7 @@ standard input is a message or a command.`,
   somora chat --model local`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			a.asks = cmp.Or(opts.Lane.Agent, agents.Somora)
 			opts.First, opts.Attended = strings.TrimSpace(strings.Join(args, " ")), typing()
 			return a.withOwner(cmd.Context(), func(ctx context.Context, owner *service.Link) error {
 				if opts.Attended && a.out.terminal {

@@ -37,7 +37,8 @@ const (
 type app struct {
 	version  string
 	out, err *console
-	ran      bool // the arguments were accepted
+	ran      bool   // the arguments were accepted
+	asks     string // the agent that the command is for
 }
 
 // usageError is a mistake in how a command was called.
@@ -138,7 +139,7 @@ Exit codes: 1 failed, 2 wrong usage, 3 wrong or missing settings, 4 not found,
 
 func (a *app) options() (service.Options, error) {
 	home, err := config.FindHome()
-	return service.Options{Home: home, Version: a.version, Log: slog.Default()}, err
+	return service.Options{Home: home, Version: a.version, Log: slog.Default(), Asks: a.asks}, err
 }
 
 // withOwner runs do with a link to the home's owner.

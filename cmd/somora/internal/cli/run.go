@@ -2,15 +2,20 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"context"
+	"errors"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/somora/somora/agents"
 	"github.com/somora/somora/agents/event"
 	"github.com/somora/somora/cmd/somora/internal/chat"
 	"github.com/somora/somora/cmd/somora/internal/client"
@@ -31,25 +36,30 @@ func (a *app) run() *cobra.Command {
 		Short: "Ask an agent, and print its answer",
 		Long: `Run one turn and print the answer, and nothing else, on standard output. With no
 model configured, the answer quotes the best passages. Without TEXT, or with -,
-the text is read from standard input. If the agent hands work to others, the
-command waits for all of it; "somora trace" then shows who did what.
+the text is read from standard input; with TEXT, what is piped in goes along as
+an attachment. If the agent hands work to others, the command waits for all of
+it; "somora trace" then shows who did what.
 
 On a terminal a risky tool call asks for permission; elsewhere it is refused.`,
 		Example: `  somora run what did we decide about the boiler
   somora run --agent writer --session letters "draft a letter to the plumber"
   somora run --attach quote.pdf is this fair
-  git diff | somora run --attach - write a commit message
+  git diff | somora run write a commit message
   somora run --json < question.txt`,
 		DisableFlagParsing: true,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if message.Text, err = parseWords(cmd, args); err != nil {
 				return err
 			}
+			input := bufio.NewReader(os.Stdin)
 			if message.Text == "-" || message.Text == "" && !typing() {
 				if message.Text, err = interruptible(cmd.Context(), readInput); err != nil {
 					return err
 				}
+			} else if message.Text != "" && !slices.Contains(files, "-") && a.piped(cmd.Context(), input) {
+				files = append(files, "-")
 			}
+			a.asks = cmp.Or(message.Agent, agents.Somora)
 			if cmd.Flags().Changed("max-iterations") && message.MaxSteps < 1 {
 				return usagef("--max-iterations must be 1 or more")
 			}
@@ -57,7 +67,7 @@ On a terminal a risky tool call asks for permission; elsewhere it is refused.`,
 				return usagef("give the text to send, or pipe it in")
 			}
 			return a.withOwner(cmd.Context(), func(ctx context.Context, owner *service.Link) error {
-				if message.Attachments, err = upload(ctx, owner.Client, files); err != nil {
+				if message.Attachments, err = upload(ctx, owner.Client, files, input); err != nil {
 					return err
 				}
 				answer, err := a.ask(ctx, owner.Client, message)
@@ -92,11 +102,32 @@ func modelFlags(cmd *cobra.Command, provider, model *string) {
 // typing tells whether a person is at standard input.
 func typing() bool { return term.IsTerminal(int(os.Stdin.Fd())) }
 
-func upload(ctx context.Context, c *client.Client, paths []string) (files []vault.Attachment, err error) {
+// inputWait is how long a pipe has for its first byte. Programs often hand on a
+// pipe that they never write to or close.
+const inputWait = 2 * time.Second
+
+// piped tells whether standard input brings something.
+func (a *app) piped(ctx context.Context, input *bufio.Reader) bool {
+	if info, err := os.Stdin.Stat(); err != nil || info.Mode()&os.ModeCharDevice != 0 {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, inputWait)
+	defer cancel()
+	_, err := interruptible(ctx, func() (string, error) {
+		_, err := input.Peek(1)
+		return "", err
+	})
+	if errors.Is(err, context.DeadlineExceeded) {
+		a.err.printf("Standard input is left out, because nothing came within %s. `--attach -` waits for it, and `< %s` skips it.\n", inputWait, os.DevNull)
+	}
+	return err == nil
+}
+
+func upload(ctx context.Context, c *client.Client, paths []string, input io.Reader) (files []vault.Attachment, err error) {
 	for _, path := range paths {
 		var file vault.Attachment
 		if path == "-" {
-			file, err = chat.UploadFrom(ctx, c, "standard input", os.Stdin)
+			file, err = chat.UploadFrom(ctx, c, "standard input", input)
 		} else {
 			file, err = chat.Upload(ctx, c, path)
 		}

@@ -59,6 +59,11 @@ func printStatus(c *console, s server.Status) {
 	if s.Idle != "" {
 		row("Idle", oneLine(s.Idle))
 	}
+	nobody := "none; `somora init` writes the starter team"
+	if s.Away {
+		s.Vault += " (away; work waits until it is back)"
+		nobody = "not known while the vault is away"
+	}
 	row("Vault", s.Vault)
 	row("Home", s.Home)
 	index := count(s.Index.Files, "file") + ", " + count(s.Index.Chunks, "passage")
@@ -69,7 +74,7 @@ func printStatus(c *console, s server.Status) {
 	row("Vectors", describeVectors(s.Index))
 	row("Watcher", strings.TrimSuffix(s.Watch.Mode+": "+s.Watch.Reason, ": "))
 	row("Model", cmp.Or(s.Model, "none; answers quote the best passages"))
-	row("Agents", cmp.Or(strings.Join(s.Agents, ", "), "none; `somora init` writes the starter team"))
+	row("Agents", cmp.Or(strings.Join(s.Agents, ", "), nobody))
 	row("Work", fmt.Sprintf("%d running, %d waiting, %d failed", len(s.Inbox.Running), s.Inbox.Queued, len(s.Inbox.Failed)))
 	for _, r := range s.Rows {
 		row(r.Name, oneLine(r.Text))

@@ -42,6 +42,8 @@ type Status struct {
 	URL     string `json:"url,omitempty"`
 	// Idle says why no work is done: a pause, or another machine that acts.
 	Idle string `json:"idle,omitempty"`
+	// Away says that the vault cannot be reached, so its agents are not known.
+	Away bool `json:"away,omitempty"`
 	// Model answers for agents that name none; empty if they only quote recall.
 	Model string `json:"model,omitempty"`
 

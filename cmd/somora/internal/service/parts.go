@@ -89,6 +89,11 @@ func (s *Service) openVault() (err error) {
 		if s.created, err = agents.Init(s.Vault, cfg.Wiki.Language); err != nil {
 			s.Log.Warn("cannot set up the agents' folders; search goes on", "cause", err)
 		}
+	} else if s.Asks != "" && s.role.idle == nil {
+		// If it fails, the command says that there is no such agent, or no vault.
+		if created, _ := agents.InitFor(s.Vault, cfg.Wiki.Language, s.Asks); len(created) > 0 {
+			s.Log.Warn("the vault was not set up yet, so somora wrote the starter team into " + s.Vault.AgentsDir())
+		}
 	}
 	return nil
 }

@@ -34,6 +34,9 @@ type Options struct {
 	Log     *slog.Logger
 	// Resident marks a command that stays, so it may download the model.
 	Resident bool
+	// Asks names the agent that a command is about to ask. A vault that was never
+	// set up gets the starter team for it.
+	Asks string
 }
 
 // drainTime is how long requests under way get when the parts close.
@@ -164,6 +167,7 @@ func (s *Service) Status(ctx context.Context) (server.Status, error) {
 	} else if err := s.Searchable(ctx, true); err != nil {
 		return status, err
 	}
+	status.Away = s.Vault.Check() != nil
 	status.Index, status.Watch, status.Inbox = s.IndexStatus(), s.watcher.Status(), s.Inbox.Status()
 	for _, add := range s.hooks.status {
 		add(&status)

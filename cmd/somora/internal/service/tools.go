@@ -51,6 +51,9 @@ func (s *Service) openTools() error {
 		Block: func(_ context.Context, scene *agents.Scene) string { return s.Skills.Prompt(scene.Turn) },
 	})
 	s.run(func(ctx context.Context) error {
+		if await(ctx, s.synced) == nil {
+			s.Shell.TellLost()
+		}
 		<-ctx.Done()
 		s.Shell.Close()
 		s.MCPClient.Close()
@@ -80,7 +83,7 @@ func (s *Service) toolStatus(status *server.Status, disk *files.Files) {
 		}
 		status.AddRow("Shell", row)
 		for _, name := range named {
-			if !slices.ContainsFunc(s.Vault.Agents(), func(agent string) bool { return strings.EqualFold(agent, name) }) {
+			if !status.Away && !slices.ContainsFunc(s.Vault.Agents(), func(agent string) bool { return strings.EqualFold(agent, name) }) {
 				problems = append(problems, fmt.Sprintf("shell.agents names %s, but no agent's folder is called that; correct config.yaml", name))
 			}
 		}
