@@ -1,7 +1,6 @@
 package server
 
 import (
-	"cmp"
 	"net/http"
 	"slices"
 
@@ -39,11 +38,13 @@ func (s *server) abilities(r *http.Request) (Abilities, error) {
 	preview, err := s.preview(r)
 	all := []Ability{}
 	for _, t := range preview.Tools {
-		a := Ability{Group: persona.Tools, Name: t.Name, Enabled: t.Enabled, Toolset: t.Toolset, Description: t.Description}
-		if a.Locked = folder.Lock(a.Group, t.Name, t.Toolset); !t.Enabled && folder.ToolFilter().Allows(t.Name, t.Toolset) {
-			a.Locked = cmp.Or(a.Locked, "this kind of agent does not have it now")
+		if !t.Enabled && folder.ToolFilter().Allows(t.Name, t.Toolset) {
+			continue // it is for other kinds of agent, so its switch would change nothing
 		}
-		all = append(all, a)
+		all = append(all, Ability{
+			Group: persona.Tools, Name: t.Name, Enabled: t.Enabled, Toolset: t.Toolset, Description: t.Description,
+			Locked: folder.Lock(persona.Tools, t.Name, t.Toolset),
+		})
 	}
 	for _, skill := range s.Skills.List() {
 		all = append(all, Ability{

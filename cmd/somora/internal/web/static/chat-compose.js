@@ -75,7 +75,7 @@ form.addEventListener("submit", async (event) => {
   show();
   try {
     await send(text, { attachments, steer: $("#steer", HTMLInputElement).checked });
-    if (box.value.startsWith(text)) box.value = box.value.slice(text.length);
+    if (box.value.startsWith(text)) box.value = box.value.slice(text.length).trimStart();
     draft.files = draft.files.filter((file) => !attachments.includes(file));
   } catch (error) {
     toast(error);

@@ -33,8 +33,9 @@ class Call {
 
   /** @param {ChatEvent} e */
   constructor(e) {
-    const values = Object.values(e.input ?? {}).map((value) => (typeof value === "string" ? value : JSON.stringify(value)));
-    const path = e.tool?.match(/^file_(read|write|patch)$/) && Object(e.input).path;
+    const { path: named, ...rest } = Object(e.input);
+    const values = [named, ...Object.values(rest)].filter((value) => typeof value === "string");
+    const path = e.tool?.match(/^file_(read|write|patch)$/) && named;
     this.state = el("span", { class: "pulse", role: "img", "aria-label": "running" });
     const title = [el("code", {}, e.tool), el("span", { class: "cut" }, values.join(" · ").slice(0, 200)), this.state];
     this.fold = fold("call", title, () => [

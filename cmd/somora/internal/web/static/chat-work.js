@@ -1,5 +1,5 @@
 // What waits above the message box: permission questions, the queue, and work handed over.
-import { argumentList, lane, sessionRoute } from "./chat-lane.js";
+import { argumentList, lane, notice, sessionRoute } from "./chat-lane.js";
 import { $, ApiError, api, el, toast } from "./lib.js";
 
 /** @import {ChatEvent} from "./chat-lane.js" */
@@ -68,7 +68,7 @@ export function ask(e) {
       "div",
       { class: "card question", role: "group", "aria-label": "Permission", "data-id": e.id },
       el("h2", {}, "Allow ", el("code", {}, e.tool), "?"),
-      el("p", { class: "plain muted small" }, e.text),
+      notice(`It would ${e.text}`, "plain"),
       argumentList(e.input ?? {}),
       el(
         "div",
