@@ -16,7 +16,13 @@ export class Editor {
     this.name = name;
     this.saved = saved;
     this.tab = $(`.tabs a[href="#${name}"]`, HTMLElement);
-    this.text = el("textarea", { "aria-label": name, spellcheck: "false", placeholder: "Loading…", readonly: true, oninput: () => this.#show() });
+    this.text = el("textarea", {
+      "aria-label": name,
+      spellcheck: "false",
+      placeholder: "Loading…",
+      readonly: true,
+      oninput: () => this.#show(),
+    });
     this.notice = el("div", { role: "alert", hidden: true });
     this.state = el("span", { class: "muted small state", role: "status" });
     this.button = el("button", { type: "submit", class: "primary", title: "Ctrl+S", disabled: true }, "Save");

@@ -35,6 +35,7 @@ page.addEventListener("change", ({ target: box }) => {
   saving = saving.then(async () => {
     try {
       await api("PUT", `${route}/abilities`, { group: box.dataset.group, name: box.name, enabled: checked });
+      box.defaultChecked = checked; // so that a refresh does not keep it as unsaved
     } catch (error) {
       box.checked = !checked;
       toast(error);
@@ -43,11 +44,6 @@ page.addEventListener("change", ({ target: box }) => {
   });
 });
 
-// What the file says wins over what a refresh has kept ticked.
-document.addEventListener("refreshed", () => {
-  if (unsaved > 0) return;
-  for (const box of page.querySelectorAll("input")) box.checked = box.defaultChecked;
-});
 document.addEventListener("visibilitychange", () => document.hidden || Promise.all([update(), reread()]));
 addEventListener("hashchange", showTab);
 addEventListener("beforeunload", (event) => editors.some((editor) => editor.changed) && event.preventDefault());

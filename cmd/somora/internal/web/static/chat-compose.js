@@ -30,7 +30,12 @@ function show() {
         show();
         box.focus();
       };
-      return el("button", { type: "button", "aria-label": `Remove ${file.name}`, onclick: remove }, el("span", { class: "cut" }, file.name), "×");
+      return el(
+        "button",
+        { type: "button", "aria-label": `Remove ${file.name}`, onclick: remove },
+        el("span", { class: "cut" }, file.name),
+        "×",
+      );
     }),
     ...uploading.map((name) => el("span", { class: "muted small" }, `${name}…`)),
   );
@@ -46,7 +51,11 @@ async function attach(file) {
   uploading.push(file.name);
   show();
   try {
-    const reply = await request("api/attachments", { method: "POST", body: file, headers: { "X-Somora-Filename": encodeURIComponent(file.name) } });
+    const reply = await request("api/attachments", {
+      method: "POST",
+      body: file,
+      headers: { "X-Somora-Filename": encodeURIComponent(file.name) },
+    });
     const attachment = await reply.json();
     draft.files.push(attachment);
   } catch (error) {

@@ -40,7 +40,11 @@ export const cause = (error) => (error instanceof Error ? error.message : String
 
 /** Shows a message of the service, with its `commands` as code. @param {string} message @param {string} tone */
 export function notice(message, tone) {
-  return el("p", { class: `notice small ${tone}` }, ...message.split(/`([^`]+)`/).map((piece, i) => (i % 2 ? el("code", {}, piece) : piece)));
+  return el(
+    "p",
+    { class: `notice small ${tone}` },
+    ...message.split(/`([^`]+)`/).map((piece, i) => (i % 2 ? el("code", {}, piece) : piece)),
+  );
 }
 
 /**
@@ -103,6 +107,9 @@ export function prose(target, text) {
 /** Shows the arguments of a call, with their texts as they are. @param {unknown} input */
 export function argumentList(input) {
   const pairs = input && typeof input === "object" ? Object.entries(input) : [["input", input]];
-  const rows = pairs.flatMap(([name, value]) => [el("dt", {}, String(name)), el("dd", {}, typeof value === "string" ? value : JSON.stringify(value))]);
+  const rows = pairs.flatMap(([name, value]) => [
+    el("dt", {}, String(name)),
+    el("dd", {}, typeof value === "string" ? value : JSON.stringify(value)),
+  ]);
   return el("dl", { class: "arguments" }, ...rows);
 }

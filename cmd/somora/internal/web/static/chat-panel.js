@@ -24,7 +24,9 @@ export function showTodos(todos) {
   $("#no-todos", HTMLElement).hidden = todos.length > 0;
   $("#progress", HTMLElement).textContent = todos.length > 0 ? `${done} of ${todos.length}` : "";
   $("#todos", HTMLElement).replaceChildren(
-    ...todos.map(({ content, status }) => el("li", { "data-status": status }, content, el("span", { class: "unseen" }, ` (${status.replace("_", " ")})`))),
+    ...todos.map(({ content, status }) =>
+      el("li", { "data-status": status }, content, el("span", { class: "unseen" }, ` (${status.replace("_", " ")})`)),
+    ),
   );
 }
 
@@ -82,7 +84,10 @@ if (isBuilder) {
     event.preventDefault();
     set({ project: $("#project", HTMLInputElement).value.trim() });
   });
-  panel.addEventListener("change", ({ target }) => target instanceof HTMLInputElement && target.name === "mode" && set({ mode: target.value }));
+  panel.addEventListener(
+    "change",
+    ({ target }) => target instanceof HTMLInputElement && target.name === "mode" && set({ mode: target.value }),
+  );
   $("#go", HTMLElement).addEventListener("click", () => send("Go", { steer: false }).catch(toast));
   $("#replan", HTMLElement).addEventListener("click", () => set({ phase: "plan" }));
   $("#plan", HTMLElement).addEventListener("click", () => viewFile(planPath));

@@ -43,7 +43,13 @@ function eventsOf(row) {
   const { text, ts } = row;
   switch (row.kind) {
     case "user_message": {
-      const heard = { type: "user_message", text, id: row.steer ? (row.steer_id ?? String(ts)) : "", from: speaker(row), attachments: row.attachments };
+      const heard = {
+        type: "user_message",
+        text,
+        id: row.steer ? (row.steer_id ?? String(ts)) : "",
+        from: speaker(row),
+        attachments: row.attachments,
+      };
       return row.shown?.length ? [heard, { type: "memory", count: row.shown.length, text: row.ephemeral }] : [heard];
     }
     case "thinking_message":

@@ -26,8 +26,12 @@ const updateGauge = soon(0, async () => {
     throw error;
   });
   const used = state.contextWindow > 0 && `${Math.round((100 * state.tokens) / state.contextWindow)}% of its context`;
-  $("#gauge", HTMLElement).textContent = [state.model, used, state.private && "private", state.untrusted && "has seen untrusted text"].filter(Boolean).join(" · ");
-  trouble.replaceChildren(state.model ? "" : notice("No model is set up, so answers quote your notes. `somora init` offers the models that it finds.", "warn"));
+  $("#gauge", HTMLElement).textContent = [state.model, used, state.private && "private", state.untrusted && "has seen untrusted text"]
+    .filter(Boolean)
+    .join(" · ");
+  trouble.replaceChildren(
+    state.model ? "" : notice("No model is set up, so answers quote your notes. `somora init` offers the models that it finds.", "warn"),
+  );
   showTodos(state.todos ?? []);
 });
 
@@ -57,7 +61,8 @@ async function connect() {
     updateBuilder();
     await rendered();
   } catch (error) {
-    if (own === connection) trouble.replaceChildren(notice(cause(error), "bad"), el("button", { type: "button", onclick: connect }, "Try again"));
+    if (own === connection)
+      trouble.replaceChildren(notice(cause(error), "bad"), el("button", { type: "button", onclick: connect }, "Try again"));
   }
   $("#loading", HTMLElement).hidden = true;
 }
@@ -69,7 +74,8 @@ const reactions = {
     updateBuilder();
     if (e.phase !== "end") return;
     if (e.turnId === running) run("", 0);
-    $("#spoken", HTMLElement).textContent = `${lane.agent} ${e.error ? "has stopped" : "has answered"} at ${new Date().toLocaleTimeString()}.`;
+    $("#spoken", HTMLElement).textContent =
+      `${lane.agent} ${e.error ? "has stopped" : "has answered"} at ${new Date().toLocaleTimeString()}.`;
     updateGauge();
   },
   steer_queued: (e) => steering.add(e.id) && updateWork(),

@@ -85,7 +85,16 @@ export class Turn {
         return this.#hear(e);
       case "memory": {
         const title = `Recalled ${e.count} ${e.count === 1 ? "passage" : "passages"}`;
-        return this.#first("memory") && this.#body.append(fold("recalled", [title], () => passages(e.text ?? "").slice(0, e.count).flat()).details);
+        return (
+          this.#first("memory") &&
+          this.#body.append(
+            fold("recalled", [title], () =>
+              passages(e.text ?? "")
+                .slice(0, e.count)
+                .flat(),
+            ).details,
+          )
+        );
       }
       case "thinking":
         return this.#think(e);
@@ -95,7 +104,9 @@ export class Turn {
         return this.#call(e);
       case "model_fallback": {
         const chip = el("span", { class: "chip warn" }, `⇄ ${e.model}`);
-        const { details } = fold("fallback", [chip, el("span", { class: "cut" }, `in place of ${e.requested}`)], () => [el("p", {}, e.text)]);
+        const { details } = fold("fallback", [chip, el("span", { class: "cut" }, `in place of ${e.requested}`)], () => [
+          el("p", {}, e.text),
+        ]);
         return this.#first(`fallback ${e.model}`) && this.#body.append(details);
       }
       case "status":
@@ -115,11 +126,23 @@ export class Turn {
     const files = (e.attachments ?? []).map(({ hash, name, mime }) => {
       const src = `api/attachments/${encodeURIComponent(hash)}`;
       if (!hash) return el("span", { class: "chip" }, name);
-      return el("a", { href: src, download: name }, mime.startsWith("image/") ? el("img", { src, alt: name }) : el("span", { class: "chip" }, name));
+      return el(
+        "a",
+        { href: src, download: name },
+        mime.startsWith("image/") ? el("img", { src, alt: name }) : el("span", { class: "chip" }, name),
+      );
     });
     const label = e.from ?? (e.id && "Steered");
     const words = el("div", { class: "plain" }, e.text);
-    this.#body.append(el("div", { class: e.from ? "asked other" : "asked" }, label && el("div", { class: "label" }, label), words, el("div", { class: "row" }, ...files)));
+    this.#body.append(
+      el(
+        "div",
+        { class: e.from ? "asked other" : "asked" },
+        label && el("div", { class: "label" }, label),
+        words,
+        el("div", { class: "row" }, ...files),
+      ),
+    );
   }
 
   /** @param {string} text all of this stretch */
@@ -169,7 +192,11 @@ export class Turn {
     const time = new Date(e.ts ?? Date.now());
     const today = time.toDateString() === new Date().toDateString();
     const tokens = e.usage ? e.usage.tokens_in + e.usage.tokens_out : 0;
-    const facts = [time.toLocaleString([], { timeStyle: "short", dateStyle: today ? undefined : "medium" }), e.model, tokens && `${tokens.toLocaleString()} tokens`];
+    const facts = [
+      time.toLocaleString([], { timeStyle: "short", dateStyle: today ? undefined : "medium" }),
+      e.model,
+      tokens && `${tokens.toLocaleString()} tokens`,
+    ];
     this.#foot.replaceChildren(el("span", { class: "cut" }, facts.filter(Boolean).join(" · ")));
     if (this.id) this.#foot.append(el("a", { class: "trace", href: `traces?${new URLSearchParams({ id: this.id })}` }, "Trace"));
   }
