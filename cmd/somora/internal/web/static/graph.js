@@ -20,7 +20,9 @@ export class GraphView {
   /** @type {{source: Dot, target: Dot}[]} */
   #edges = [];
   /** @type {import("d3-force").Simulation<Dot, undefined>} */
-  #layout = forceSimulation(/** @type {Dot[]} */ ([])).alpha(0).stop();
+  #layout = forceSimulation(/** @type {Dot[]} */ ([]))
+    .alpha(0)
+    .stop();
   /** @type {import("d3-zoom").ZoomBehavior<HTMLCanvasElement, unknown>} */
   #zoom = zoom();
   #view = zoomIdentity;
@@ -71,7 +73,9 @@ export class GraphView {
    */
   show(graph, current, scope) {
     const pages = graph.nodes.length;
-    const caption = graph.omitted ? `${pages} of ${(pages + graph.omitted).toLocaleString("en")} pages` : `${pages} ${pages === 1 ? "page" : "pages"}`;
+    const caption = graph.omitted
+      ? `${pages} of ${(pages + graph.omitted).toLocaleString("en")} pages`
+      : `${pages} ${pages === 1 ? "page" : "pages"}`;
     const before = this.#shown;
     this.#shown = { current, scope, content: JSON.stringify(graph), caption };
     if (this.#shown.content !== before.content) this.#layOut(graph, scope === before.scope);
@@ -196,8 +200,14 @@ export class GraphView {
     const { width, height } = this.#size;
     const [xs, ys] = [this.#dots.map((dot) => dot.x), this.#dots.map((dot) => dot.y)];
     const [left, right, top, bottom] = [Math.min(...xs), Math.max(...xs), Math.min(...ys), Math.max(...ys)];
-    const scale = Math.max(0.05, Math.min((width - 90) / (right - left + 1), (height - 56) / (bottom - top + 1), Math.max(1.3, height / 300)));
-    return zoomIdentity.translate(width / 2, height / 2 - 6).scale(scale).translate(-(left + right) / 2, -(top + bottom) / 2);
+    const scale = Math.max(
+      0.05,
+      Math.min((width - 90) / (right - left + 1), (height - 56) / (bottom - top + 1), Math.max(1.3, height / 300)),
+    );
+    return zoomIdentity
+      .translate(width / 2, height / 2 - 6)
+      .scale(scale)
+      .translate(-(left + right) / 2, -(top + bottom) / 2);
   }
 
   #draw() {

@@ -50,13 +50,19 @@ function setUpTree() {
     const html = await (await request(`folder?${query}`)).text();
     if (list.isConnected) list.outerHTML = html;
   };
-  tree.addEventListener("toggle", ({ target }) => target instanceof Element && fill(target.querySelector(":scope[open] > [data-unread]")).catch(toast), true);
+  tree.addEventListener(
+    "toggle",
+    ({ target }) => target instanceof Element && fill(target.querySelector(":scope[open] > [data-unread]")).catch(toast),
+    true,
+  );
   tree.addEventListener("click", ({ target }) => target instanceof HTMLButtonElement && fill(target.closest("ul")).catch(toast));
   const browse = $("#browse", HTMLElement);
   browse.addEventListener("click", () => {
     browse.ariaExpanded = String(browse.ariaExpanded !== "true");
   });
-  $("#rescan", HTMLElement).addEventListener("click", () => api("POST", "wiki/refresh").then(() => toast("The wiki is up to date."), toast));
+  $("#rescan", HTMLElement).addEventListener("click", () =>
+    api("POST", "wiki/refresh").then(() => toast("The wiki is up to date."), toast),
+  );
 }
 
 function setUpGraph() {
