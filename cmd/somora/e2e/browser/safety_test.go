@@ -25,7 +25,7 @@ func testTextStaysText(t *testing.T, s *site) {
 	other, visits, _ := elsewhere(t)
 	const name = "x' onclick='alert(1)' &lt;b&gt;"
 	const attack = `<img src=x onerror=alert(1)><script>alert(1)</script>`
-	text := fmt.Sprintf("---\ntitle: %q\n---\nquagga %[1]s\n\n%[1]s\n\n[a](javascript:alert(1)) ![far](%s/a.png) [[%[1]s]]\n", attack, other)
+	text := fmt.Sprintf("---\ntitle: %q\n---\nquagga `%[1]s`\n\n%[1]s\n\n[a](javascript:alert(1)) ![far](%s/a.png) [[%[1]s]]\n", attack, other)
 	s.Write("somora/"+name+".md", text)
 	s.Write(name+"2.md", text)
 	s.Run("index")

@@ -1,5 +1,5 @@
 // Package browser tests the web client in headless Chromium. All views share one
-// browser and one service, which serves the sample vault and testdata/vault.
+// browser and one service, which serves the sample vault and testdata/wiki.
 package browser
 
 import (
@@ -19,12 +19,22 @@ func TestMain(m *testing.M) {
 func TestViews(t *testing.T) {
 	s := startSite(t, func(r *rig.Rig) {
 		r.Must(os.CopyFS(r.Vault, os.DirFS("../../../../templates/sample")))
+		r.Must(os.CopyFS(r.Path("somora"), os.DirFS("testdata/wiki")))
+		r.Must(writeSpend(r.Home))
 	})
 	for _, view := range []struct {
 		name string
 		test func(*testing.T, *site)
 	}{
 		{"missing", testMissing},
+		{"explorer", testExplorer},
+		{"graph", testGraph},
+		{"search", testSearch},
+		{"reviews", testReviews},
+		{"traces", testTraces},
+		{"status", testStatus},
+		{"text", testTextStaysText},
+		{"origin", testOtherOrigin},
 	} {
 		t.Run(view.name, func(t *testing.T) { view.test(t, s) })
 	}

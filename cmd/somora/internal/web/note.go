@@ -46,6 +46,18 @@ type spoken struct {
 
 type namedLink struct{ Title, Href string }
 
+// title returns a wiki page's own title, where recall knows it by its file's name.
+func (f files) title(file, name string) string {
+	if page := f.pageAt(file); page != nil {
+		return page.Title
+	}
+	return name
+}
+
+func (f files) named(d recall.Document) namedLink {
+	return namedLink{f.title(d.Path, d.Title), f.place(d.Path, 0)}
+}
+
 func memoryPath(agent, route string) string { return client.Path("agents", agent, "memory", route) }
 
 func (f files) obsidian(file string) template.URL {
@@ -90,7 +102,7 @@ func (s *site) reader(r *http.Request) (view, error) {
 		data = f.note(file, "", src, note.Parse(src))
 		linking, _ := get[server.Documents](s, r, href(memoryPath(agent, "backlinks"), "ref", file)) // not every note is indexed
 		for _, from := range linking.Notes {
-			data.Backlinks = append(data.Backlinks, namedLink{from.Title, f.Href(from.Path)})
+			data.Backlinks = append(data.Backlinks, f.named(from))
 		}
 	}
 	return view{Name: "note", Nav: "search", Title: data.Title, Data: data}, nil

@@ -82,7 +82,7 @@ func (v *searchView) find(s *site, r *http.Request) error {
 			key = hit.Key()
 		}
 		if !seen[key] && len(v.Hits) < hitsShown {
-			seen[key] = true
+			seen[key], hit.Title = true, f.title(hit.Path, hit.Title)
 			v.Hits = append(v.Hits, hitView{hit, f.place(hit.Path, hit.Line), passage(hit)})
 		}
 	}
@@ -94,7 +94,7 @@ func (v *searchView) find(s *site, r *http.Request) error {
 		"q", `file:"`+strings.TrimSpace(v.Query)+`"`, "source", v.Source, "limit", strconv.Itoa(namesShown)))
 	for _, document := range named.Notes {
 		if !seen[document.Path] && document.Source != recall.SourceSession {
-			v.Names = append(v.Names, namedLink{document.Title, f.place(document.Path, 0)})
+			v.Names = append(v.Names, f.named(document))
 		}
 	}
 	return err

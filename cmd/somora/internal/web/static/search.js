@@ -32,7 +32,7 @@ form.addEventListener("submit", async (event) => {
 
 addEventListener("keydown", (event) => {
   const stops = [query, ...results.querySelectorAll("a")];
-  const at = stops.findIndex((stop) => stop === event.target);
+  const at = stops.indexOf(/** @type {HTMLAnchorElement} */ (event.target));
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   if (at < 0 || !step) return;
   event.preventDefault();
