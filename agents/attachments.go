@@ -43,7 +43,8 @@ func (u *turn) readAttachments(ctx context.Context) error {
 		if path, inside := u.vault.Rel(given.Path); inside && given.Path != u.Attachments.Path(file.Hash) {
 			file.path = path
 		}
-		file.private = u.privacy.Text(file.path, []byte(file.Text)) || strings.Contains(file.Text, note.PrivateMark)
+		file.private = u.privacy.Text(file.path, []byte(file.Text)) || strings.Contains(file.Text, note.PrivateMark) ||
+			file.path == "" && u.privacy.Copy(data)
 		u.files = append(u.files, file)
 	}
 	return nil

@@ -4,6 +4,8 @@ import (
 	"os"
 	"testing"
 	"time"
+
+	"github.com/somora/somora/inbox"
 )
 
 func TestOnlyOldAttachmentsOfNoSessionArePruned(t *testing.T) {
@@ -28,4 +30,20 @@ func TestOnlyOldAttachmentsOfNoSessionArePruned(t *testing.T) {
 			t.Errorf("%s: %v", text, err)
 		}
 	}
+}
+
+func TestAnUploadOfAFileInAPrivateFolderStaysLocal(t *testing.T) {
+	f := newFixture(t)
+	f.model(false, say("OK"))
+	f.write("Private/Letter.txt", "The SECRET")
+	f.write("Public.txt", "The PUBLIC")
+	for _, text := range []string{"The PUBLIC", "The SECRET"} {
+		file, err := f.team.Attachments.Put("upload", []byte(text))
+		f.must(err)
+		job := typed("What is this?")
+		job.Attachments = []inbox.Attachment{{Name: file.Name, Path: f.team.Attachments.Path(file.Hash)}}
+		f.answer(job)
+	}
+	f.has(f.sent(), "PUBLIC")
+	f.lacks(f.sent(), "SECRET")
 }

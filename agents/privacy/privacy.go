@@ -3,6 +3,7 @@
 package privacy
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"os"
@@ -43,6 +44,22 @@ func New(v *vault.Vault, localOnly recall.LocalOnly) *Judge {
 // Text judges a note that has, or had, a path.
 func (j *Judge) Text(path string, data []byte) bool {
 	return j.localOnly.Covers(path, note.Parse(data))
+}
+
+// Copy reports whether data is a copy of a file in a private folder. An upload
+// has lost its path, and nothing in its bytes says so.
+func (j *Judge) Copy(data []byte) bool {
+	if len(j.localOnly.Folders) == 0 {
+		return false
+	}
+	listing, err := j.vault.Scan()
+	return err != nil || slices.ContainsFunc(listing.Files, func(f vault.File) bool {
+		if f.Size != int64(len(data)) || !j.localOnly.Covers(f.Path, nil) {
+			return false
+		}
+		original, err := j.vault.Read(f.Path)
+		return err != nil || bytes.Equal(original, data)
+	})
 }
 
 // File judges a vault path. For a session it says whether messages that bear no

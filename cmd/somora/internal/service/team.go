@@ -39,6 +39,9 @@ func (s *Service) teamStatus(status *server.Status) {
 	if model, err := s.Team.Gate().Resolve(""); err == nil {
 		status.Model = model.String()
 	}
+	if status.Away {
+		return
+	}
 	all, problems := s.Team.List()
 	for _, agent := range all {
 		status.Agents = append(status.Agents, agent.Name)
