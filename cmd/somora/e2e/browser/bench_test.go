@@ -66,5 +66,6 @@ func BenchmarkExplorer(b *testing.B) {
 		report("layout-frame", frames("", `canvas.dataset.state === "moving"`))
 		p.click("#expand")
 		report("zoom-frame", frames(`canvas.dispatchEvent(new WheelEvent("wheel", {deltaY: i < 60 ? -15 : 15, clientX: 600, clientY: 400}))`, "i < 120"))
+		p.look("large")
 	}
 }

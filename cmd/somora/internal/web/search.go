@@ -132,5 +132,8 @@ func passage(hit recall.Hit) template.HTML {
 			at = m[1]
 		}
 	}
-	return template.HTML(b.String() + template.HTMLEscapeString(text[at:]))
+	b.WriteString(template.HTMLEscapeString(text[at:]))
+	// Rows and list items would run into each other.
+	lines := strings.FieldsFunc(b.String(), func(r rune) bool { return r == '\n' })
+	return template.HTML(strings.Join(lines, ` <span class="muted">·</span> `))
 }

@@ -83,5 +83,5 @@ func (v *tracesView) layOut(f files, now int64) {
 		}
 		v.Rows = append(v.Rows, row)
 	}
-	v.Axis = []string{"0", team.Seconds(length / 2), team.Seconds(length)}
+	v.Axis = []string{"0", team.Seconds(length)}
 }
