@@ -21,7 +21,7 @@ func elsewhere(t *testing.T) (address string, visits, cookies *atomic.Int32) {
 	return other.URL, visits, cookies
 }
 
-func testTextStaysText(t *testing.T, s *site) {
+func testNotesStayText(t *testing.T, s *site) {
 	other, visits, _ := elsewhere(t)
 	const name = "x' onclick='alert(1)' &lt;b&gt;"
 	const attack = `<img src=x onerror=alert(1)><script>alert(1)</script>`

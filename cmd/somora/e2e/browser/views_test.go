@@ -33,7 +33,7 @@ func TestViews(t *testing.T) {
 		{"reviews", testReviews},
 		{"traces", testTraces},
 		{"status", testStatus},
-		{"text", testTextStaysText},
+		{"text", testNotesStayText},
 		{"origin", testOtherOrigin},
 	} {
 		t.Run(view.name, func(t *testing.T) { view.test(t, s) })
