@@ -160,11 +160,11 @@ func TestASummaryReachesPastTheTurnsThatAreRead(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			f := newFixture(t)
 			f.model(false, say("OK"))
-			rows := `{"kind":"user_message","ts":1,"text":"EARLIEST","sources":["` + c.source + `"]}` + "\n" + `{"kind":"assistant_message","ts":2,"text":"b"}` + "\n"
+			rows := []byte(`{"kind":"user_message","ts":1,"text":"EARLIEST","sources":["` + c.source + `"]}` + "\n" + `{"kind":"assistant_message","ts":2,"text":"b"}` + "\n")
 			for i := range c.turns {
-				rows += fmt.Sprintf(`{"kind":"user_message","ts":%d,"text":"a"}`+"\n"+`{"kind":"assistant_message","ts":%d,"text":"b"}`+"\n", 2*i+3, 2*i+4)
+				rows = fmt.Appendf(rows, `{"kind":"user_message","ts":%d,"text":"a"}`+"\n"+`{"kind":"assistant_message","ts":%d,"text":"b"}`+"\n", 2*i+3, 2*i+4)
 			}
-			f.write("agents/scout/sessions/main.jsonl", rows)
+			f.write("agents/scout/sessions/main.jsonl", string(rows))
 			if c.byHand {
 				_, _, err := f.team.Compact(t.Context(), "scout", "", "")
 				f.must(err)

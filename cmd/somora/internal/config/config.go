@@ -134,7 +134,7 @@ func fromSource(home Home, src []byte) (*Config, error) {
 			delete(d.unset, "providers."+name+".apiKey")
 		}
 	}
-	c.Problems, c.source, c.lines = append(d.problems, slices.Sorted(maps.Values(d.unset))...), src, d.lines
+	c.Problems, c.source, c.lines = slices.Concat(d.problems, slices.Sorted(maps.Values(d.unset))), src, d.lines
 	return c, nil
 }
 
