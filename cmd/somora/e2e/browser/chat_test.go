@@ -36,6 +36,7 @@ func TestChat(t *testing.T) {
 		t.Cleanup(down.Close)
 		r.Configure(fmt.Sprintf("  far: {engine: openai-compatible, baseUrl: %q, local: true, models: [{id: down, contextWindow: 200000}]}", down.URL))
 		r.Configure("shell: {agents: [engineer]}")
+		r.Env = []string{"PATH=/usr/bin:/bin"} // for its shell
 	})
 	for _, part := range []struct {
 		name string
@@ -123,8 +124,8 @@ func testTurn(t *testing.T, s *site) {
 		p.count(".said", 1)
 		p.reload()
 	}
+	p.see(".said", "checklist")
 	p.click(".recalled summary")
-	p.click(".call summary")
 	p.look("chat")
 	p.click(`.said a[href^="api/"]`)
 	p.see("#viewer li", "Call the plumber")
@@ -132,6 +133,10 @@ func testTurn(t *testing.T, s *site) {
 	if exported := p.fetched("#export-markdown"); !strings.Contains(exported, "What did we decide") {
 		t.Errorf("the export is %q", exported)
 	}
+	p.press(kb.Escape)
+	p.click(".trace")
+	p.await(`location.pathname.endsWith("/traces")`)
+	p.see("main h1", "What did we decide")
 }
 
 func testTextStaysText(t *testing.T, s *site) {
@@ -217,31 +222,31 @@ func testQueue(t *testing.T, s *site) {
 }
 
 func testPermission(t *testing.T, s *site) {
-	remove := enginetest.Call("exec", map[string]string{"command": "rm old.txt"})
-	s.Must(os.MkdirAll(s.workspace(""), 0o750))
-	s.Must(os.WriteFile(s.workspace("old.txt"), nil, 0o600))
-	s.replies(remove, enginetest.Call("exec", map[string]string{"command": "rm ./old.txt"}), enginetest.Reply{Text: "It is gone."})
+	write := func(file string) enginetest.Reply {
+		return enginetest.Call("exec", map[string]string{"command": "echo done > " + file})
+	}
+	s.replies(write("denied.txt"), write("allowed.txt"), enginetest.Reply{Text: "It is written."})
 	p := s.open(t, "chat?agent=engineer")
-	p.say("Tidy up")
-	p.see(".question", "rm old.txt")
+	p.say("Leave a mark")
+	p.see(".question", "denied.txt")
 	p.reload()
-	p.see(".question", "rm old.txt")
+	p.see(".question", "denied.txt")
 	p.click("#steer")
-	p.say("Only the old file")
+	p.say("Take another name")
 	p.see("#queue", "steering")
 	p.look("chat-permission")
 	p.click(".deny")
-	p.see(".question", "rm ./old.txt")
+	p.see(".question", "allowed.txt")
 	p.see(".asked", "Steered")
-	_, err := os.Stat(s.workspace("old.txt"))
-	s.Must(err)
 	p.click(".allow")
-	p.see(".said", "It is gone.")
+	p.see(".said", "It is written.")
 	p.count(".turn", 1)
 	p.count(".call", 2)
 	p.gone(".question, #queue li")
-	if _, err := os.Stat(s.workspace("old.txt")); err == nil {
-		t.Error("the allowed command did not run")
+	for file, want := range map[string]bool{"denied.txt": false, "allowed.txt": true} {
+		if _, err := os.Stat(s.workspace(file)); (err == nil) != want {
+			t.Errorf("%s: %v", file, err)
+		}
 	}
 
 	s.replies(enginetest.Call("spawn_subagent", map[string]any{"task": "Count the files", "wait": true}), enginetest.Reply{Text: "Counting", Stall: true}, enginetest.Reply{Text: "Given up."})
@@ -334,5 +339,10 @@ func testRestart(t *testing.T, s *site) {
 	p.see(".turn:nth-child(3) .trace", "")
 	p.count(".turn", 3)
 	p.gone("#stop, #queue li")
-	p.look("chat-restart")
+
+	// A turn that was cut off is shown as that, also before anything has closed it.
+	s.Write("agents/explorer/sessions/main.jsonl", `{"kind":"user_message","ts":1,"text":"Where?"}`+"\n"+`{"kind":"turn_start","ts":2,"turnId":"cut"}`+"\n")
+	p.visit("chat?agent=explorer")
+	p.see(".turn .bad", "stopped before this turn was finished")
+	p.gone("#stop")
 }

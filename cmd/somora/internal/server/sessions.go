@@ -213,6 +213,7 @@ func (s *server) sessionWork(r sessionRequest) (any, error) {
 	}
 	for _, job := range s.Inbox.Work("", "") {
 		if parent, ok := s.Inbox.Job(job.Parent); ok && parent.Agent == r.agent && parent.Session == r.session.Name && (job.Agent != r.agent || job.Session != parent.Session) {
+			job.Title = "@" + job.Agent + " " + headline(job.Job.Text) // its run is named after the whole request
 			work.Children = append(work.Children, job)
 		}
 	}

@@ -54,23 +54,26 @@ function reach(page) {
  * Shows the end of the session. Turns that are there already stay as they are,
  * and so does the reader's place.
  * @param {Page} page
- * @param {string | undefined} active the turn that runs
- * @returns {number} when that began, if it is recorded
+ * @param {string[]} active the turns that have run since the stream was opened
+ * @returns {{id: string, began: number} | undefined} the recorded turn that goes on
  */
 export function catchUp(page, active) {
   for (const turn of turns.values()) if (!turn.ended) drop(turn.id);
   const recorded = turnsOf(page.events);
   const last = recorded.at(-1);
-  if (last && active && !last.id && !page.events.some(begins)) last.id = active;
+  if (last && !page.events.some(begins)) last.id ||= active[0] ?? "";
+  const open = last?.id && !last.events.some((e) => e.phase === "end") ? last : undefined;
+  const running = open && active.includes(open.id) ? open : undefined;
+  if (open && !running) open.events.push({ type: "turn_error", error: "somora stopped before this turn was finished" });
   const known = recorded.findLastIndex(({ id }) => id && turns.has(id));
   if (known < 0) {
     log.replaceChildren();
     turns.clear();
     reach(page);
   }
-  for (const turn of recorded.slice(known + 1)) log.append(build(turn, turn === last && turn.id === active));
+  for (const turn of recorded.slice(known + 1)) log.append(build(turn, turn === running));
   blank.hidden = log.childElementCount > 0;
-  return last && last.id === active ? last.began : 0;
+  return running;
 }
 
 /** @param {string} id */

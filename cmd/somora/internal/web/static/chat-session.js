@@ -50,8 +50,11 @@ async function connect() {
     const work = await readWork();
     if (own !== connection) return;
     // A turn that ended between the two is still open in the rows, and its end is on its way.
-    const active = early.find((e) => e.type === "turn_started")?.turnId ?? work.active?.id;
-    run(active ?? "", log.catchUp(rows, active));
+    const open = log.catchUp(
+      rows,
+      [work.active?.id, ...early.map((e) => e.turnId)].filter((id) => id !== undefined),
+    );
+    run(open?.id ?? "", open?.began ?? 0);
     answered();
     showWork(work);
     const waiting = early;

@@ -17,6 +17,9 @@ let listed = "";
 /** @returns {Promise<Work>} */
 export const readWork = () => api("GET", `${sessionRoute}/work`);
 
+/** @param {string} title */
+const words = (title) => title.replace(/^@\S+ /, "");
+
 /** @param {Job} job */
 function waiting(job) {
   const remove = () => api("DELETE", `chat/queue/${encodeURIComponent(job.id)}?agent=${encodeURIComponent(lane.agent)}`).catch(toast);
@@ -24,7 +27,12 @@ function waiting(job) {
     "li",
     { class: "line" },
     el("span", { class: job.heldFor ? "chip warn" : "chip" }, job.heldFor ? "held" : steering.has(job.id) ? "steering" : "queued"),
-    el("span", { class: "grow" }, el("span", { class: "cut" }, job.title), job.heldFor && el("span", { class: "muted" }, job.heldFor)),
+    el(
+      "span",
+      { class: "grow" },
+      el("span", { class: "cut" }, words(job.title)),
+      job.heldFor && el("span", { class: "muted" }, job.heldFor),
+    ),
     el("button", { type: "button", class: "quiet", onclick: remove }, "Remove"),
   );
 }
@@ -36,7 +44,7 @@ function handedOver({ agent, session, title, id }) {
     "li",
     { class: "line" },
     el("span", { class: "chip accent" }, agent),
-    el("a", { class: "cut grow", href: `chat?${new URLSearchParams({ agent, session })}` }, title),
+    el("a", { class: "cut grow", href: `chat?${new URLSearchParams({ agent, session })}` }, words(title)),
     el("button", { type: "button", class: "quiet", onclick: cancel }, "Stop"),
   );
 }
