@@ -42,7 +42,7 @@ func TestChat(t *testing.T) {
 		name string
 		test func(*testing.T, *site)
 	}{
-		{"turn", testTurn}, {"text", testTextStaysText}, {"queue", testQueue}, {"permission", testPermission}, {"long", testLongSession},
+		{"turn", testTurn}, {"text", testChatTextStaysText}, {"queue", testQueue}, {"permission", testPermission}, {"long", testLongSession},
 		{"builder", testBuilder}, {"editors", testEditors}, {"switches", testSwitches}, {"restart", testRestart},
 	} {
 		t.Run(part.name, func(t *testing.T) { part.test(t, s) })
@@ -139,7 +139,7 @@ func testTurn(t *testing.T, s *site) {
 	p.see("main h1", "What did we decide")
 }
 
-func testTextStaysText(t *testing.T, s *site) {
+func testChatTextStaysText(t *testing.T, s *site) {
 	var loads atomic.Int32
 	remote := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { loads.Add(1) }))
 	defer remote.Close()
