@@ -20,6 +20,7 @@ type writer struct {
 // shared is what the changes of one batch have in common.
 type shared struct {
 	bounds  bounds
+	folders realFolders
 	syncs   syncGroup
 	journal *journal
 }
@@ -138,6 +139,7 @@ func (v *Vault) inWaves(run Run, tasks []task, do func(w writer, wave []int)) {
 	w := writer{v, run, &shared{bounds: v.bounds(), journal: v.newJournal(newID())}}
 	defer w.shared.journal.leave(true)
 	for _, wave := range waves {
+		w.shared.folders.known.Clear() // the last wave may have moved one
 		do(w, wave)
 	}
 }

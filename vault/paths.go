@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 
@@ -57,16 +58,16 @@ func (v *Vault) locate(p string) (string, error) {
 
 // writable returns the real place of a file that is about to be written, so
 // that a symlinked note stays a link. It follows only links that a scan follows.
-func (v *Vault) writable(p string) (string, error) { return v.writableWithin(v.bounds(), p) }
+func (v *Vault) writable(p string) (string, error) { return v.writableWithin(v.bounds(), resolved, p) }
 
 func (w writer) writable(p string) (string, error) {
 	if w.shared == nil {
 		return w.Vault.writable(p)
 	}
-	return w.writableWithin(w.shared.bounds, p)
+	return w.writableWithin(w.shared.bounds, w.shared.folders.resolve, p)
 }
 
-func (v *Vault) writableWithin(b bounds, p string) (string, error) {
+func (v *Vault) writableWithin(b bounds, resolve func(string) string, p string) (string, error) {
 	abs, err := v.locate(p)
 	if err != nil {
 		return "", err
@@ -74,7 +75,7 @@ func (v *Vault) writableWithin(b bounds, p string) (string, error) {
 	if err := v.Writable(); err != nil {
 		return "", err
 	}
-	target := resolved(abs)
+	target := resolve(abs)
 	if b.inside(target) {
 		return target, nil
 	}
@@ -114,6 +115,31 @@ func resolved(abs string) string {
 		return filepath.Join(resolved(dir), filepath.Base(abs))
 	}
 	return abs
+}
+
+// realFolders spares a batch a walk from the root for each of its files.
+type realFolders struct{ known sync.Map }
+
+type realFolder struct {
+	path string
+	info fs.FileInfo
+}
+
+// resolve is [resolved]. It trusts what it knows of a folder only while the same
+// folder is at that path.
+func (r *realFolders) resolve(abs string) string {
+	dir := filepath.Dir(abs)
+	info, err := os.Stat(dir)
+	if own, ownErr := os.Lstat(abs); err != nil || ownErr == nil && !own.Mode().IsRegular() || runtime.GOOS == "windows" { // which also respells names
+		return resolved(abs)
+	}
+	known, _ := r.known.Load(dir)
+	folder, ok := known.(realFolder)
+	if !ok || !os.SameFile(folder.info, info) {
+		folder = realFolder{resolved(dir), info}
+		r.known.Store(dir, folder)
+	}
+	return filepath.Join(folder.path, filepath.Base(abs))
 }
 
 // folded returns a path as the most lenient disks compare it.

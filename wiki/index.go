@@ -32,16 +32,15 @@ type Entry struct {
 // Record ends a run. It logs the entries and brings the structure file and the
 // index up to date. With nothing new it writes nothing.
 func (w *Wiki) Record(run vault.Run, entries ...Entry) error {
-	err := w.write(func(s *Snapshot) error {
-		if len(s.Pages) == 0 {
-			return nil
+	return w.write(func(s *Snapshot) (err error) {
+		if len(s.Pages) > 0 {
+			if err = cmp.Or(w.log(run, s.Public(), entries), w.saveStructure(run, s)); err == nil {
+				s, err = w.Snapshot()
+			}
 		}
-		return cmp.Or(w.log(run, s.Public(), entries), w.saveStructure(run, s))
-	})
-	if err != nil {
-		return err
-	}
-	return w.write(func(s *Snapshot) error {
+		if err != nil {
+			return err
+		}
 		file := s.ownFile("index", "_index")
 		if len(s.Pages) == 0 && s.parsed[file] == nil {
 			return nil

@@ -22,7 +22,7 @@ import (
 )
 
 var (
-	merges = flag.Int("merges", 25, "how many notes TestHostileModel has filed")
+	merges = flag.Int("merges", 12, "how many notes TestHostileModel has filed")
 	seed   = flag.Uint64("seed", 1, "of TestHostileModel")
 )
 

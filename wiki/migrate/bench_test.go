@@ -1,7 +1,9 @@
 package migrate
 
 import (
+	"context"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -29,7 +31,8 @@ func BenchmarkDryRun(b *testing.B) {
 }
 
 // BenchmarkRun also times a plain loop that copies the wiki, moves the same
-// files and rewrites each through a synced temporary.
+// files and rewrites them through temporaries, with three syncs in all. The loop
+// is told what to write, so it parses nothing, and it verifies and journals nothing.
 func BenchmarkRun(b *testing.B) {
 	var plain time.Duration
 	for b.Loop() {
@@ -38,6 +41,7 @@ func BenchmarkRun(b *testing.B) {
 		r.approved(moves)
 		before := r.files()
 		r = openRig(b, r.dir)
+		flush(r.dir) // so that neither pays for writing the fixtures
 		b.StartTimer()
 		report := r.runIt()
 		r.Vault.Close()
@@ -54,20 +58,26 @@ func BenchmarkRun(b *testing.B) {
 func plainRun(dir string, report *Report, before, after tree) {
 	at := func(file string) string { return filepath.Join(dir, "vault", file) }
 	check0(os.CopyFS(filepath.Join(dir, "backup"), os.DirFS(at("somora"))))
+	flush(dir)
 	for _, m := range report.Moves {
 		check0(os.MkdirAll(filepath.Dir(at(m.To)), 0o777))
 		check0(os.Rename(at(m.From), at(m.To)))
 		before[m.To] = before[m.From]
 	}
+	var changed []string
 	for file, text := range after {
-		if before[file] == text || strings.HasSuffix(file, "/") {
-			continue
+		if before[file] != text && !strings.HasSuffix(file, "/") {
+			check0(os.MkdirAll(filepath.Dir(at(file)), 0o777))
+			check0(os.WriteFile(at(file)+".tmp", []byte(text), 0o666))
+			changed = append(changed, at(file))
 		}
-		check0(os.MkdirAll(filepath.Dir(at(file)), 0o777))
-		temp := must(os.Create(at(file) + ".tmp"))
-		must(temp.WriteString(text))
-		check0(temp.Sync())
-		check0(temp.Close())
-		check0(os.Rename(temp.Name(), at(file)))
 	}
+	flush(dir)
+	for _, file := range changed {
+		check0(os.Rename(file+".tmp", file))
+	}
+	flush(dir)
 }
+
+// flush syncs the file system that holds dir.
+func flush(dir string) { check0(exec.CommandContext(context.Background(), "sync", "-f", dir).Run()) }

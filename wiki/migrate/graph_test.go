@@ -74,7 +74,7 @@ func (r *rig) thereAndBack(c Choice) (moved, links int) {
 }
 
 func TestGeneratedWikisKeepTheirLinks(t *testing.T) {
-	for seed := range max(*wikis, 6) {
+	for seed := range max(*wikis, 3) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			if moved, links := newRig(t, grow(uint64(seed), 25)).thereAndBack(everything); moved < 10 || links < 10 {

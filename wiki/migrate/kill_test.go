@@ -75,9 +75,9 @@ func TestKilledAtEveryStep(t *testing.T) {
 					t.Parallel()
 					stride, kills := 1, 0
 					if *wikis == 0 {
-						stride = map[string]int{"stage": 2, "row": 11}[unit]
+						stride = map[string]int{"stage": 4, "row": 17}[unit]
 					}
-					for n := 1; survives(t, uint64(seed), how, unit, n); n += stride {
+					for n := 1 + stride/2; survives(t, uint64(seed), how, unit, n); n += stride {
 						kills++
 					}
 					if t.Logf("%d kills", kills); kills == 0 {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/somora/somora/vault"
 	"github.com/somora/somora/wiki"
@@ -40,6 +41,7 @@ func equal[T comparable](t *testing.T, got, want T) {
 func refused[T any](_ T, err error) bool { return errors.Is(err, ErrRefused) }
 
 func TestRulesAloneCallNoModel(t *testing.T) {
+	t.Parallel()
 	r, ctx := newRig(t, small()), t.Context()
 	r.Judge = func() (Judge, error) { panic("a model was asked for") }
 	before := r.files()
@@ -60,11 +62,13 @@ func TestRulesAloneCallNoModel(t *testing.T) {
 }
 
 func TestEmptyAndTidyWikisGetAdvice(t *testing.T) {
+	t.Parallel()
 	equal(t, strings.Contains(must(newRig(t, tree{"a.md": "a"}).Plan()).Advice, "wiki learn"), true)
 	equal(t, strings.Contains(must(newRig(t, tree{"somora/people/a.md": "a"}).Plan()).Advice, "tidy"), true)
 }
 
 func TestTicksInTheNoteApprove(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, small())
 	st := must(r.Refine(t.Context(), must(r.Plan()).ID, JudgeOptions{Rules: true}))
 	ticked := strings.NewReplacer("[ ] Move 2", "[x] Move 2", "[ ] `contacts/ben`", "[-] `contacts/ben`").Replace(string(must(r.Vault.Read(st.Note))))
@@ -76,6 +80,7 @@ func TestTicksInTheNoteApprove(t *testing.T) {
 }
 
 func TestOutsideLinksWaitForApproval(t *testing.T) {
+	t.Parallel()
 	r, ctx := newRig(t, small()), t.Context()
 	before := r.files()
 	r.judge.decide = byPage(map[string]answer{"contacts/anna": {Action: Move, Target: "people"}})
@@ -93,6 +98,7 @@ func TestOutsideLinksWaitForApproval(t *testing.T) {
 }
 
 func TestChangedPagesStayAndLaterEditsSurvive(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, small())
 	must(r.Refine(t.Context(), must(r.Plan()).ID, JudgeOptions{Rules: true}))
 	must(r.Approve(t.Context(), "", everything))
@@ -111,7 +117,27 @@ func TestChangedPagesStayAndLaterEditsSurvive(t *testing.T) {
 	r.same(want)
 }
 
+func TestTheBackupHoldsWhatWasSavedAsTheRunBegan(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, grow(1, 6))
+	r.approved(everything)
+	var before tree
+	r.OnProgress = func(p Progress) {
+		if p.Stage == "Backing up the wiki" {
+			for len(must(filepath.Glob(filepath.Join(r.dir, "home", recordsDir, "*", "backup-*.json")))) == 0 {
+				time.Sleep(time.Millisecond) // until the first copy is made
+			}
+			tree{"somora/stuff/plan.png": "drawn anew"}.write(r.Vault.Root())
+			before = r.files()
+		}
+	}
+	r.runIt()
+	must(r.Undo(t.Context(), ""))
+	r.same(before)
+}
+
 func TestADamagedBackupStopsAnUndo(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, small())
 	r.approved(everything)
 	check0(os.WriteFile(filepath.Join(r.runIt().Backup, "contacts", "ben.md"), nil, 0o600))
@@ -123,6 +149,7 @@ func TestADamagedBackupStopsAnUndo(t *testing.T) {
 }
 
 func TestAFailedStepStopsNoOther(t *testing.T) {
+	t.Parallel()
 	files := small()
 	files["somora/people"] = "a file where a folder should be"
 	r := newRig(t, files)
@@ -138,6 +165,7 @@ func TestAFailedStepStopsNoOther(t *testing.T) {
 }
 
 func TestPathsFromTheModelAreChecked(t *testing.T) {
+	t.Parallel()
 	for _, a := range []answer{
 		{Action: Move, Target: "../../outside"},
 		{Action: Move, Target: "/etc"},
@@ -160,6 +188,7 @@ func TestPathsFromTheModelAreChecked(t *testing.T) {
 }
 
 func TestARemoteJudgeSeesNothingPrivate(t *testing.T) {
+	t.Parallel()
 	files := small()
 	files["somora/diary/secret-one.md"], files["somora/contacts/voice-secret.md"] = "Secret.\n", "---\nsomora: local\n---\nSecret.\n"
 	for _, local := range []bool{false, true} {
@@ -176,6 +205,7 @@ func TestARemoteJudgeSeesNothingPrivate(t *testing.T) {
 }
 
 func TestJudgingGoesOnWhereItStopped(t *testing.T) {
+	t.Parallel()
 	r, o := newRig(t, small()), JudgeOptions{BatchSize: 2}
 	r.judge.local, r.judge.before = true, func(call int) error { return map[int]error{2: ErrUndecided, 3: os.ErrClosed}[call] }
 	if _, err := r.Refine(t.Context(), must(r.Plan()).ID, o); !errors.Is(err, os.ErrClosed) {
@@ -188,6 +218,7 @@ func TestJudgingGoesOnWhereItStopped(t *testing.T) {
 }
 
 func TestFoldsLoseNoFact(t *testing.T) {
+	t.Parallel()
 	for entry, want := range map[string]string{
 		"- 2026-03-04 — [[contacts/ben]] says latency fell to 180 ms": "- 2026-03-04 — [[people/ben]] says latency fell to 180 ms",
 		"- 2026-03-04 — It got faster":                                "- 2026-03-04 — Latency: Latency fell to 180 ms, says [[people/ben]].",
@@ -206,6 +237,7 @@ func TestFoldsLoseNoFact(t *testing.T) {
 }
 
 func TestTwinsChainsAndCircles(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, tree{
 		"somora/people/anna.md": "# Anna\n\nBorn 1984.\n", "somora/old/Anna.md": "# Anna\n\nPhone 555 0100, and much else.\n",
 		"somora/old/detail.md": "Likes tea.\n", "somora/old/a.md": "One.\n", "somora/old/b.md": "Two.\n",

@@ -7,9 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path"
 	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/somora/somora/inbox/review"
 	"github.com/somora/somora/vault"
@@ -42,15 +45,20 @@ func Confirms(text string) bool {
 	return strings.EqualFold(strings.Join(strings.Fields(strings.Trim(text, "\"'„“”.! \t\r\n")), " "), Phrase)
 }
 
-// start returns the effect of what is approved.
-func (m *Migrator) start(ctx context.Context, r *record, a *approvals, ask bool) (*effect, error) {
+// start returns the effect of what is approved. It calls listed once it has
+// listed the vault, and before it reads the pages.
+func (m *Migrator) start(ctx context.Context, r *record, a *approvals, ask bool, listed func()) (*effect, error) {
 	if a.problem != "" && r.phase == Judged {
 		return nil, refuse("%s", a.problem)
 	}
 	if !slices.ContainsFunc(a.Groups, movesPages) {
 		return nil, refuse("nothing is approved yet: tick groups in the review note, or use `somora wiki migrate approve %s --action move`", r.id)
 	}
-	s, err := m.snapshot()
+	if err := m.Wiki.Refresh(); err != nil {
+		return nil, err
+	}
+	listed()
+	s, err := m.Wiki.Snapshot()
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +82,7 @@ func (m *Migrator) DryRun(ctx context.Context, id string) (*Report, error) {
 		if err != nil {
 			return nil, err
 		}
-		e, err := m.start(ctx, r, a, true)
+		e, err := m.start(ctx, r, a, true, func() {})
 		if err != nil {
 			return nil, err
 		}
@@ -159,30 +167,52 @@ func (m *Migrator) run(ctx context.Context, r *record) (*Report, error) {
 			return nil, err
 		}
 	}
-	e, err := m.start(ctx, r, a, !resumed)
-	if err != nil {
-		return nil, err
+	stamp := freeStamp(m.Now(), func(stamp string) string { return r.path("backup-" + stamp) })
+	var copying errgroup.Group
+	e, err := m.start(ctx, r, a, !resumed, func() { copying.Go(func() error { return m.backUp(r, stamp) }) })
+	if err == nil && len(e.plan.Moves) == 0 && !resumed {
+		err = refuse("no approved step can be taken: `somora wiki migrate dry-run %s` says why", r.id)
 	}
-	if len(e.plan.Moves) == 0 && !resumed {
-		return nil, refuse("no approved step can be taken: `somora wiki migrate dry-run %s` says why", r.id)
+	if err != nil {
+		_ = copying.Wait() // the copy is of no use
+		return nil, errors.Join(err, r.dropBackup(stamp))
 	}
 	m.report(Progress{ID: r.id, Stage: "Backing up the wiki"})
-	stamp := freeStamp(m.Now(), func(stamp string) string { return r.path("backup-" + stamp) })
-	backup, err := m.Vault.BackUp(e.before.Dir, path.Join(recordsDir, r.id, "backup-"+stamp))
-	if err == nil {
-		err = cmp.Or(r.save("backup-"+stamp, backup, ""), ctx.Err())
+	err = copying.Wait()
+	s, errLook := m.snapshot()
+	if err != nil || s != e.before { // the copy, made while the links were followed, may be out of date
+		if err = r.dropBackup(stamp); err == nil {
+			err = m.backUp(r, stamp)
+		}
+		s, errLook = m.snapshot()
 	}
-	if err != nil {
+	if err = cmp.Or(err, errLook, ctx.Err()); err != nil {
 		return nil, fmt.Errorf("nothing has moved: %w", err)
 	}
-	return m.carryOut(context.WithoutCancel(ctx), r, e, slices.DeleteFunc(a.Groups, func(g Group) bool { return g.Status != Approved }), stamp)
+	return m.carryOut(context.WithoutCancel(ctx), r, s, e, slices.DeleteFunc(a.Groups, func(g Group) bool { return g.Status != Approved }), stamp)
 }
 
-// carryOut applies an effect. If some steps fail, it takes all back and applies the others.
-func (m *Migrator) carryOut(ctx context.Context, r *record, e *effect, groups []Group, stamp string) (*Report, error) {
+func (m *Migrator) backUp(r *record, stamp string) error {
+	backup, err := m.Vault.BackUp(m.Vault.WikiDir(), path.Join(recordsDir, r.id, "backup-"+stamp))
+	if err != nil {
+		return err
+	}
+	return r.save("backup-"+stamp, backup, "")
+}
+
+// dropBackup removes a backup that no run has used.
+func (r *record) dropBackup(stamp string) error {
+	return errors.Join(os.RemoveAll(r.path("backup-"+stamp+".json")), os.RemoveAll(r.path("backup-"+stamp)))
+}
+
+// carryOut applies an effect to the wiki s. If some steps fail, it takes all back and applies the others.
+func (m *Migrator) carryOut(ctx context.Context, r *record, s *wiki.Snapshot, e *effect, groups []Group, stamp string) (*Report, error) {
 	failed := map[string]error{}
 	for attempt := 1; ; attempt++ {
-		s, err := m.snapshot()
+		var err error
+		if attempt > 1 {
+			s, err = m.snapshot()
+		}
 		if err == nil && (s != e.before || attempt > 1) {
 			e, err = m.prepare(ctx, r, s, groups, nil, failed)
 		}
