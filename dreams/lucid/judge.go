@@ -22,6 +22,7 @@ type judge struct {
 	passages passages
 
 	asked, found int
+	garbled      int // pairs that still have no usable verdict
 }
 
 // contradictions judges the passages that are new since the last run, on the
@@ -51,12 +52,15 @@ func (r *run) contradictions(ctx context.Context, s *wiki.Snapshot, worker *drea
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
+		garbled := j.garbled
 		for _, other := range others {
 			if err := j.pair(ctx, p, other); err != nil {
 				return err
 			}
 		}
-		judged = append(judged, p.digest)
+		if j.garbled == garbled {
+			judged = append(judged, p.digest)
+		}
 	}
 	return nil
 }
@@ -72,6 +76,7 @@ func (j *judge) todo(whole *wiki.Snapshot) (todo []*passage, err error) {
 	var gone []string
 	for key := range j.record.Rows {
 		a, b, _ := strings.Cut(key, "+")
+		b, _, _ = strings.Cut(b, "+")
 		if !strings.Contains(key, ":") && (j.Force || len(whole.Unreadable) == 0 && (!exists[a] || b != "" && !exists[b])) {
 			gone = append(gone, key)
 			delete(j.record.Rows, key)
@@ -116,6 +121,12 @@ func (j *judge) pair(ctx context.Context, a, b *passage) error {
 	if j.done(key) || !j.visible(a.page, b.page) {
 		return nil
 	}
+	// An unusable answer is no verdict, but the schedule does not pay for it twice.
+	tried := key + "+" + dreams.Digest(j.worker.Name())
+	if j.Scheduled && j.done(tried) {
+		j.garbled++
+		return nil
+	}
 	var verdict struct {
 		Contradiction  bool
 		QuoteA, QuoteB string
@@ -128,7 +139,9 @@ func (j *judge) pair(ctx context.Context, a, b *passage) error {
 		return err
 	}
 	if j.asked++; err != nil {
-		j.Fail("a pair of passages", fmt.Errorf("%w; `somora dream lucid --force` asks again", err))
+		j.Fail("a pair of passages", fmt.Errorf("%w; `somora dream lucid` asks again", err))
+		j.garbled++
+		return j.markDone(tried)
 	}
 	lineA, okA := a.quoted(verdict.QuoteA)
 	lineB, okB := b.quoted(verdict.QuoteB)

@@ -114,6 +114,18 @@ func TestContradiction(t *testing.T) {
 	r.Has(r.Read(annaPath), "- Birthday: 14 March [^src-", "superseded: Birthday: 4 March", "Lucid · [[somora/events/party]]")
 }
 
+func TestGarbageIsNoVerdict(t *testing.T) {
+	t.Parallel()
+	r := setup(t, annaPath, anna, "somora/events/party.md", party)
+	r.Script(false, func(enginetest.Request) enginetest.Reply { return enginetest.Reply{Text: "lorem {ipsum"} })
+	r.lucid()
+	r.Script(false, judging("birthday: 4 March."))
+	if r.Dream(Phase(r.options), dreams.Request{Scheduled: true}); len(r.Model.Requests()) != 0 {
+		t.Error("the schedule asked again")
+	}
+	r.Has(r.lucid().Summary, "1 contradiction")
+}
+
 func TestContradictionsThatAreNotShown(t *testing.T) {
 	t.Parallel()
 	r := setup(t, annaPath, anna, "somora/events/party.md", party)

@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"context"
 	"embed"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -100,16 +101,28 @@ func line(it review.Item) string {
 }
 
 type idInput struct {
-	Dream   string `json:"dream_id" jsonschema:"of a note, or of a finding"`
-	Finding string `json:"finding_id,omitempty"`
+	Dream   string    `json:"dream_id" jsonschema:"of a note, or of a finding"`
+	Finding findingID `json:"finding_id,omitempty"`
+}
+
+// A findingID is a whole id, or the number of a finding in its note.
+type findingID string
+
+// UnmarshalJSON also takes a bare number.
+func (id *findingID) UnmarshalJSON(data []byte) error {
+	if number := (*json.Number)(id); json.Unmarshal(data, number) == nil {
+		return nil
+	}
+	return json.Unmarshal(data, (*string)(id))
 }
 
 // find returns the note, with just the finding if one is named.
 func (t *tools) find(turn *tool.Turn, in idInput) (id string, n review.Note, err error) {
-	if id = strings.TrimSpace(in.Dream); strings.Contains(in.Finding, "-") {
-		id = in.Finding
-	} else if in.Finding != "" && !strings.Contains(id, "-") {
-		id += "-" + in.Finding
+	finding := strings.TrimSpace(string(in.Finding))
+	if id = strings.TrimSpace(in.Dream); strings.Contains(finding, "-") {
+		id = finding
+	} else if finding != "" && !strings.Contains(id, "-") {
+		id += "-" + finding
 	}
 	id = strings.ToLower(id)
 	switch n, err = t.Review.Show(id); {

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"strings"
 	"testing"
@@ -31,7 +32,11 @@ func TestADismissalKeepsItsReason(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	in := dismissInput{idInput: idInput{Dream: ids[0]}, Reason: "it is on the page", ByHand: true}
+	var in dismissInput
+	call := `{"dream_id":"` + strings.TrimSuffix(ids[0], "-1") + `","finding_id":1,"reason":"it is on the page","resolved_manually":true}`
+	if err := json.Unmarshal([]byte(call), &in); err != nil || in.Finding != "1" {
+		t.Fatal(in, err)
+	}
 	if _, err := all.dismiss(t.Context(), &tool.Turn{Words: "hello"}, in); err == nil {
 		t.Error("dismissed without the user's word")
 	}
