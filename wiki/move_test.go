@@ -67,10 +67,10 @@ func large(b *testing.B) *vault.Vault {
 	var files []string
 	for i := range 5000 {
 		var page strings.Builder
-		page.WriteString(fmt.Sprintf("---\nslug: f%d/p%d\ntype: concept\nrelated:\n  - f0/p0\n---\n# Topic%d Name\n\n## Properties\n\n", i%40, i, i))
+		fmt.Fprintf(&page, "---\nslug: f%d/p%d\ntype: concept\nrelated:\n  - f0/p0\n---\n# Topic%d Name\n\n## Properties\n\n", i%40, i, i)
 		for j := range 12 {
 			to := (i*31 + j*97) % 5010
-			page.WriteString(fmt.Sprintf("- A fact of usual length about Topic%d Name, with **some** detail and [[f%d/p%d]].\n", (to+1)%5000, to%40, to))
+			fmt.Fprintf(&page, "- A fact of usual length about Topic%d Name, with **some** detail and [[f%d/p%d]].\n", (to+1)%5000, to%40, to)
 		}
 		files = append(files, fmt.Sprintf("somora/f%d/p%d.md", i%40, i), page.String())
 	}

@@ -69,7 +69,7 @@ func (r *run) route(ctx context.Context, p piece) (t target, err error) {
 	}
 	var list strings.Builder
 	for _, page := range pages {
-		list.WriteString(fmt.Sprintf("- %s: %s. %s\n", page.Slug, page.Title, page.Description()))
+		fmt.Fprintf(&list, "- %s: %s. %s\n", page.Slug, page.Title, page.Description())
 	}
 	q := dreams.Question{
 		System: templates.Prompt("deep-route", "language", s.Wording.LanguageName),

@@ -147,12 +147,12 @@ func (r *rig) grown(pages int) (size int) {
 	topics := strings.Fields("garden boiler cello archive harbour ledger orchard printer railway seminar tandem uniform violin workshop yacht bakery canal")
 	for i := range pages {
 		var text strings.Builder
-		text.WriteString(fmt.Sprintf("---\ntype: person\n---\n# %s\n\n## Current state\n\n", name(i)))
+		fmt.Fprintf(&text, "---\ntype: person\n---\n# %s\n\n## Current state\n\n", name(i))
 		for k := range 5 {
-			text.WriteString(fmt.Sprintf("Looks after the %s and the %s, and has planned %d visits for it.\n", topics[(i+k)%17], topics[(i/17+3*k)%17], i%40+k))
+			fmt.Fprintf(&text, "Looks after the %s and the %s, and has planned %d visits for it.\n", topics[(i+k)%17], topics[(i/17+3*k)%17], i%40+k)
 		}
-		text.WriteString(fmt.Sprintf("\n## Properties\n\n- Works with [[%s|%s]]\n- Neighbour of [[%s|%s]]\n- Born in %d\n\n## Timeline\n\n",
-			strings.ToLower(name(i+1)), name(i+1), strings.ToLower(name(i*7+3)), name(i*7+3), 1950+i%50))
+		fmt.Fprintf(&text, "\n## Properties\n\n- Works with [[%s|%s]]\n- Neighbour of [[%s|%s]]\n- Born in %d\n\n## Timeline\n\n",
+			strings.ToLower(name(i+1)), name(i+1), strings.ToLower(name(i*7+3)), name(i*7+3), 1950+i%50)
 		text.WriteString(strings.Repeat("- 2020-03-04 — Went over the plans for the coming season\n", 6))
 		r.Write("somora/people/"+strings.ToLower(name(i))+".md", text.String())
 		size += len(text.String())

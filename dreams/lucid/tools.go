@@ -107,7 +107,7 @@ func (in editInput) Risk() string {
 	var risk strings.Builder
 	risk.WriteString("change the wiki page " + in.WikiPath)
 	for _, e := range in.Edits {
-		risk.WriteString(fmt.Sprintf("\n%s %s", e.Op, strings.TrimPrefix(e.Old+" → "+e.Text, " → ")))
+		fmt.Fprintf(&risk, "\n%s %s", e.Op, strings.TrimPrefix(e.Old+" → "+e.Text, " → "))
 	}
 	return risk.String()
 }
