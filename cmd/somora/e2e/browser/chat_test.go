@@ -42,8 +42,15 @@ func TestChat(t *testing.T) {
 		name string
 		test func(*testing.T, *site)
 	}{
-		{"turn", testTurn}, {"text", testChatTextStaysText}, {"queue", testQueue}, {"permission", testPermission}, {"long", testLongSession},
-		{"builder", testBuilder}, {"editors", testEditors}, {"switches", testSwitches}, {"restart", testRestart},
+		{"turn", testTurn},
+		{"text", testChatTextStaysText},
+		{"queue", testQueue},
+		{"permission", testPermission},
+		{"long", testLongSession},
+		{"builder", testBuilder},
+		{"editors", testEditors},
+		{"switches", testSwitches},
+		{"restart", testRestart},
 	} {
 		t.Run(part.name, func(t *testing.T) { part.test(t, s) })
 	}

@@ -98,10 +98,10 @@ func budgets(personaText string, p agents.Preview) []budget {
 	of := func(label, text string, limit int) budget {
 		return budget{label, utf8.RuneCountInString(text), engine.Tokens(text), limit}
 	}
-	var team string
+	var team strings.Builder
 	for _, block := range p.Blocks {
 		if block.Name == agents.TeamSlot.String() {
-			team += block.Text
+			team.WriteString(block.Text)
 		}
 	}
 	tools := budget{Label: "Tool schemas", Tokens: p.ToolTokens}
@@ -110,5 +110,5 @@ func budgets(personaText string, p agents.Preview) []budget {
 			tools.Chars += utf8.RuneCountInString(t.Name + t.Description + string(schema))
 		}
 	}
-	return []budget{of("Persona", personaText, p.Budgets.PersonaTotal), of("Team block", team, p.Budgets.TeamBlock), of("Full prompt", p.System, 0), tools}
+	return []budget{of("Persona", personaText, p.Budgets.PersonaTotal), of("Team block", team.String(), p.Budgets.TeamBlock), of("Full prompt", p.System, 0), tools}
 }
