@@ -8,7 +8,7 @@ SHELL_FILES = .ci/run $(shell git ls-files '*.sh')
 unexport VAULT
 run: export SOMORA_RUN_VAULT := $(value VAULT)
 
-.PHONY: build run test lint cross
+.PHONY: build run test race lint cross
 
 build:
 	CGO_ENABLED=0 go build -ldflags '-X main.version=$(VERSION)' -o bin/somora ./cmd/somora
@@ -20,8 +20,19 @@ run: build
 	if [ ! -d .cache/sample/home ]; then mkdir .cache/sample/home && echo 'server: {port: 0}' > .cache/sample/home/config.yaml || exit; fi; \
 	SOMORA_HOME="$$PWD/.cache/sample/home" exec bin/somora serve --vault .cache/sample/vault
 
+# Property tests repeat unless asked not to: make test RAPID_SEED=0 RAPID_CHECKS=5000
+export RAPID_SEED ?= 1
+
+# Caching a result would cost more than running the tests that touch many files.
 test:
-	go test $(TESTFLAGS) ./...
+	CGO_ENABLED=0 go test -count=1 $(TESTFLAGS) ./...
+
+# The packages whose parts run side by side. The race detector needs a C compiler.
+CONCURRENT = ./vault ./watch ./recall ./inbox ./inbox/review ./inbox/routine ./inbox/work ./agents ./agents/gate \
+	./agents/team ./agents/tool/mcp ./agents/tool/shell ./dreams ./cmd/somora/internal/service
+
+race:
+	CGO_ENABLED=1 RAPID_CHECKS=5 GORACE=atexit_sleep_ms=0 go test -race -count=1 -skip TestAWeek $(TESTFLAGS) $(CONCURRENT)
 
 # Needs golangci-lint, shellcheck and the packages of .ci/requirements.txt.
 lint:

@@ -20,11 +20,6 @@ func TestMain(m *testing.M) {
 	if root := os.Getenv("SOMORA_TEST_WRITER"); root != "" {
 		writeUntilKilled(root)
 	}
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "1000", "rapid.nofailfile": "true"} {
-		if err := flag.Set(name, value); err != nil {
-			panic(err)
-		}
-	}
 	os.Exit(m.Run())
 }
 

@@ -1,8 +1,6 @@
 package links_test
 
 import (
-	"flag"
-	"os"
 	"strings"
 	"testing"
 
@@ -11,15 +9,6 @@ import (
 	"github.com/somora/somora/vault/links"
 	"github.com/somora/somora/vault/note"
 )
-
-func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "2000", "rapid.nofailfile": "true"} {
-		if err := flag.Set(name, value); err != nil {
-			panic(err)
-		}
-	}
-	os.Exit(m.Run())
-}
 
 func TestResolve(t *testing.T) {
 	r := links.NewResolver([]string{

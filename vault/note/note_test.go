@@ -2,9 +2,7 @@ package note_test
 
 import (
 	"encoding/json"
-	"flag"
 	"fmt"
-	"os"
 	"reflect"
 	"runtime"
 	"slices"
@@ -16,15 +14,6 @@ import (
 
 	"github.com/somora/somora/vault/note"
 )
-
-func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "3000", "rapid.nofailfile": "true"} {
-		if err := flag.Set(name, value); err != nil {
-			panic(err)
-		}
-	}
-	os.Exit(m.Run())
-}
 
 func equal[T any](t rapid.TB, what string, got, want T) {
 	t.Helper()

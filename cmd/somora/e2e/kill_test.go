@@ -80,9 +80,9 @@ func TestKills(t *testing.T) {
 			t.Errorf("%s ran %d times", question(n), count)
 		}
 	}
-	filed := 0
+	filed, dropped := 0, regexp.MustCompile(`^D\d`)
 	r.Must(fs.WalkDir(os.DirFS(r.Vault), ".", func(file string, entry fs.DirEntry, err error) error {
-		if name := path.Base(file); strings.HasPrefix(name, "D") {
+		if name := path.Base(file); dropped.MatchString(name) {
 			filed++
 		} else if err == nil && !entry.IsDir() && strings.HasPrefix(name, ".") {
 			t.Errorf("%s was left behind", file)
