@@ -33,9 +33,12 @@ func testExplorer(t *testing.T, s *site) {
 	eval[bool](p, "history.back(), true")
 	p.see("h1", "Heating")
 
-	s.Write("somora/knowledge/chimney inspection.md", "# Chimney\n\nOnce a year.\n")
+	s.Write("somora/knowledge/chimney inspection.md", "---\ncost: .nan\n---\n# Chimney\n\nOnce a year.\n")
 	p.see(".prose a", "chimney inspection")
 	p.see("#caption", "8 pages")
+	if from := eval[string](p, `fetch("api/wiki/page?slug=chimney+inspection").then(r => r.json()).then(page => page.backlinks[0].slug)`); from != "projects/heating" {
+		t.Errorf("the route's backlink is %q", from)
+	}
 
 	p.visit("wiki?slug=../House/Boiler")
 	p.see(".empty", "Not found")

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"encoding/json"
 	"net/http"
 
 	"github.com/somora/somora/wiki"
@@ -65,7 +66,14 @@ func wikiPage(w *wiki.Snapshot, r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return WikiPage{page, page.Body(), page.Note.Props, w.Links(page), orEmpty(w.Backlinks(page)), orEmpty(page.Traces())}, nil
+	properties := map[string]any{}
+	for name, value := range page.Note.Props {
+		if _, err := json.Marshal(value); err != nil { // YAML has .nan and .inf, and JSON does not
+			value = page.Note.Strings(name)
+		}
+		properties[name] = value
+	}
+	return WikiPage{page, page.Body(), properties, w.Links(page), orEmpty(w.Backlinks(page)), orEmpty(page.Traces())}, nil
 }
 
 func wikiGraph(w *wiki.Snapshot, r *http.Request) (_ any, err error) {

@@ -98,7 +98,9 @@ export class GraphView {
   /** @param {Graph} graph @param {boolean} keepPlaces */
   #layOut(graph, keepPlaces) {
     const old = new Map(keepPlaces ? this.#dots.map((dot) => [dot.slug, dot]) : []);
-    const folderOf = (/** @type {Page} */ page) => page.slug.split("/").slice(0, -1)[0] ?? "";
+    // Colours tell the top folders apart, or those beneath if there is only one.
+    const depth = new Set(graph.nodes.map((page) => page.slug.split("/")[0])).size > 1 ? 1 : 2;
+    const folderOf = (/** @type {Page} */ page) => page.slug.split("/").slice(0, -1).slice(0, depth).join("/");
     const folders = [...new Set(graph.nodes.map(folderOf))].sort();
     const dots = new Map(
       graph.nodes.map((page) => {
