@@ -77,7 +77,21 @@ func tidy(name string) string {
 }
 
 // A place is a vault folder on a machine. machine is empty if it is not known.
-type place struct{ name, machine, id string }
+// The first half of id is the same for all folders on the machine.
+type place struct {
+	name, machine, id string
+	mirrored          bool // Syncthing may keep it in step with another folder here
+}
+
+// beside reports whether a claim is that of another folder on this machine.
+func (p place) beside(c Claim) bool {
+	return c.ID != p.id && strings.HasPrefix(c.ID, p.id[:len(p.id)/2])
+}
+
+func mirrored(dir string) bool {
+	_, err := os.Lstat(filepath.Join(dir, ".stfolder"))
+	return err == nil || filepath.Dir(dir) != dir && mirrored(filepath.Dir(dir))
+}
 
 func here(root string) place {
 	name, _ := os.Hostname()     // either is enough,
@@ -88,7 +102,7 @@ func here(root string) place {
 	sum := func(words ...string) string {
 		return fmt.Sprintf("%.8x", sha256.Sum256([]byte("somora\n"+strings.Join(words, "\n"))))
 	}
-	at := place{name: tidy(name), id: sum(machine, name, root)}
+	at := place{name: tidy(name), id: sum(machine, name, "") + sum(machine, name, root), mirrored: mirrored(root)}
 	if machine != "" {
 		at.machine = sum(machine)
 	}

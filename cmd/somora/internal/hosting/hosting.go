@@ -11,6 +11,10 @@
 //
 // A claim names a vault folder on a machine, not a home. A new home for the same
 // folder therefore acts at once, and a lock keeps two from acting together.
+//
+// A vault that was copied or moved on one machine comes with the claim of its
+// former folder. A home that is new to it starts as if it had none. Should the
+// two folders be synced after all, they meet as two first starts do.
 package hosting
 
 import (
@@ -43,6 +47,7 @@ type record struct {
 	Home    string `json:"home"`              // tells this home from any other
 	Self    string `json:"self,omitempty"`    // the id under which it is known
 	Machine string `json:"machine,omitempty"` // on which Self was given
+	Folder  string `json:"folder,omitempty"`  // the id of the place where it last acted
 	Claim   Claim  `json:"claim,omitzero"`
 }
 
@@ -105,7 +110,7 @@ func (s *Seat) Look() error {
 
 func (s *Seat) describe(host Claim) string {
 	if host.Name == s.place().name {
-		return "another copy of this vault on " + host.Name
+		return "another folder on " + host.Name + ", which this one may be synced with,"
 	}
 	return host.Name
 }
@@ -117,7 +122,7 @@ func (s *Seat) gather() (unreadable error) {
 	}
 	for _, file := range append(s.vault.ConflictCopies(s.file), s.file) {
 		claim, err := s.read(file)
-		if err == nil && claim.beats(s.known.Claim) {
+		if err == nil && claim.beats(s.known.Claim) && !s.leftOver(claim) {
 			s.known.Claim = claim
 		}
 		if unreadable = err; errors.Is(err, fs.ErrNotExist) {
@@ -125,6 +130,11 @@ func (s *Seat) gather() (unreadable error) {
 		}
 	}
 	return unreadable
+}
+
+// leftOver reports whether a claim merely came along with a copy of the vault.
+func (s *Seat) leftOver(c Claim) bool {
+	return c.ID != s.known.Self && s.known.Folder != s.place().id && s.place().beside(c) && !s.place().mirrored
 }
 
 func (s *Seat) read(file string) (Claim, error) {
@@ -181,7 +191,10 @@ func (s *Seat) Mend() error {
 	if s.known.Claim.ID == "" {
 		return s.claim(1)
 	}
-	return s.write(s.known.Claim)
+	if err := s.write(s.known.Claim); err != nil {
+		return err
+	}
+	return s.remember()
 }
 
 // TakeOver makes this machine the host. The vault must be writable.
@@ -215,7 +228,7 @@ func (s *Seat) write(c Claim) error {
 			run = vault.NewRun("Write Host.md again")
 		}
 		err = s.vault.Edit(run, s.file, func(src []byte) ([]byte, error) {
-			if old, err := parse(src); err == nil && !c.beats(old) {
+			if old, err := parse(src); err == nil && !c.beats(old) && !s.leftOver(old) {
 				return src, nil
 			}
 			return c.note(), nil
@@ -226,10 +239,11 @@ func (s *Seat) write(c Claim) error {
 	}
 	for _, file := range s.vault.ConflictCopies(s.file) {
 		src, _ := s.vault.Read(file) // then it is not untouched
-		if old, _ := parse(src); untouched(src) && !old.beats(c) {
+		if old, _ := parse(src); untouched(src) && (!old.beats(c) || s.leftOver(old)) {
 			err = errors.Join(err, s.vault.Remove(vault.Run{}, file, src))
 		}
 	}
+	s.known.Folder = s.place().id
 	return err
 }
 

@@ -154,6 +154,45 @@ func TestAMovedVaultKeepsItsHost(t *testing.T) {
 	}
 }
 
+// copied returns a new folder with the Host.md of m, and further folders in it.
+func (m machine) copied(folders ...string) string {
+	root := m.t.TempDir()
+	for _, name := range append(folders, "agents") {
+		m.must(os.Mkdir(filepath.Join(root, name), 0o750))
+	}
+	m.must(os.WriteFile(filepath.Join(root, m.file), []byte(m.text()), 0o600))
+	return root
+}
+
+func TestACopyOnTheSameMachineActsUnlessItIsSynced(t *testing.T) {
+	host := fresh(t)
+	host.must(host.TakeOver()) // so that its claim beats any first start
+	if m := start(t, host.copied(".stfolder"), t.TempDir()); m.acts() || m.text() != host.text() {
+		t.Error("a folder of Syncthing's acts or writes")
+	}
+	m := start(t, host.copied(), t.TempDir())
+	m.must(m.Close())
+	if m = start(t, m.vault.Root(), m.vault.Home()); !m.acts() || m.text() == host.text() {
+		t.Fatalf("the copy should act, under a claim of its own:\n%s", m.text())
+	}
+	// Something keeps the two in step after all.
+	host.gets(host.file, m.text())
+	if !host.acts() {
+		t.Error("the copy has displaced the host")
+	}
+	if m.gets(m.file, host.text()); m.acts() {
+		t.Error("both act")
+	}
+}
+
+func TestANamesakeOnAnotherMachineDoesNotAct(t *testing.T) {
+	host := fresh(t)
+	host.gets(host.file, strings.Replace(host.text(), host.Host().ID[:16], "0123456789abcdef", 1))
+	if start(t, host.copied(), t.TempDir()).acts() {
+		t.Error("both act")
+	}
+}
+
 func TestANoteThatIsNoClaimIsKeptUntilATakeover(t *testing.T) {
 	m := fresh(t)
 	m.must(m.Close())
