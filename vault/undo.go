@@ -44,6 +44,22 @@ func (v *Vault) anyStands(undos []string) bool {
 	return slices.ContainsFunc(undos, func(id string) bool { return !v.Undone(id) })
 }
 
+// OnUndo has tell called after each undo. It must not block.
+func (v *Vault) OnUndo(tell func()) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.onUndo = append(v.onUndo, tell)
+}
+
+func (v *Vault) tellUndo() {
+	v.mu.Lock()
+	listeners := v.onUndo
+	v.mu.Unlock()
+	for _, tell := range listeners {
+		tell()
+	}
+}
+
 // Undo takes back a run, named by its id or the start of it, and leaves later
 // edits alone. A file whose later edits overlap the run's is skipped. The undo
 // is a run itself.
@@ -51,6 +67,7 @@ func (v *Vault) Undo(runID string) (UndoResult, error) {
 	if err := v.Writable(); err != nil {
 		return UndoResult{}, err
 	}
+	defer v.tellUndo()
 	defer v.locks.lock("undo")()
 	id, steps, err := v.findRun(runID)
 	if err != nil {

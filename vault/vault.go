@@ -53,6 +53,7 @@ type Vault struct {
 	mu     sync.Mutex
 	rootID fileID            // the folder that was last known to be the vault
 	linked map[string]string // followed folder links: vault path to target
+	onUndo []func()
 }
 
 // Open opens a vault and finishes any write that a crash cut off. A vault that

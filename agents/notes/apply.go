@@ -142,12 +142,12 @@ func (n *Notes) create(run vault.Run, c *change) error {
 	return err
 }
 
-// restore makes an applied change again in an older version of the asking note.
-func (n *Notes) restore(tick review.Tick, src []byte) []byte {
-	if c, err := n.changeOf(tick); err == nil && c.Here && c.Path == tick.Path {
-		if text, _, err := n.make(c, src); err == nil {
-			return text
-		}
+// lacks reports whether a version of the asking note is without an applied change.
+func (n *Notes) lacks(tick review.Tick, src []byte) bool {
+	c, err := n.changeOf(tick)
+	if err != nil || !c.Here || c.Path != tick.Path {
+		return false
 	}
-	return src
+	text, _, err := n.make(c, src)
+	return err == nil && !bytes.Equal(text, src)
 }

@@ -64,7 +64,7 @@ func New(o Options) *Notes {
 	if o.Language == "de" {
 		n.words = &german
 	}
-	o.Review.Register(changeKind, review.Kind{Apply: n.apply, Restore: n.restore, Repeatable: true, Exact: true})
+	o.Review.Register(changeKind, review.Kind{Apply: n.apply, Lacks: n.lacks, Repeatable: true, Exact: true})
 	o.Review.Register(permitKind, review.Kind{Apply: n.allow, Repeatable: true, Exact: true, Alone: true, Permit: true})
 	return n
 }

@@ -60,7 +60,7 @@ func (b *Board) Blocks(job string) []Block {
 	defer b.mu.Unlock()
 	var sheets []*sheet
 	for _, s := range b.record.sheets {
-		if s.Series.Beneath.Job == job && len(s.entries) > 0 && (s.open() || b.restorable(s.entries[0])) {
+		if s.Series.Beneath.Job == job && len(s.entries) > 0 && (s.open() || b.losable(s.entries[0])) {
 			sheets = append(sheets, s)
 		}
 	}
@@ -129,14 +129,29 @@ func (b *Board) follow(s *sheet, file string, ticked bool) error {
 
 func (b *Board) permit(e *entry) bool { return b.kinds[e.Kind] != nil && b.kinds[e.Kind].Permit }
 
-func (b *Board) restorable(e *entry) bool {
+func (b *Board) losable(e *entry) bool {
 	k := b.kinds[e.Kind]
-	return k != nil && k.Restore != nil && e.State == Applied && e.Wrote && !b.vault.Undone(e.Run.ID)
+	return k != nil && k.Lacks != nil && e.State == Applied && e.Wrote && !b.vault.Undone(e.Run.ID)
+}
+
+// reopened returns a block's finding as open again, if the note has gone back to
+// before its change. An editor's undo and a stale save look the same, so only
+// the user can say whether the change is still wanted.
+func (b *Board) reopened(p *page, s *sheet, file string, src []byte) []entry {
+	e := s.entries[0]
+	// The box that dismisses goes when the outcome is written.
+	older := p.findings[e.Seq].mark != missing && p.rest.mark != missing && !p.shows(e)
+	if !older || file != s.Path || !b.losable(e) || !b.kinds[e.Kind].Lacks(e.tick(file), src) {
+		return nil
+	}
+	next := e.with(Pending, b.words.wentBack)
+	next.Wrote = false
+	return []entry{next}
 }
 
 // renderInline is render for a block. Once it is decided, its title says how,
 // and it is folded unless there is more to read.
-func (b *Board) renderInline(p *page, s *sheet, file string) []byte {
+func (b *Board) renderInline(p *page, s *sheet) []byte {
 	e := s.entries[0]
 	own := p.findings[e.Seq]
 	if own.mark == missing || p.shows(e) || e.Outcomes == 0 || e.State == Ticked || e.State == Applying {
@@ -157,15 +172,13 @@ func (b *Board) renderInline(p *page, s *sheet, file string) []byte {
 			title = "-" + title
 		}
 	}
-	if first := p.retitle(own.line, oneLine(s.Series.Name), title); first && file == s.Path && b.restorable(e) {
-		return b.kinds[e.Kind].Restore(e.tick(file), p.bytes())
-	}
+	p.retitle(own.line, oneLine(s.Series.Name), title)
 	return p.bytes()
 }
 
 // retitle gives a title to the callout that holds a line, unless the user has.
-// It reports whether the callout still had its first one, which is name.
-func (p *page) retitle(line int, name, title string) (first bool) {
+// Its first one is name.
+func (p *page) retitle(line int, name, title string) {
 	for ; line >= 0 && strings.HasPrefix(strings.TrimLeft(p.lines[line], " \t"), ">"); line-- {
 		lead, old, _ := strings.Cut(p.lines[line], calloutMark)
 		if strings.Trim(lead, "> \t") != "" || old == "" {
@@ -174,9 +187,8 @@ func (p *page) retitle(line int, name, title string) (first bool) {
 		if old = strings.TrimSpace(strings.TrimLeft(old, "+-")); old == name || strings.HasPrefix(old, name+" · ") {
 			p.lines[line] = lead + calloutMark + title + p.eol
 		}
-		return old == name
+		return
 	}
-	return false
 }
 
 // holds reports whether the page shows a body as it was written, whatever an

@@ -40,7 +40,7 @@ func (b *Board) ticked(p *page, e *entry) entry {
 	next := *e
 	var err error
 	next.Edit, err = p.edit(e)
-	next.Struck, next.Run, next.Wrote = p.struck(e), vault.Run{}, false
+	next.Struck, next.Run, next.Wrote, next.Undone = p.struck(e), vault.Run{}, false, false
 	switch {
 	case b.kinds[e.Kind] == nil:
 		err = fmt.Errorf("this somora does not know findings of the kind %q", e.Kind)
@@ -87,11 +87,14 @@ func (b *Board) lookFor(file, id string) error {
 			} else if s == nil {
 				return b.disown(p), nil
 			}
-			if decided = b.decisions(p, s); len(decided) > 0 {
+			if decided = b.decisions(p, s); len(decided) == 0 && s.inline() && len(s.entries) > 0 {
+				decided = b.reopened(p, s, file, src)
+			}
+			if len(decided) > 0 {
 				return nil, errUndecided
 			}
 			if s.inline() {
-				return b.renderInline(p, s, file), nil
+				return b.renderInline(p, s), nil
 			}
 			return b.render(p, s), nil
 		})

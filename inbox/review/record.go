@@ -53,7 +53,8 @@ type entry struct {
 	Edit   string    `json:"edit,omitempty"`   // Text, if the user changed it
 	Struck []int     `json:"struck,omitempty"` // indexes of Members, ascending
 	Run    vault.Run `json:"run,omitzero"`
-	Wrote  bool      `json:"wrote,omitempty"` // Run has something to undo
+	Wrote  bool      `json:"wrote,omitempty"`  // Run has something to undo
+	Undone bool      `json:"undone,omitempty"` // and that has been done
 }
 
 func (e *entry) id() string { return e.Note + "-" + strconv.Itoa(e.Seq) }

@@ -130,6 +130,8 @@ func (b *Board) section(e *entry) string {
 
 func (b *Board) state(e *entry) string {
 	switch {
+	case e.Undone:
+		return b.words.undone
 	case b.permit(e) && e.State == Applied:
 		return b.words.allowed
 	case b.permit(e) && e.State == Dismissed:
@@ -147,7 +149,7 @@ func (b *Board) outcome(e *entry) string {
 	if e.State == Pending {
 		line += " " + b.words.again
 	}
-	if (e.State == Applied || e.State == Pending) && e.Wrote {
+	if (e.State == Applied || e.State == Pending) && e.Wrote && !e.Undone {
 		line += " " + b.words.undo + " `somora undo " + e.Run.ID + "`"
 	}
 	return line + tag(e.id()+"="+strconv.Itoa(e.Outcomes))

@@ -28,6 +28,7 @@ import (
 	"path"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/somora/somora/vault"
@@ -78,10 +79,10 @@ type Kind struct {
 	Exact bool
 	// Permit words its findings as allowed or refused.
 	Permit bool
-	// Restore is for a tick beneath a request that may change that same note. It
-	// gets a version that knows nothing of the outcome, as a stale editor saves
-	// it, and returns that with the change, if it lacks it. It must not call the board.
-	Restore func(Tick, []byte) []byte
+	// Lacks is for a tick beneath a request that may change that same note. It
+	// gets a version from before the outcome, and reports whether that is without
+	// the change. The finding is then open again. It must not call the board.
+	Lacks func(Tick, []byte) bool
 }
 
 type kind struct {
@@ -104,6 +105,7 @@ type Board struct {
 	changed chan struct{} // closed and replaced by each change to a finding
 
 	hints *hints
+	undos atomic.Bool      // a run may have been undone, or brought back, since the last round
 	tell  func(job string) // of a new block
 }
 
@@ -120,6 +122,11 @@ func Open(opts Options) (*Board, error) {
 	if opts.Language == "de" {
 		b.words = &german
 	}
+	b.undos.Store(true)
+	opts.Vault.OnUndo(func() {
+		b.undos.Store(true)
+		b.hints.add()
+	})
 	var err error
 	b.record, err = openRecord(filepath.Join(opts.Vault.Home(), "reviews.jsonl"))
 	return b, err

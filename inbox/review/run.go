@@ -131,6 +131,10 @@ func (b *Board) round(files []string) (failed []string, kinds map[string]*kind, 
 			}
 		}
 	}
+	if b.undos.Swap(false) {
+		unshown, cause := b.followUndos()
+		failed, err = append(failed, unshown...), errors.Join(err, cause)
+	}
 	for _, s := range b.record.all() {
 		due, cause := b.age(s)
 		if !due.IsZero() && (next.IsZero() || due.Before(next)) {
@@ -141,6 +145,32 @@ func (b *Board) round(files []string) (failed []string, kinds map[string]*kind, 
 		}
 	}
 	return failed, b.owing(b.record.all()...), next, errors.Join(err, b.record.shorten(b.now()))
+}
+
+// followUndos has applied findings say whether their runs still stand. It
+// returns the files that do not show that yet.
+func (b *Board) followUndos() (failed []string, err error) {
+	for _, s := range b.record.all() {
+		var changed []entry
+		for _, e := range s.entries {
+			if e.State == Applied && e.Wrote && b.vault.Undone(e.Run.ID) != e.Undone {
+				next := e.with(Applied, e.Outcome)
+				next.Undone = !e.Undone
+				changed = append(changed, next)
+			}
+		}
+		if len(changed) == 0 {
+			continue
+		}
+		if cause := b.put(changed...); cause != nil {
+			b.undos.Store(true)
+			return failed, errors.Join(err, cause)
+		}
+		if cause := b.show(s); cause != nil {
+			failed, err = append(failed, s.Path), errors.Join(err, cause)
+		}
+	}
+	return failed, err
 }
 
 // age puts away a note's findings that are too old, and returns when the next is.

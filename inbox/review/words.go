@@ -7,6 +7,7 @@ type words struct {
 	dismiss, refuse, altered   string
 	permitHelp, refuseRest     string
 	allowed, refused           string
+	undone, wentBack           string
 	states                     map[State]string
 }
 
@@ -21,6 +22,7 @@ var english = words{
 	lost:      "This machine has no record of the finding, so a tick does nothing.",
 	dismiss:   "Dismiss", refuse: "Refuse", allowed: "Allowed", refused: "Refused",
 	permitHelp: "Each call waits until you tick its box, and then runs once.", refuseRest: "Refuse the rest",
+	undone: "Undone", wentBack: "an undo or a sync has brought the note back without the change",
 	altered: "what the note shows is no longer what was proposed; take back your edit to it, or dismiss it",
 	states: map[State]string{
 		Pending: "Not applied", Applied: "Applied", Dismissed: "Dismissed", PutAway: "Put away", Withdrawn: "Withdrawn",
@@ -38,6 +40,7 @@ var german = words{
 	lost:      "Dieser Rechner kennt den Vorschlag nicht, ein Haken bewirkt daher nichts.",
 	dismiss:   "Verwerfen", refuse: "Ablehnen", allowed: "Erlaubt", refused: "Abgelehnt",
 	permitHelp: "Jeder Aufruf wartet, bis du sein Kästchen abhakst, und läuft dann einmal.", refuseRest: "Den Rest ablehnen",
+	undone: "Zurückgenommen", wentBack: "durch Rückgängig oder eine Synchronisierung fehlt die Änderung wieder",
 	altered: "die Notiz zeigt nicht mehr, was vorgeschlagen wurde; nimm deine Änderung daran zurück oder verwirf den Vorschlag",
 	states: map[State]string{
 		Pending: "Nicht übernommen", Applied: "Übernommen", Dismissed: "Verworfen", PutAway: "Abgelegt", Withdrawn: "Zurückgezogen",

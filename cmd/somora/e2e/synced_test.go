@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -65,6 +66,22 @@ func (p *pair) ranOnce(machine string, words ...string) {
 	}
 }
 
+func onePagePDF(text string) string {
+	content := "BT /F1 12 Tf 72 700 Td (" + text + ") Tj ET"
+	file, table := "%PDF-1.4\n", "xref\n0 6\n0000000000 65535 f \n"
+	for i, object := range []string{
+		"<< /Type /Catalog /Pages 2 0 R >>",
+		"<< /Type /Pages /Kids [3 0 R] /Count 1 >>",
+		"<< /Type /Page /Parent 2 0 R /Contents 4 0 R /Resources << /Font << /F1 5 0 R >> >> >>",
+		fmt.Sprintf("<< /Length %d >>\nstream\n%s\nendstream", len(content), content),
+		"<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>",
+	} {
+		table += fmt.Sprintf("%010d 00000 n \n", len(file))
+		file += fmt.Sprintf("%d 0 obj\n%s\nendobj\n", i+1, object)
+	}
+	return fmt.Sprintf("%s%strailer\n<< /Size 6 /Root 1 0 R >>\nstartxref\n%d\n%%%%EOF\n", file, table, len(file))
+}
+
 func idle(r *rig.Rig) bool { return strings.Contains(r.Run("status", "--json"), `"idle"`) }
 
 func TestWorkFromTheFarSideRunsOnce(t *testing.T) {
@@ -84,10 +101,13 @@ func TestWorkFromTheFarSideRunsOnce(t *testing.T) {
 			far.Write("One.md", "Mine, before.\n\n@writer ASK-one >>\n\nMine, after.\n")
 			far.Write("Undo.md", "@writer ASK-undo >>\n")
 			far.Write("agents/writer/inbox/drop.md", "ASK-drop\n")
+			far.Write("agents/writer/inbox/quote.pdf", onePagePDF("ASK-pdf"))
 			far.Write("agents/researcher/inbox/fact.md", "ASK-remember\n")
 			awaitText(far, "One.md", "Mine, before.\n\n@writer ASK-one\n> [!somora] writer\n> Answered on near.\n\nMine, after.\n")
 			awaitText(far, "agents/writer/outbox/*.md", "Answered on near.")
 			awaitText(far, "agents/writer/inbox/done/drop.md", "ASK-drop")
+			awaitText(far, "agents/writer/outbox/quote*.md", "Answered on near.")
+			awaitText(far, "agents/writer/inbox/done/quote.pdf", "ASK-pdf")
 			awaitText(far, "agents/writer/sessions/*.md", "Answered on near.")
 			awaitText(far, "agents/_review/*.md", "- [ ] ")
 			awaitText(far, statusNote, "[[Undo]] %%run")
@@ -138,7 +158,7 @@ func TestWorkFromTheFarSideRunsOnce(t *testing.T) {
 			awaitText(near, "agents/writer/outbox/later*.md", "Answered on far.")
 			awaitText(near, "Undo.md", "has already begun this")
 
-			p.ranOnce("near", "ASK-one", "ASK-undo", "ASK-drop", "ASK-remember", "ASK-two", "ASK-both")
+			p.ranOnce("near", "ASK-one", "ASK-undo", "ASK-drop", "ASK-pdf", "ASK-remember", "ASK-two", "ASK-both")
 			p.ranOnce("far", "ASK-three", "ASK-later")
 			if history := near.Run("history"); strings.Count(history, "Review:") != 1 || strings.Count(history, "Undo: @") != 1 {
 				t.Errorf("each tick should be one run:\n%s", history)

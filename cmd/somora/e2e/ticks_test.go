@@ -116,15 +116,20 @@ func TestChangeIsAppliedByATickAndUndone(t *testing.T) {
 	if want := "---\ntags:\n  - garden\n---\n# Garden\n\nDig the beds.\n\n## Jobs\n\n- [x] buy a spade\n- [ ] order seeds\n\n@writer tidy\n"; !strings.HasPrefix(applied, want) {
 		t.Fatalf("the note is\n%s", applied)
 	}
-	// Older versions come back, and each becomes the same note again.
-	for _, stale := range []string{ticked, open, garden} {
-		d.Write("Garden.md", stale)
-		d.sees("Garden.md", applied)
+	// The editor's undo and a stale save bring older versions back, and they stay as they are.
+	changed, _, _ := strings.Cut(applied, "@writer")
+	for _, older := range []string{ticked, open, garden} {
+		d.Write("Garden.md", older)
+		d.sees("Garden.md", strings.TrimSuffix(garden, " >>\n"), "[ ] Apply", "without the change")
+		d.tick("Garden.md", "Apply to this note")
+		applied = d.sees("Garden.md", changed, "Proposed change · Applied")
 	}
-	d.Run("undo", regexp.MustCompile(`somora undo (\w+)`).FindStringSubmatch(applied)[1])
-	d.sees("Garden.md", strings.TrimSuffix(garden, " >>\n"))
+	undone := d.Run("undo", regexp.MustCompile(`somora undo (\w+)`).FindStringSubmatch(applied)[1])
+	d.lacks(d.sees("Garden.md", strings.TrimSuffix(garden, " >>\n"), "Proposed change · Undone"), "Applied", "somora undo")
 	d.Write("Garden.md", ticked)
-	d.lacks(d.sees("Garden.md", "**Applied**"), "\n- [ ] order seeds", "\ntags:")
+	d.lacks(d.sees("Garden.md", "**Undone**"), "\n- [ ] order seeds", "\ntags:")
+	d.Run("undo", regexp.MustCompile(`somora undo (\w+)`).FindStringSubmatch(undone)[1])
+	d.sees("Garden.md", changed, "Proposed change · Applied")
 }
 
 func TestChangeFitsANoteThatHasChangedAndMoved(t *testing.T) {
