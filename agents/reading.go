@@ -97,7 +97,7 @@ func split(text string, size int) (parts []string) {
 // meets the spend cap half-way thus goes on later, and pays for nothing twice.
 func (u *turn) once(input []byte, work func() (string, error)) (string, error) {
 	sum := sha256.Sum256(input)
-	file := filepath.Join(u.readingDir(), hex.EncodeToString(sum[:]))
+	file := filepath.Join(readingDir(u.vault, u.Job.ID), hex.EncodeToString(sum[:]))
 	if kept, err := os.ReadFile(file); err == nil {
 		return string(kept), nil
 	}
@@ -108,14 +108,20 @@ func (u *turn) once(input []byte, work func() (string, error)) (string, error) {
 	return text, vault.WriteRecord(file, []byte(text), 0o600)
 }
 
-func (u *turn) readingDir() string {
-	sum := sha256.Sum256([]byte(u.Job.ID))
-	return filepath.Join(u.vault.Home(), "reading", hex.EncodeToString(sum[:8]))
+func readingDir(v *vault.Vault, job string) string {
+	sum := sha256.Sum256([]byte(job))
+	return filepath.Join(v.Home(), "reading", hex.EncodeToString(sum[:8]))
 }
 
 // doneReading forgets what once has kept, unless the job is held.
 func (u *turn) doneReading(err error) {
 	if _, held := errors.AsType[*gate.Hold](err); !held {
-		_ = os.RemoveAll(u.readingDir()) // which is seldom there
+		ForgetReading(u.vault, u.Job.ID)
 	}
+}
+
+// ForgetReading deletes what a held job has read so far. It is for one that ends
+// without a further turn.
+func ForgetReading(v *vault.Vault, job string) {
+	_ = os.RemoveAll(readingDir(v, job)) // which is seldom there
 }

@@ -12,7 +12,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -21,9 +20,6 @@ import (
 	"github.com/somora/somora/vault"
 	"github.com/somora/somora/watch"
 )
-
-// mcpPatience is how long the MCP servers get to start.
-const mcpPatience = 20 * time.Second
 
 // Examine implements [server.Owner]. It runs in the owner, because that is
 // whose keys and PATH count.
@@ -35,9 +31,7 @@ func (s *Service) Examine(ctx context.Context) (server.Checks, error) {
 		if s.Searchable(ctx, false) != nil { // until then any note may be private, and servers are held
 			return
 		}
-		ctx, cancel := context.WithTimeout(ctx, mcpPatience)
-		defer cancel()
-		s.MCPClient.Check(ctx) // the status then tells
+		s.MCPClient.Check(ctx) // each within its own time limit; the status then tells
 	})
 	err := s.Searchable(ctx, true)
 	slow.Wait()

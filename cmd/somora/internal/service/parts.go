@@ -103,6 +103,11 @@ func (s *Service) openInbox() (err error) {
 		return err
 	}
 	s.Inbox.Host(s.Review, s.config().Wiki.Language)
+	s.Inbox.Subscribe(func(w inbox.Work) {
+		if w.State == inbox.StateCancelled || w.State == inbox.StateFailed {
+			agents.ForgetReading(s.Vault, w.ID)
+		}
+	})
 	if err := s.handOver(); err != nil {
 		return err
 	}
