@@ -2,6 +2,7 @@ package inbox
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"path"
 	"slices"
@@ -122,16 +123,16 @@ func (d *noteDoor) show(id *identity, p *page, r *request, job work.Job) error {
 
 // divert puts in the outbox an answer that cannot go under its request.
 func (d *noteDoor) divert(id *identity, p *page, job work.Job, left string) error {
-	why := "is no longer there"
+	why := d.words().gone
 	if left != "" {
-		why = "could not be answered there"
+		why = d.words().unwritable
 	}
 	quoted := "> " + strings.ReplaceAll(strings.TrimSpace(note.Inert(job.Text)), "\n", "\n> ")
-	about := "This request in " + link(id.Path) + " " + why + ":\n\n" + quoted
+	about := fmt.Sprintf(why, link(id.Path)) + "\n\n" + quoted
 	dir := path.Join(d.folder(job.Agent), "outbox")
 	if job.Outbox == "" && (!job.Stopped || left != "") {
 		job.Answer += d.loose(job, p.src)
-		if err := d.file(&job, dir, noteName(id.Path, "answer"), about, "To try again, ask again in a note."); err != nil {
+		if err := d.file(&job, dir, noteName(id.Path, "answer"), about, d.words().askAgain); err != nil {
 			return err
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path"
 	"slices"
 
@@ -58,6 +59,10 @@ func (d *dropDoor) take(p string, jobs []work.Job) error {
 	for _, job := range jobs {
 		switch job.State {
 		case work.Accepted, work.Started:
+			// A held one would otherwise be listed as waiting for hours.
+			if _, err := os.Lstat(d.vault.Abs(p)); job.HeldUntil != 0 && errors.Is(err, fs.ErrNotExist) {
+				d.end(job, work.Accepted, outcome{err: errWithdrawn})
+			}
 			return nil // its end brings us back
 		case work.Ended:
 			if err := d.deliver(job); err != nil {
@@ -143,11 +148,11 @@ func (d *dropDoor) deliver(job work.Job) error {
 		rest = d.freeName(shelf, job.Path)
 	}
 	if job.Outbox == "" {
-		name, about := noteName(rest, what), "On "+link(rest)+":"
+		name, about := noteName(rest, what), fmt.Sprintf(d.words().onFile, link(rest))
 		if c.folder { // which has no extension, and which no link can reach
-			name, about = noteName(rest+".md", what), "On the folder "+note.Inert(rest)+":"
+			name, about = noteName(rest+".md", what), fmt.Sprintf(d.words().onFolder, note.Inert(rest))
 		}
-		if err := d.file(&job, dir, name, about, "To try again, move it back into "+inbox+"."); err != nil {
+		if err := d.file(&job, dir, name, about, fmt.Sprintf(d.words().dropAgain, inbox)); err != nil {
 			return err
 		}
 	}

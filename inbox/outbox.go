@@ -20,7 +20,7 @@ import (
 func (b *Inbox) file(job *work.Job, dir, name, about, remedy string) error {
 	body := job.Answer
 	if job.Error != "" {
-		body = note.Inert(sentence(job.Error)) + "\n\n" + remedy
+		body = note.Inert(b.words().failed+strings.TrimSuffix(strings.TrimSpace(job.Error), ".")+".") + "\n\n" + remedy
 	}
 	data := fmt.Appendf(nil, "---\nagent: %q\nrun: %q\n---\n%s\n\n%s\n", job.Agent, job.Run.ID, about, strings.TrimSpace(body))
 	if err := b.vault.MkdirAll(dir); err != nil {
@@ -76,11 +76,3 @@ func clip(name string) string {
 
 // link points to a file, whose name may be anyone's choice.
 func link(p string) string { return note.Inert(links.Wikilink(p, "")) }
-
-// sentence makes one of an error's text.
-func sentence(text string) string {
-	if text = strings.TrimSpace(text); strings.HasSuffix(text, ".") {
-		return "Not answered: " + text
-	}
-	return "Not answered: " + text + "."
-}

@@ -29,6 +29,7 @@ type Work struct {
 	Title   string    `json:"title"`
 	Since   time.Time `json:"since"`
 	Error   string    `json:"error,omitempty"`
+	Outbox  string    `json:"outbox,omitempty"` // the note that was written with its answer or error
 	// HeldUntil and HeldFor say when a held job is tried again, and why it waits.
 	HeldUntil time.Time `json:"heldUntil,omitzero"`
 	HeldFor   string    `json:"heldFor,omitempty"`
@@ -41,7 +42,7 @@ func (b *Inbox) workOf(record work.Job) Work {
 	job := b.jobOf(record)
 	w := Work{
 		ID: job.ID, State: StateQueued, Agent: job.Agent, Session: job.Session, Origin: job.Origin, Parent: job.Parent,
-		Path: job.Path, Title: job.Run.Title, Since: time.UnixMilli(record.Asked), Error: record.Error, Job: job,
+		Path: job.Path, Title: job.Run.Title, Since: time.UnixMilli(record.Asked), Error: record.Error, Outbox: record.Outbox, Job: job,
 	}
 	switch {
 	case record.Stopped:

@@ -32,9 +32,9 @@ func (b *Inbox) Publish(id, name, detail string, about ...string) error {
 	for i, p := range about {
 		linked[i] = link(p)
 	}
-	opening := "From " + strings.Join(linked, " on ")
+	opening := fmt.Sprintf(b.words().from, strings.Join(linked, b.words().on))
 	job.Answer = note.Inert(job.Answer)
-	if err := b.file(&job, path.Join(b.folder(job.Agent), "outbox"), noteName(name, detail), opening+":", ""); err != nil {
+	if err := b.file(&job, path.Join(b.folder(job.Agent), "outbox"), noteName(name, detail), opening, ""); err != nil {
 		return err
 	}
 	return b.work.Update(func(j *work.Job) { j.Answer = "" }, id)

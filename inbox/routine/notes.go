@@ -124,8 +124,9 @@ type Summary struct {
 	Problem string
 }
 
-// List reads the routines, whether or not they run in this process.
-func (r *Runner) List() (list []Summary) {
+// List reads the routines, whether or not they run in this process. The
+// phrases and time layouts of a State pass through say, which may translate them.
+func (r *Runner) List(say func(string) string) (list []Summary) {
 	notes := r.read()
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -141,44 +142,46 @@ func (r *Runner) List() (list []Summary) {
 		case s != nil && s.Paused != "" && s.Sum == e.sum:
 			summary.Problem = "paused, because " + s.Paused + ": edit the note, or switch it off and on, to go on"
 		default:
-			summary.State = r.describe(e, s)
+			summary.State = r.describe(e, s, say)
 		}
 		list = append(list, summary)
 	}
 	return list
 }
 
-func (r *Runner) describe(e entry, s *state) string {
+func (r *Runner) describe(e entry, s *state, say func(string) string) string {
 	if e.Off {
-		return "off"
+		return say("off")
 	}
 	now := r.now()
 	show := func(t time.Time) string {
 		if t = t.In(now.Location()); t.Year() != now.Year() {
-			return t.Format("Mon 2 Jan 2006 15:04")
+			return t.Format(say("Mon 2 Jan 2006 15:04"))
 		}
-		return t.Format("Mon 2 Jan 15:04")
+		return t.Format(say("Mon 2 Jan 15:04"))
 	}
 	if s == nil || s.Armed != e.armed() {
 		s = &state{Last: now}
 	}
-	text := "watching"
+	text := say("watching")
 	switch next := r.next(e, s, now); {
 	case e.schedule == nil:
 	case !next.IsZero():
-		text = "next: " + show(next)
+		text = say("next: ") + show(next)
+	case s.Open != nil:
+		text = say("under way")
 	case s.Fired.IsZero() && s.Missed.IsZero():
-		text = "its time has passed"
+		text = say("its time has passed")
 	default:
-		text = "finished"
+		text = say("finished")
 	}
 	if !s.Missed.IsZero() {
-		text += "; missed " + show(s.Missed)
+		text += say("; missed ") + show(s.Missed)
 	} else if !s.Fired.IsZero() {
-		text += "; last: " + show(s.Fired)
+		text += say("; last: ") + show(s.Fired)
 	}
 	if r.spent(e, s, now) {
-		text += "; the daily limit is reached"
+		text += say("; the daily limit is reached")
 	}
 	return text
 }

@@ -192,7 +192,7 @@ func (r *rig) has(text string, parts ...string) {
 
 func (r *rig) says(part string) {
 	r.Helper()
-	first := r.runner.List()[0]
+	first := r.runner.List(strings.Clone)[0]
 	r.has(first.State+first.Problem, part)
 }
 

@@ -202,7 +202,7 @@ func TestRoutinesCannotSetEachOtherOff(t *testing.T) {
 		r.save("Start.md", "#ping")
 		r.pass(7 * day)
 		r.ran(5)
-		r.has(r.runner.List()[1].Problem, "set each other off")
+		r.has(r.runner.List(strings.Clone)[1].Problem, "set each other off")
 	})
 }
 

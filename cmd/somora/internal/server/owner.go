@@ -1,7 +1,9 @@
 package server
 
 import (
+	"cmp"
 	"net/http"
+	"time"
 
 	"github.com/somora/somora/agents"
 	"github.com/somora/somora/inbox"
@@ -56,7 +58,16 @@ type Status struct {
 
 	Rows     []StatusRow     `json:"rows,omitempty"`
 	Sections []StatusSection `json:"sections,omitempty"`
+
+	// Phrases translates English phrases, formats and time layouts. It may be nil.
+	Phrases map[string]string `json:"-"`
 }
+
+// Say returns a phrase in the language of the status.
+func (s *Status) Say(english string) string { return cmp.Or(s.Phrases[english], english) }
+
+// When words a time.
+func (s *Status) When(t time.Time) string { return t.Local().Format(s.Say("2 Jan 15:04")) }
 
 // A StatusRow is one line of the summary, with a name of up to eight letters.
 type StatusRow struct {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/somora/somora/cmd/somora/internal/server"
 	"github.com/somora/somora/dreams"
@@ -47,24 +46,24 @@ func (s *Service) StartDream(phase string, req dreams.Request) error {
 
 func (s *Service) dreamStatus(status *server.Status) {
 	var lines, problems []string
-	when := func(t time.Time) string { return t.Local().Format("2 Jan 15:04") }
+	when, say := status.When, status.Say
 	for _, state := range s.Dreams.States() {
 		var parts []string
 		switch {
 		case state.Running != nil && state.Running.Total > 0:
-			parts = append(parts, fmt.Sprintf("running, %d of %d", state.Running.Done, state.Running.Total))
+			parts = append(parts, fmt.Sprintf(say("running, %d of %d"), state.Running.Done, state.Running.Total))
 		case state.Running != nil:
-			parts = append(parts, "running")
+			parts = append(parts, say("running"))
 		case state.HeldOff != "":
 			parts = append(parts, "waits while "+state.HeldOff)
 		case state.Idle: // a time would have Status.md rewritten after each look
-			parts = append(parts, "nothing to do")
+			parts = append(parts, say("nothing to do"))
 		case !state.Next.IsZero() && s.serving:
-			parts = append(parts, "next: "+when(state.Next))
+			parts = append(parts, say("next: ")+when(state.Next))
 		}
 		if last := state.Last; last != nil {
 			if last.Summary != "" {
-				parts = append(parts, fmt.Sprintf("last: %s (%s)", when(last.Ended), last.Summary))
+				parts = append(parts, fmt.Sprintf(say("last: %s (%s)"), when(last.Ended), last.Summary))
 			}
 			for _, problem := range append(slices.Clone(last.Problems), last.Error) {
 				if problem != "" {

@@ -19,7 +19,7 @@ func (s *Service) openReview() (err error) {
 	s.onStatus(func(status *server.Status) {
 		var open, unreadable []string
 		for _, n := range s.Review.List(false) {
-			open = append(open, fmt.Sprintf("%s: %d open", n.Path, n.Open))
+			open = append(open, fmt.Sprintf(status.Say("%s: %d open"), n.Path, n.Open))
 			if n.Problem != "" {
 				unreadable = append(unreadable, n.Problem)
 			}

@@ -20,7 +20,7 @@ func (s *Service) openRoutines() error {
 	}
 	s.onStatus(func(status *server.Status) {
 		var lines, problems []string
-		for _, r := range runner.List() {
+		for _, r := range runner.List(status.Say) {
 			if r.Problem != "" {
 				problems = append(problems, r.Path+": "+r.Problem)
 			} else {

@@ -66,10 +66,10 @@ type Service struct {
 
 	synced  signal // the first listing is searchable
 	model   modelLoading
-	indexed chan struct{}          // asks for memory to be handed back
-	tidied  time.Time              // when that was last asked for
-	noteDue chan struct{}          // asks for Status.md to be brought up to date
-	spent   atomic.Pointer[string] // on the latest day with a call
+	indexed chan struct{}            // asks for memory to be handed back
+	tidied  time.Time                // when that was last asked for
+	noteDue chan struct{}            // asks for Status.md to be brought up to date
+	spent   atomic.Pointer[spending] // on the latest day with a call
 
 	mu   sync.Mutex
 	busy int // see Busy
@@ -157,10 +157,12 @@ func (s *Service) closeParts() (err error) {
 }
 
 // Status implements [server.Owner].
-func (s *Service) Status(ctx context.Context) (server.Status, error) {
+func (s *Service) Status(ctx context.Context) (server.Status, error) { return s.statusIn(ctx, nil) }
+
+func (s *Service) statusIn(ctx context.Context, phrases map[string]string) (server.Status, error) {
 	status := server.Status{
 		Version: s.Version, Home: string(s.Home), Vault: s.Vault.Root(), Serving: s.host.serving,
-		Agents: []string{}, ConfigProblems: s.configProblems(),
+		Agents: []string{}, ConfigProblems: s.configProblems(), Phrases: phrases,
 	}
 	if s.host.serving {
 		status.URL = s.host.URL()

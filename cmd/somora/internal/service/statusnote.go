@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/somora/somora/agents/gate"
 	"github.com/somora/somora/cmd/somora/internal/server"
 	"github.com/somora/somora/cmd/somora/internal/statusnote"
 	"github.com/somora/somora/inbox"
@@ -108,7 +108,7 @@ func (s *Service) keepStatusNote() {
 
 func (s *Service) writeStatusNote(records int) error {
 	s.inherit() // before the note forgets it
-	status, err := s.Status(s.life)
+	status, err := s.statusIn(s.life, statusnote.Phrases(s.config().Wiki.Language))
 	if err != nil {
 		return err
 	}
@@ -132,20 +132,29 @@ func (s *Service) spendStatus(status *server.Status) {
 		status.AddProblems("Spend", err.Error())
 		return
 	}
-	limit := fmt.Sprintf("%d tokens", day.Cap)
+	limit := fmt.Sprintf(status.Say("%d tokens"), day.Cap)
 	if day.MoneyCap > 0 {
 		limit = fmt.Sprintf("%.2f", day.MoneyCap)
 	}
 	if day.Calls > 0 {
-		text := fmt.Sprintf("%s: %d calls, %d paid tokens", time.Now().Format("2 Jan"), day.Calls, day.Tokens)
-		if day.Money > 0 {
-			text += fmt.Sprintf(" costing %.2f", day.Money)
-		}
-		s.spent.Store(new(strings.Replace(text, ": 1 calls", ": 1 call", 1)))
+		s.spent.Store(&spending{time.Now(), day})
 	}
-	spent := "nothing today"
+	spent := status.Say("nothing today")
 	if last := s.spent.Load(); last != nil {
-		spent = *last
+		calls := status.Say("1 call")
+		if last.Calls > 1 {
+			calls = fmt.Sprintf(status.Say("%d calls"), last.Calls)
+		}
+		spent = fmt.Sprintf(status.Say("%s: %s, %d paid tokens"), last.on.Format(status.Say("2 Jan")), calls, last.Tokens)
+		if last.Money > 0 {
+			spent += fmt.Sprintf(status.Say(" costing %.2f"), last.Money)
+		}
 	}
-	status.AddRow("Spend", spent+"; the daily cap is "+limit)
+	status.AddRow("Spend", spent+status.Say("; the daily cap is ")+limit)
+}
+
+// spending is that of the latest day with a call.
+type spending struct {
+	on time.Time
+	gate.Day
 }

@@ -54,7 +54,7 @@ func (s *Service) taskStatus(status *server.Status) {
 		}
 	}
 	if count[task.Todo]+count[task.Doing]+count[task.Failed] > 0 {
-		status.AddRow("Tasks", fmt.Sprintf("%d to do, %d under way, %d failed", count[task.Todo], count[task.Doing], count[task.Failed]))
+		status.AddRow("Tasks", fmt.Sprintf(status.Say("%d to do, %d under way, %d failed"), count[task.Todo], count[task.Doing], count[task.Failed]))
 	}
 	for _, m := range mates {
 		if m.State != mate.Shutdown {

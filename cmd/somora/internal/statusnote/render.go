@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/somora/somora/agents"
 	"github.com/somora/somora/cmd/somora/internal/server"
@@ -26,19 +25,27 @@ const (
 	backlog = 500
 
 	privateNote = "a private note"
+	andMore     = "and more; `somora status --json` lists them"
 )
 
+// A view is a status on its way into the note.
+type view struct {
+	*Keeper
+	*server.Status
+}
+
 func (k *Keeper) render(s server.Status, runs []vault.RunInfo) string {
+	v := view{k, &s}
 	var b strings.Builder
 	if b.WriteString("\n"); k.record.Paused {
-		b.WriteString("**Paused.** Nothing runs until you untick the property `paused`.\n\n")
+		b.WriteString(s.Say("**Paused.** Nothing runs until you untick the property `paused`.") + "\n\n")
 	} else {
-		b.WriteString("To stop all work, tick the property `paused`.\n\n")
+		b.WriteString(s.Say("To stop all work, tick the property `paused`.") + "\n\n")
 	}
-	row := func(name, text string) { b.WriteString(item("**"+name+"** "+text) + "\n") }
-	row("Work", fmt.Sprintf("%d running, %d waiting, %d failed", len(s.Inbox.Running), s.Inbox.Queued, len(s.Inbox.Failed)))
-	row("Model", cmp.Or(s.Model, "none; answers quote the best passages"))
-	row("Index", describeIndex(s.Index))
+	row := func(name, text string) { b.WriteString(item("**"+s.Say(name)+"** "+text) + "\n") }
+	row("Work", fmt.Sprintf(s.Say("%d running, %d waiting, %d failed"), len(s.Inbox.Running), s.Inbox.Queued, len(s.Inbox.Failed)))
+	row("Model", cmp.Or(s.Model, s.Say("none; answers quote the best passages")))
+	row("Index", v.describeIndex(s.Index))
 	if s.Watch.Mode == watch.Polling {
 		row("Watcher", "polling: "+s.Watch.Reason)
 	}
@@ -46,36 +53,36 @@ func (k *Keeper) render(s server.Status, runs []vault.RunInfo) string {
 		row(r.Name, r.Text)
 	}
 
-	section(&b, "Problems in the settings", s.ConfigProblems, firstLine)
-	section(&b, "Problems with agents", s.AgentProblems, func(p agents.Problem) string { return firstLine(p.Error()) })
-	section(&b, "Running", s.Inbox.Running, k.describeWork)
-	section(&b, "Waiting", s.Inbox.Waiting, k.describeWork)
-	section(&b, "Failed", s.Inbox.Failed, k.describeWork)
+	section(&b, s.Say("Problems in the settings"), s.Say(andMore), s.ConfigProblems, firstLine)
+	section(&b, s.Say("Problems with agents"), s.Say(andMore), s.AgentProblems, func(p agents.Problem) string { return firstLine(p.Error()) })
+	section(&b, s.Say("Running"), s.Say(andMore), s.Inbox.Running, v.describeWork)
+	section(&b, s.Say("Waiting"), s.Say(andMore), s.Inbox.Waiting, v.describeWork)
+	section(&b, s.Say("Failed"), s.Say(andMore), s.Inbox.Failed, v.describeWork)
 	for _, more := range s.Sections {
-		section(&b, more.Title, more.Lines, k.linkLead)
+		section(&b, s.Say(more.Title), s.Say(andMore), more.Lines, k.linkLead)
 	}
 	notice := func(n inbox.Notice) string { return k.link(n.Path) + ": " + n.Reason } // a line number moves as the user types
-	section(&b, "Ignored", s.Inbox.Ignored, notice)
-	section(&b, "Stray files", s.Inbox.Stray, notice)
+	section(&b, s.Say("Ignored"), s.Say(andMore), s.Inbox.Ignored, notice)
+	section(&b, s.Say("Stray files"), s.Say(andMore), s.Inbox.Stray, notice)
 	var conflicts []string
 	for _, file := range s.Inbox.Conflicts {
 		if _, err := os.Lstat(k.vault.Abs(file)); err == nil {
 			conflicts = append(conflicts, file)
 		}
 	}
-	section(&b, "Conflict copies", conflicts, k.link)
-	section(&b, "Skipped files", s.Index.Skipped, func(f recall.Skipped) string { return k.link(f.Path) + ": " + f.Reason })
+	section(&b, s.Say("Conflict copies"), s.Say(andMore), conflicts, k.link)
+	section(&b, s.Say("Skipped files"), s.Say(andMore), s.Index.Skipped, func(f recall.Skipped) string { return k.link(f.Path) + ": " + f.Reason })
 
 	if len(runs) > 0 {
-		b.WriteString("\n## Recent runs\n\nTick a box to undo that run. Your later edits stay.\n\n")
+		b.WriteString("\n## " + s.Say("Recent runs") + "\n\n" + s.Say("Tick a box to undo that run. Your later edits stay.") + "\n\n")
 	}
 	for _, run := range runs {
-		b.WriteString(k.describeRun(run))
+		b.WriteString(v.describeRun(run))
 	}
 	return b.String() + "\n"
 }
 
-func section[T any](b *strings.Builder, title string, items []T, describe func(T) string) {
+func section[T any](b *strings.Builder, title, more string, items []T, describe func(T) string) {
 	if len(items) == 0 {
 		return
 	}
@@ -84,7 +91,7 @@ func section[T any](b *strings.Builder, title string, items []T, describe func(T
 		b.WriteString(item(describe(one)) + "\n")
 	}
 	if len(items) > linesShown {
-		b.WriteString("- and more; `somora status --json` lists them\n")
+		b.WriteString("- " + more + "\n")
 	}
 }
 
@@ -104,19 +111,17 @@ func firstLine(text string) string {
 	return line
 }
 
-func describeIndex(s recall.Status) string {
+func (v view) describeIndex(s recall.Status) string {
 	switch {
 	case s.Pending > backlog:
-		return "reading the vault"
+		return v.Say("reading the vault")
 	case s.Vectors == recall.VectorsOff:
-		return "keywords only: " + s.Reason
+		return v.Say("keywords only: ") + s.Reason
 	case s.Download != nil || s.Unembedded > backlog:
-		return strings.TrimSuffix("keywords are ready, and search by meaning is being prepared: "+s.Reason, ": ")
+		return strings.TrimSuffix(v.Say("keywords are ready, and search by meaning is being prepared: ")+s.Reason, ": ")
 	}
-	return strings.TrimSuffix("up to date; "+s.Reason, "; ")
+	return strings.TrimSuffix(v.Say("up to date; ")+s.Reason, "; ")
 }
-
-func when(t time.Time) string { return t.Local().Format("2 Jan 15:04") }
 
 func (k *Keeper) isPrivate(file string) bool {
 	var n *note.Note
@@ -146,33 +151,36 @@ func (k *Keeper) linkLead(line string) string {
 	return firstLine(line)
 }
 
-func (k *Keeper) describeWork(w inbox.Work) string {
+func (v view) describeWork(w inbox.Work) string {
 	from := w.Origin
 	if w.Path != "" {
-		from = k.link(w.Path)
+		from = v.link(w.Path)
 	}
-	text, detail := fmt.Sprintf("%s, %s, from %s", when(w.Since), w.Agent, from), w.Error
+	if w.Outbox != "" && from != privateNote { // a failed drop has moved, and this note says where
+		from = v.link(w.Outbox)
+	}
+	text, detail := fmt.Sprintf(v.Say("%s, %s, from %s"), v.When(w.Since), w.Agent, from), w.Error
 	if w.State == inbox.StateHeld {
-		text, detail = text+", until "+when(w.HeldUntil), w.HeldFor
+		text, detail = text+v.Say(", until ")+v.When(w.HeldUntil), w.HeldFor
 	}
 	if detail != "" && (w.Job.Private || from == privateNote) { // an error may quote what was sent
-		detail = "`somora status` says why"
+		detail = v.Say("`somora status` says why")
 	}
 	return strings.TrimSuffix(text+": "+detail, ": ")
 }
 
-func (k *Keeper) describeRun(run vault.RunInfo) string {
+func (v view) describeRun(run vault.RunInfo) string {
 	var files []string
 	for _, file := range run.Paths[:min(len(run.Paths), pathsShown)] {
-		files = append(files, k.link(file))
+		files = append(files, v.link(file))
 	}
 	if more := len(run.Paths) - pathsShown; more > 0 {
-		files = append(files, fmt.Sprintf("and %d more", more))
+		files = append(files, fmt.Sprintf(v.Say("and %d more"), more))
 	}
-	line := item(when(run.Time) + ", " + kind(run.Title) + ": " + strings.Join(files, ", "))
-	asked := k.record.Undos[run.ID]
+	line := item(v.When(run.Time) + ", " + kind(run.Title) + ": " + strings.Join(files, ", "))
+	asked := v.record.Undos[run.ID]
 	if run.Undone {
-		line += " (undone)\n"
+		line += " (" + v.Say("undone") + ")\n"
 	} else {
 		line = fmt.Sprintf("- [ ] %s %%%%run:%s:%d%%%%\n", line[len("- "):], run.ID, asked.Ticks)
 	}
