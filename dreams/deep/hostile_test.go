@@ -26,6 +26,11 @@ var (
 	seed   = flag.Uint64("seed", 1, "of TestHostileModel")
 )
 
+func TestMain(m *testing.M) {
+	_ = flag.Set("test.parallel", "16") // the tests mostly wait for the disk
+	m.Run()
+}
+
 // TestChild is the process that TestHostileModel kills.
 func TestChild(t *testing.T) {
 	if os.Getenv("DEEP_ROOT") == "" {

@@ -3,6 +3,7 @@ package migrate
 import (
 	"bytes"
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -20,6 +21,7 @@ func TestMain(m *testing.M) {
 		dieDuring(order[0], order[1], order[2], must(strconv.Atoi(order[3])))
 		return
 	}
+	check0(flag.Set("test.parallel", "16")) // the tests mostly wait for the disk
 	os.Exit(m.Run())
 }
 
