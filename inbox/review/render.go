@@ -18,20 +18,23 @@ const guard = "\u200b"
 
 // inert makes any text safe for the note. Nothing in the result is a tag.
 func inert(text string) string {
-	part := func(text string) string {
-		for range 2 { // the second time for "%%%"
-			text = strings.ReplaceAll(text, "%%", "%"+guard+"%")
-		}
-		return text
+	return apart(note.Inert(apart(strings.ReplaceAll(text, "<%", "<"+guard+"%"), "%")), "%")
+}
+
+// apart keeps a sign from standing twice in a row.
+func apart(text, sign string) string {
+	for range 2 { // the second time for longer runs
+		text = strings.ReplaceAll(text, sign+sign, sign+guard+sign)
 	}
-	return part(note.Inert(part(strings.ReplaceAll(text, "<%", "<"+guard+"%"))))
+	return text
 }
 
 // oneLine makes any text safe for the middle of a line.
 func oneLine(text string) string {
 	const lead = "a " // so that nothing in text is at the start of a line
-	text = strings.ReplaceAll(strings.Join(strings.Fields(text), " "), "~~", "~"+guard+"~")
+	text = apart(strings.Join(strings.Fields(text), " "), "~")
 	text = strings.Join(strings.Fields(strings.TrimPrefix(inert(lead+text), lead)), " ")
+	text = apart(text, "~") // again, since control characters between them have gone
 	if strings.HasPrefix(text, "@") { // after a box, it would start a request
 		return `\` + text
 	}
