@@ -46,7 +46,7 @@ lint:
 cross:
 	@for target in $(TARGETS); do \
 		echo "compiling for $$target"; \
-		CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} go build -gcflags='all=-N -l -dwarf=false' ./... || exit; \
+		CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} go build -gcflags='all=-N -l -dwarf=false' -o /dev/null ./cmd/somora || exit; \
 	done
 
 -include cmd/somora-bench/bench.mk
