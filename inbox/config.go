@@ -12,7 +12,8 @@ import (
 type Config struct {
 	// SendMark sends a request, as ">>" and "»" always do.
 	SendMark string `yaml:"sendMark"`
-	// Concurrency is the number of sessions that run a turn at once.
+	// Concurrency is the number of sessions that run a turn at once. Four times
+	// as many may work on what the user's requests have handed over.
 	Concurrency int `yaml:"concurrency"`
 	// DropQuietMs is how long a dropped file must stay unchanged.
 	DropQuietMs int `yaml:"dropQuietMs"`

@@ -89,9 +89,22 @@ func lane(agent, session string) string {
 // enqueue hands the runner an accepted job.
 func (b *Inbox) enqueue(job work.Job) {
 	b.changed(job.ID)
-	b.runner.submit(&task{
-		lane:   lane(job.Agent, job.Session),
-		urgent: !job.Background && job.Origin != OriginDrop && job.Origin != OriginQueue,
-		run:    func(t *task) { b.turn(t, job.ID) },
-	})
+	b.runner.submit(&task{lane: lane(job.Agent, job.Session), pace: b.paceOf(job.Order), run: func(t *task) { b.turn(t, job.ID) }})
+}
+
+// paceOf ranks a job. What a patient one hands over is urgent: it stays within
+// the limit, and work that has begun ends before more begins.
+func (b *Inbox) paceOf(job Job) pace {
+	switch {
+	case job.Background, job.Origin == OriginDrop, job.Origin == OriginQueue:
+		return patient
+	case !job.HandedOver():
+		return urgent
+	case job.Root == "" && job.Brief.Kind == work.Ask: // a task, of which there may be thousands
+		return patient
+	}
+	if root, known := b.work.Job(job.Root); known && root.Root == "" && b.paceOf(root.Order) == patient {
+		return urgent
+	}
+	return handed
 }

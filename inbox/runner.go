@@ -7,24 +7,36 @@ import (
 
 // The runner starts tasks: in order within a lane, and for a bounded number of
 // lanes at once. Tasks that someone is waiting for go first, and one place is
-// kept for them alone, so that a flood of others never holds them up.
+// kept for them alone, so that a flood of others never holds them up. What they
+// hand over has places of its own, so it neither waits for them nor they for it.
 type runner struct {
 	limit int
 
 	mu      sync.Mutex
 	lanes   map[string][]*task // the first of each is running or ready
-	urgent  []*task            // ready
-	patient []*task
-	running int
-	slow    int // the running tasks that are not urgent
+	queues  [paces][]*task     // ready
+	running [paces]int
 	closed  bool
 	tasks   sync.WaitGroup
 }
 
+// A pace says which places a task may take.
+type pace int
+
+const (
+	urgent pace = iota
+	patient
+	handed // over, for a request that someone is waiting for
+	paces
+)
+
+// handedPerPlace is how many handed tasks run at once, for each place of the others.
+const handedPerPlace = 4
+
 type task struct {
-	lane   string
-	urgent bool
-	run    func(*task)
+	lane string
+	pace pace
+	run  func(*task)
 
 	runner *runner
 	away   int // how many of its waits have given its place back
@@ -46,37 +58,29 @@ func (r *runner) submit(t *task) {
 	r.dispatch()
 }
 
-func (r *runner) ready(t *task) {
-	if t.urgent {
-		r.urgent = append(r.urgent, t)
-	} else {
-		r.patient = append(r.patient, t)
-	}
-}
+func (r *runner) ready(t *task) { r.queues[t.pace] = append(r.queues[t.pace], t) }
 
 // count takes (1) or frees (-1) the place of a task.
-func (r *runner) count(t *task, n int) {
-	if r.running += n; !t.urgent {
-		r.slow += n
+func (r *runner) count(t *task, n int) { r.running[t.pace] += n }
+
+func (r *runner) hasPlace(p pace) bool {
+	if p == handed {
+		return r.running[handed]/handedPerPlace < r.limit
 	}
+	return r.running[urgent]+r.running[patient] < r.limit && (p == urgent || r.running[patient] < r.limit-1)
 }
 
 func (r *runner) dispatch() {
-	for !r.closed && r.running < r.limit {
-		var t *task
-		switch {
-		case len(r.urgent) > 0:
-			t, r.urgent = r.urgent[0], r.urgent[1:]
-		case len(r.patient) > 0 && r.slow < r.limit-1:
-			t, r.patient = r.patient[0], r.patient[1:]
-		default:
-			return
+	for p := range paces {
+		for !r.closed && len(r.queues[p]) > 0 && r.hasPlace(p) {
+			t := r.queues[p][0]
+			r.queues[p] = r.queues[p][1:]
+			r.count(t, 1)
+			r.tasks.Go(func() {
+				defer r.finish(t)
+				t.run(t)
+			})
 		}
-		r.count(t, 1)
-		r.tasks.Go(func() {
-			defer r.finish(t)
-			t.run(t)
-		})
 	}
 }
 

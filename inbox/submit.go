@@ -173,7 +173,7 @@ func (b *Inbox) Exclusive(ctx context.Context, agent, session string, do func(co
 	defer Yield(ctx)()
 	mine, done := make(chan *task), make(chan struct{})
 	defer close(done)
-	b.runner.submit(&task{lane: lane(name, cmp.Or(session, MainSession)), urgent: true, run: func(t *task) {
+	b.runner.submit(&task{lane: lane(name, cmp.Or(session, MainSession)), pace: urgent, run: func(t *task) {
 		select {
 		case mine <- t:
 			<-done
