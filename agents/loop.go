@@ -91,8 +91,7 @@ func (l *loop) begin(ctx context.Context) (err error) {
 			asked, l.past = l.past[n-1][0], l.past[:n-1] // it goes on as it was recorded
 		}
 	}
-	l.equip(ctx)
-	l.system = l.blocks(ctx)
+	l.system = l.equip(ctx)
 	prefix := l.prefix(l.system)
 	room := l.room(prefix)
 	if room < 0 {

@@ -73,12 +73,12 @@ func (t *Team) Preview(ctx context.Context, agent, ref string) (Preview, error) 
 	}
 	if u.model.ID == "" {
 		u.tools = u.offer(ctx)
+		p.Blocks = u.blocks(ctx)
 	} else {
-		u.equip(ctx)
+		p.Blocks = u.equip(ctx)
 		p.Model, p.Local, p.Window = u.model.String(), u.model.Local, u.model.ContextWindow
 		p.Thinking, p.Sampling = u.thinking, u.sampling.Over(u.model.Sampling)
 	}
-	p.Blocks = u.blocks(ctx)
 	prefix := u.prefix(p.Blocks)
 	p.System, p.ToolTokens = prefix.System, engine.Request{Tools: prefix.Tools}.Tokens()
 	p.Tokens, p.CompactAt = u.size(prefix, u.replay(u.share(u.room(prefix)))), int(u.config.Compaction.TriggerRatio*float64(u.budget()))

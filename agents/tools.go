@@ -1,7 +1,6 @@
 package agents
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -33,30 +32,67 @@ func (u *turn) offer(ctx context.Context) []tool.Tool {
 	return tool.Offer(ctx, u.Turn, sources...)
 }
 
-// equip gives the turn its tools. They may take two fifths of the request; in a
-// small window, those for the vault and for files are the ones that stay.
-func (u *turn) equip(ctx context.Context) {
-	u.tools = u.offer(ctx)
-	for _, t := range u.tools {
+// equip gives the turn its tools, and returns the system prompt that goes with
+// them. They may take two fifths of the request, and give way further until a
+// fifth is left for recall and the conversation. They do so in large steps, so
+// that a session's prompt stays the same from turn to turn.
+func (u *turn) equip(ctx context.Context) (system []Block) {
+	all := u.offer(ctx)
+	for _, t := range all {
 		u.Offered = append(u.Offered, t.Name)
 	}
-	rank := func(t tool.Tool) int {
-		first := []string{"plan_write", "submit_plan", "memory_search", "memory_get", "memory_write", "file_read", "exec", "note_", "file_", "memory_", "web_", "skill", "agent_ask", "spawn_"}
-		at := slices.IndexFunc(first, func(start string) bool { return strings.HasPrefix(t.Name, start) })
-		return cmp.Or(at+1, len(first)+1)
-	}
-	room := u.budget() * 2 / 5
-	for _, t := range slices.SortedStableFunc(slices.Values(u.tools), func(a, b tool.Tool) int { return rank(a) - rank(b) }) {
-		if size := (engine.Request{Tools: []engine.Tool{describeTool(t)}}).Tokens(); size <= room {
-			room -= size
-		} else {
-			u.LeftOut = append(u.LeftOut, t.Name)
+	for _, tenths := range []int{4, 2, 1, 0} {
+		u.tools, u.LeftOut = fitTools(all, u.budget()*tenths/10)
+		if system = u.blocks(ctx); u.room(u.prefix(system)) >= min(u.budget()/5, maxRecallTokens) {
+			break
 		}
 	}
-	u.tools = slices.DeleteFunc(u.tools, func(t tool.Tool) bool { return slices.Contains(u.LeftOut, t.Name) })
 	if len(u.LeftOut) > 0 && len(u.past) == 0 {
 		u.publish(event.Event{Type: event.Status, Text: "The model's contextWindow has no room for these tools: " + strings.Join(u.LeftOut, ", ")})
 	}
+	return system
+}
+
+// fitTools keeps the tools that fit in some tokens, first those for the vault and
+// for files. The lesser ones stay or go by family, such as task_*, since one of
+// them is of no use without the others.
+func fitTools(all []tool.Tool, room int) (kept []tool.Tool, leftOut []string) {
+	first := []string{
+		"plan_write", "submit_plan", "memory_search", "memory_get", "memory_write", "file_read", "exec", "note_", "file_", "web_", "skill",
+		"agent_ask", "spawn_", "memory_", "mcp__",
+	}
+	type family struct {
+		rank  int
+		name  string
+		tools []engine.Tool
+	}
+	var families []family
+	for _, t := range all { // which are sorted by name
+		f := family{rank: slices.IndexFunc(first, func(start string) bool { return strings.HasPrefix(t.Name, start) }), name: t.Name}
+		if f.rank < 0 {
+			f.rank = len(first)
+			f.name, _, _ = strings.Cut(t.Name, "_")
+		}
+		if len(families) == 0 || families[len(families)-1].name != f.name {
+			families = append(families, f)
+		}
+		last := &families[len(families)-1]
+		last.tools = append(last.tools, describeTool(t))
+	}
+	slices.SortStableFunc(families, func(a, b family) int { return a.rank - b.rank })
+	for _, f := range families {
+		if size := (engine.Request{Tools: f.tools}).Tokens(); size <= room {
+			room -= size
+			continue
+		}
+		if f.rank < len(first)-1 {
+			room = 0 // or a small tool would stay in place of the one that it serves
+		}
+		for _, t := range f.tools {
+			leftOut = append(leftOut, t.Name)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(all), func(t tool.Tool) bool { return slices.Contains(leftOut, t.Name) }), leftOut
 }
 
 func describeTool(t tool.Tool) engine.Tool {

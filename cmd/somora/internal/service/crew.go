@@ -22,6 +22,7 @@ func (s *Service) openCrew() error {
 		if _, err := s.Crew.Chart.Load(); err != nil && s.Vault.Check() == nil {
 			status.AddProblems("Team", err.Error())
 		}
+		status.AddSection("Small models", s.Team.Cramped(s.life)...)
 	})
 	return nil
 }

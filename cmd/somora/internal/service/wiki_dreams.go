@@ -1,8 +1,11 @@
 package service
 
 import (
+	"context"
 	"time"
 
+	"github.com/somora/somora/agents"
+	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/dreams/deep"
 	"github.com/somora/somora/dreams/lucid"
 )
@@ -20,5 +23,18 @@ func (s *Service) openWikiDreams() error {
 	s.Dreams.Add(lucid.Phase(options))
 	s.Loop = lucid.NewLoop(options, time.Now)
 	s.Team.Extend(s.Loop.Extension())
+	s.Team.Extend(agents.Extension{Prepare: s.spareWikiTools})
+	return nil
+}
+
+// spareWikiTools keeps back the tools that need pages. The first page changes
+// the prompt anyway, by its overview.
+func (s *Service) spareWikiTools(_ context.Context, scene *agents.Scene) error {
+	if holder, _ := s.Loop.Holder(); holder != nil {
+		return nil
+	}
+	if snapshot, err := s.Wiki.Snapshot(); err == nil && len(snapshot.Pages) == 0 {
+		scene.Turn.Tools = tool.Filter{Deny: []string{"wiki_migrate", "dream_review"}, Within: new(scene.Turn.Tools)}
+	}
 	return nil
 }
