@@ -68,13 +68,14 @@ func phaseOf(s *agents.Scene) string {
 	return Plan
 }
 
-// settlePhase records that the user has opened a session, or said go.
+// settlePhase records that a session plans, so that no wake finds it building, or
+// that the user has said go.
 func settlePhase(s *agents.Scene) error {
 	phase := phaseOf(s)
 	if slices.Contains([]string{"go", "/go"}, strings.ToLower(strings.Trim(s.Turn.Words, ".! \t\r\n"))) {
 		phase = Build
 	}
-	if s.Turn.Words == "" || phase == session.Value[string](s.Meta, keyPhase) {
+	if s.Dry || s.Turn.Words == "" && phase == Build || phase == session.Value[string](s.Meta, keyPhase) {
 		return nil
 	}
 	s.Meta[keyPhase] = []byte(strconv.Quote(phase))

@@ -168,7 +168,7 @@ func (v *view) place(abs string) (place, error) {
 	case holds(v.work, abs):
 		return place{area: inWorkspace, abs: abs, root: v.work}, nil
 	default:
-		return p, cmp.Or(v.workErr, fmt.Errorf("the path, or a link in it, leads out of the vault and the workspace (%s)", v.work))
+		return p, cmp.Or(v.workErr, fmt.Errorf("the path, or a link in it, leads out of the vault and the workspace (%s); work in there, or tell the user, who can choose another folder", v.work))
 	}
 	if class := store.Classify(p.rel); class.Zone == vault.Hidden || class.Excluded {
 		return p, errors.New("this part of the vault is hidden or excluded, so tools leave it alone")
