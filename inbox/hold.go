@@ -66,25 +66,56 @@ func (h *holds) era() int {
 
 // hold puts a started job back in the queue.
 func (b *Inbox) hold(f *flight, until time.Time, reason error, era int) {
-	why := shorten(reason.Error(), 500)
 	recorded := b.insist(f.id, func(j *work.Job) {
-		j.State, j.Attended, j.HeldUntil = work.Accepted, false, until.UnixMilli()
-		j.Holds = append(slices.Clone(j.Holds[max(0, len(j.Holds)+1-keptHolds):]), work.Hold{Until: clock(until), Reason: why})
+		j.State, j.Attended = work.Accepted, false
+		markHeld(j, until, reason)
 	})
 	if !recorded || stopped(f.ctx) && b.Dequeue(f.id) {
 		return
 	}
-	b.changed(f.id)
-	select {
-	case f.held <- &Held{ID: f.id, Until: until, Reason: reason}:
-	default:
-	}
+	b.tellHeld(f, until, reason)
 	b.holds.mu.Lock()
 	if b.holds.until[f.id] = until.Round(0); era != b.holds.resumes {
 		b.holds.until[f.id] = time.Time{}
 	}
 	b.holds.mu.Unlock()
 	b.release(false)
+}
+
+func markHeld(j *work.Job, until time.Time, reason error) {
+	hold := work.Hold{Until: clock(until), Reason: shorten(reason.Error(), 500)}
+	j.HeldUntil, j.Holds = until.UnixMilli(), append(slices.Clone(j.Holds[max(0, len(j.Holds)+1-keptHolds):]), hold)
+}
+
+func (b *Inbox) tellHeld(f *flight, until time.Time, reason error) {
+	b.changed(f.id)
+	select {
+	case f.held <- &Held{ID: f.id, Until: until, Reason: reason}:
+	default:
+	}
+}
+
+// HeldUp tells the asker of a lingering job that it waits for one that is held.
+// With the zero job, it takes that back.
+func (b *Inbox) HeldUp(id string, by work.Job) error {
+	f := b.flying(id)
+	if job, _ := b.work.Job(id); f == nil || !job.Lingering() || job.HeldUntil == by.HeldUntil {
+		return nil
+	}
+	if by.HeldUntil == 0 {
+		defer b.changed(id)
+		return b.work.Update(func(j *work.Job) { j.HeldUntil = 0 }, id)
+	}
+	until, reason := time.UnixMilli(by.HeldUntil), fmt.Errorf("%s cannot go on, because %s", by.Agent, by.LastHold().Reason)
+	err := b.work.Update(func(j *work.Job) {
+		if j.Lingering() {
+			markHeld(j, until, reason)
+		}
+	}, id)
+	if err == nil {
+		b.tellHeld(f, until, reason)
+	}
+	return err
 }
 
 // Resume tries all held work again now. Call it when the settings have changed.

@@ -27,6 +27,8 @@ import (
 const (
 	retryAfter = time.Minute
 	keepGone   = 90 * 24 * time.Hour
+	// missingAfter is how long a note may be away while it is saved, moved or synced.
+	missingAfter = 5 * time.Second
 	// materialBytes of the tasks that one depends on are shown with it.
 	materialBytes = 8000
 )
@@ -54,7 +56,14 @@ func (l *List) advance(ctx context.Context) (wait time.Duration) {
 	}
 	try(l.writeView(b))
 	for _, r := range b.missing {
-		try(l.miss(r))
+		try(l.miss(&r))
+		if job, known := l.opts.Inbox.Record(r.job()); known && r.Outcome == Doing && (l.opts.Serving || l.mine[r.ID]) {
+			if left := missingAfter - time.Since(time.UnixMilli(r.Gone)); left > 0 {
+				soon(left)
+			} else if _, settled := l.opts.Crew.Settled(job); !settled {
+				l.opts.Inbox.Cancel(job.ID)
+			}
+		}
 	}
 	for _, e := range b.entries {
 		if l.acts(e) && e.rec.ID != "" {
@@ -88,10 +97,10 @@ func (l *List) writeView(b *board) error {
 }
 
 // miss keeps the record of a deleted note for as long as a sync may bring it back.
-func (l *List) miss(r record) error {
+func (l *List) miss(r *record) error {
 	if r.Gone == 0 {
 		r.Gone = time.Now().UnixMilli()
-		return l.book.Put(r.ID, r)
+		return l.book.Put(r.ID, *r)
 	}
 	if time.Since(time.UnixMilli(r.Gone)) > keepGone {
 		return l.book.Delete(r.ID)
@@ -129,20 +138,26 @@ func (l *List) conclude(e *entry) bool {
 		return false
 	}
 	job, known := l.opts.Inbox.Record(e.rec.job())
+	result, settled := l.opts.Crew.Settled(job)
+	if settled {
+		job, known = l.opts.Inbox.Record(job.ID) // it may have ended only just now
+	}
+	answer := strings.Join(append([]string{job.Answer}, result.FollowUps...), "\n\n")
 	switch {
 	case !known:
 		e.end(Failed, "somora stopped as this task began.")
-	case !job.Finished():
+	case !settled:
 		return false
 	case job.Stopped:
 		e.end(Cancelled, "It was stopped.")
 	case job.Error != "":
 		e.end(Failed, job.Error)
 	case job.Report.Forced != "":
-		e.end(Failed, job.Answer)
+		e.end(Failed, answer)
 	default:
-		e.end(Done, job.Answer)
+		e.end(Done, answer)
 	}
+	e.rec.From = join(e.rec.From, team.Caller{Private: result.Private, Untrusted: result.Untrusted})
 	for _, part := range l.opts.Inbox.Records(func(j *work.Job) bool { return known && (j.ID == job.ID || j.Root == job.ID) }) {
 		e.rec.From = join(e.rec.From, team.Caller{Private: part.Report.Private, Untrusted: part.Report.Untrusted})
 	}
@@ -153,7 +168,9 @@ func (e *entry) end(outcome, result string) {
 	if outcome == Failed {
 		result += "\n\nSet the status to todo to try again."
 	}
-	e.rec.Outcome, e.rec.Result, e.rec.Run = outcome, note.Inert(result), vault.NewRun("Result in "+e.Path)
+	if e.rec.Outcome, e.rec.Result = outcome, note.Inert(result); e.rec.Run.ID == "" {
+		e.rec.Run = vault.NewRun("Result in " + e.Path)
+	}
 }
 
 // show writes what the home knows into a note that is behind.
@@ -192,7 +209,8 @@ func (l *List) start(ctx context.Context, b *board, e *entry, owner string) erro
 	material, marks := b.material(e)
 	from := join(e.from(), marks)
 	e.rec.From, e.rec.From.Job, e.rec.Digest = from, "", e.digest
-	e.rec.Attempts, e.rec.Owner, e.rec.Outcome, e.rec.Result, e.rec.Run = max(e.rec.Attempts, e.attempts)+1, owner, Doing, "", vault.Run{}
+	setter, _ := l.opts.Inbox.Record(from.Job) // whose undo takes the task back with its result
+	e.rec.Attempts, e.rec.Owner, e.rec.Outcome, e.rec.Result, e.rec.Run = max(e.rec.Attempts, e.attempts)+1, owner, Doing, "", setter.Run
 	if err := l.save(e); err != nil {
 		return err
 	}

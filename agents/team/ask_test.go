@@ -1,8 +1,11 @@
 package team
 
 import (
+	"context"
+	"errors"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/somora/somora/agents/session"
 	"github.com/somora/somora/inbox"
@@ -270,4 +273,52 @@ func TestAWakeOutlastsARestart(t *testing.T) {
 	f.start()
 	f.closed(root)
 	f.count(work.Wake, 1)
+}
+
+func TestEightDelegationsRunAtOnceAndHoldUpNoRequest(t *testing.T) {
+	f := newFixture(t)
+	var asks []move
+	for i := range 8 {
+		asks = append(asks, call("agent_ask", args{"agent": "bo", "message": "part", "session": "s" + string(rune('a'+i)), "create_session": true}))
+	}
+	f.on("start", together(asks...), say("Done."))
+	f.on("part", stall)
+	f.chat()
+	f.until("all eight are under way", func() bool { return len(f.server.Requests()) == 9 })
+	f.has(f.answer(inbox.Job{Agent: "cy", Text: "meanwhile"}), "OK")
+}
+
+func TestARequestSaysThatItsWorkIsHeld(t *testing.T) {
+	f := newFixture(t, func(f *fixture) {
+		f.spend.DailyTokens = new(50_000)
+		f.write("agents/ann/agent.yaml", "model: own")
+	})
+	f.on("spend", costly(60_000, say("Spent.")))
+	f.on("start", ask("bo", "job"), say("Later."))
+	f.answer(inbox.Job{Agent: "cy", Text: "spend"})
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	_, err := f.inbox.Ask(ctx, typed("start"))
+	if _, held := errors.AsType[*inbox.Held](err); !held || !f.job("start").Lingering() {
+		t.Fatalf("got %v for %+v", err, f.job("start"))
+	}
+	f.has(f.job("start").LastHold().Reason, "bo cannot go on", "daily cap")
+}
+
+func TestDelegationFromAnEngineWithItsOwnLoop(t *testing.T) {
+	f := newFixture(t, func(f *fixture) { f.write("agents/ann/agent.yaml", "model: cli") })
+	f.on("[agent answer]", say("Woken."))
+	f.on("start", func(req request) reply {
+		if last := req.Last(); last.Role == "tool" && strings.Contains(last.Content, "ASKED") {
+			return call("agent_ask", args{"agent": "cy", "message": "dig", "wait": false})(req)
+		} else if last.Role == "tool" {
+			return reply{Text: "Heard."}
+		}
+		return ask("bo", "job")(req)
+	})
+	f.on("job", say("ASKED"))
+	f.on("dig", say("DUG"))
+	f.has(f.run("start"), "Heard.", "Woken.")
+	f.has(f.heard("[agent answer]").Body, "bridge", "DUG")
+	f.count(work.Ask, 2)
 }

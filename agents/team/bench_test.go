@@ -8,7 +8,7 @@ import (
 
 // BenchmarkEightDelegations gives each of eight sub-agents a model that takes a second.
 func BenchmarkEightDelegations(b *testing.B) {
-	f := newFixture(b, func(f *fixture) { f.options.Config.Limits.PerAgent, f.concurrency = 8, 8 })
+	f := newFixture(b, func(f *fixture) { f.options.Config.Limits.PerAgent = 8 })
 	f.on("start", batch(8, "part", true), say("Done."))
 	f.on("part", func(request) reply { time.Sleep(time.Second); return reply{Text: "x"} })
 	for b.Loop() {

@@ -26,6 +26,11 @@ import (
 	"github.com/somora/somora/vault"
 )
 
+func TestMain(m *testing.M) {
+	enginetest.Main()
+	os.Exit(m.Run())
+}
+
 type (
 	request = enginetest.Request
 	reply   = enginetest.Reply
@@ -41,10 +46,10 @@ type fixture struct {
 	*Crew
 	server *enginetest.Server
 
-	turns       agents.TurnConfig
-	options     Options
-	concurrency int
-	stop        func()
+	turns   agents.TurnConfig
+	options Options
+	spend   gate.Spend
+	stop    func()
 
 	mu      sync.Mutex
 	cues    []string
@@ -57,7 +62,7 @@ func newFixture(t testing.TB, configure ...func(*fixture)) *fixture {
 		test.Parallel()
 	}
 	v, err := vault.Open(vault.Config{Root: t.TempDir(), Home: t.TempDir(), AgentsDir: "agents", WikiDir: "somora"})
-	f := &fixture{TB: t, options: Options{Vault: v, Serving: true}, scripts: map[string][]move{}, latches: map[string]chan struct{}{}, concurrency: 4}
+	f := &fixture{TB: t, options: Options{Vault: v, Serving: true}, scripts: map[string][]move{}, latches: map[string]chan struct{}{}}
 	f.must(err)
 	t.Cleanup(v.Close)
 	f.server = enginetest.Func(f.play)
@@ -93,11 +98,13 @@ func (f *fixture) start() {
 	risky.Risk = func(*tool.Turn, json.RawMessage) string { return "take a risk" }
 	shell.Offered = func(u *tool.Turn) bool { return f.options.Ceiling.Shell.Allows(u.Agent) }
 	o := f.options
-	var err error
+	program, err := f.server.Program(f.TempDir(), "claude")
+	f.must(err)
 	o.Team, err = agents.New(agents.Options{
 		Vault: o.Vault, Recall: f, Turns: f.turns, Ceiling: o.Ceiling,
-		Config: agents.Config{DefaultModel: "big", Providers: map[string]agents.Provider{
+		Config: agents.Config{DefaultModel: "big", Spend: f.spend, Providers: map[string]agents.Provider{
 			"far":  {Engine: gate.OpenAICompatible, BaseURL: f.server.URL, Models: models("big", "small", "down")},
+			"cli":  {Engine: gate.ClaudeCLI, Command: program, Models: models("cli")},
 			"near": {Engine: gate.OpenAICompatible, BaseURL: f.server.URL, Models: models("own"), Local: true},
 		}},
 		Tools: []tool.Source{tool.List{
@@ -106,9 +113,7 @@ func (f *fixture) start() {
 		}},
 	})
 	f.must(err)
-	config := inbox.DefaultConfig()
-	config.Concurrency = f.concurrency
-	o.Inbox, err = inbox.Open(o.Vault, config, o.Team, slog.New(slog.DiscardHandler))
+	o.Inbox, err = inbox.Open(o.Vault, inbox.DefaultConfig(), o.Team, slog.New(slog.DiscardHandler))
 	f.must(err)
 	f.Crew = New(o)
 	ctx, cancel := context.WithCancel(context.Background())

@@ -81,7 +81,7 @@ func (c *Crew) keep(root string) (next time.Time, err error) {
 		}
 	}
 	if !t.settled(t.root) {
-		return next, err
+		return next, errors.Join(err, c.inbox.HeldUp(root, t.obstacle()))
 	}
 	if t.root.Lingering() {
 		answer := c.whole(t)
@@ -99,6 +99,22 @@ func (c *Crew) keep(root string) (next time.Time, err error) {
 	}
 	delete(c.kept, root)
 	return time.Time{}, nil
+}
+
+// obstacle returns the held job that is due first, if nothing else in the tree can go on.
+func (t tree) obstacle() (first work.Job) {
+	for _, job := range t.jobs {
+		switch {
+		case t.owesWake(job) || job.HandedOver() && t.settled(job) && t.owesFollowUp(job):
+			return work.Job{}
+		case job.Finished() || job.Lingering():
+		case job.HeldUntil == 0:
+			return work.Job{}
+		case first.ID == "" || job.HeldUntil < first.HeldUntil:
+			first = job
+		}
+	}
+	return first
 }
 
 // pay queues the word that a job's asker is owed, or returns when to.

@@ -90,7 +90,7 @@ func failure(job work.Job) string {
 	case job.CutOff:
 		return "it was cut off by a restart before an answer came, and is not run again"
 	case job.Stopped && job.Dropped:
-		return "it was taken back"
+		return strings.TrimSuffix("it was taken back: "+job.Why, ": ")
 	case job.Stopped && job.Report.Began == 0:
 		return "it was removed from the queue by the user before it started"
 	case job.Stopped:
@@ -162,7 +162,9 @@ func (t tree) result(job work.Job) Result {
 		answer = &r.Text
 	}
 	said := t.afterword(job)
-	r.FollowUps = slices.Clone(said.texts)
+	if job.Parent != "" { // the answer of a root is whole
+		r.FollowUps = slices.Clone(said.texts)
+	}
 	said.add(job.Answer, job)
 	*answer, r.Error, r.Private, r.Untrusted = job.Answer, failure(job), said.private, said.untrusted
 	if job.Stopped && !job.Dropped {
@@ -178,6 +180,18 @@ func (t tree) result(job work.Job) Result {
 	r.Model, r.Thinking, r.Substitution, r.Ms = report.Model, report.Thinking, substitution(job), max(0, report.Ended-job.Asked)
 	r.Usage, r.ToolCalls, r.Rounds, r.Files = Usage{report.In, report.Out}, report.Called, report.Rounds, report.Files
 	return r
+}
+
+// Settled returns the result of work that was handed over, once all that it has
+// started in turn has ended and been reported. It tells the asker nothing.
+func (c *Crew) Settled(job work.Job) (_ Result, ok bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	t := c.tree(rootOf(job.Order))
+	if job = t.byID[job.ID]; !job.HandedOver() || !job.Finished() || job.Parent != "" && job.Error == "" && !t.settled(job) {
+		return Result{}, false
+	}
+	return t.result(job), true
 }
 
 const withheld = "It draws on private notes, which your model may not see. Tell the user that they can read it in the trace."

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/somora/somora/agents/internal/clip"
 	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/inbox"
 	"github.com/somora/somora/inbox/work"
@@ -158,8 +159,12 @@ type cancelInput struct {
 }
 
 func (c *Crew) subCancel(_ context.Context, u *tool.Turn, in cancelInput) (tool.Result, error) {
-	if job, _ := c.own(u, in.ID); kindOf(job) == work.Ask {
+	job, _ := c.own(u, in.ID)
+	if kindOf(job) == work.Ask {
 		return tool.Result{}, errors.New("this is a message to a colleague; take it back with agent_ask_cancel")
+	}
+	if job.ID != "" && !u.Private() { // the work's own marks say who may read its record
+		c.inbox.Stage(func(j *work.Job) { j.Why = clip.Line(in.Reason, openingBytes) }, job.ID)
 	}
 	open, err := c.Cancel(u, in.ID)
 	if err != nil {

@@ -57,10 +57,10 @@ func TestStatusListAndCancel(t *testing.T) {
 	f := newFixture(t)
 	id := args{"task_id": "$"}
 	f.on("start", background("outer"), f.when(f.begun("inner"), together(call("subagent_status", id), use("subagent_list"))),
-		call("subagent_cancel", id), call("subagent_result", args{"task_id": "$", "wait_until_done": true}), echo)
+		call("subagent_cancel", args{"task_id": "$", "reason": "no need"}), call("subagent_result", args{"task_id": "$", "wait_until_done": true}), echo)
 	f.on("outer", sub("inner"), echo)
 	f.on("inner", stall)
-	f.has(f.run("start"), `"state":"cancelled"`, "taken back")
+	f.has(f.run("start"), `"state":"cancelled"`, "taken back: no need")
 	requests := f.server.Requests()
 	f.has(requests[len(requests)-1].Body, `\"state\":\"running\"`, `{\"tasks\":[{`, `{\"cancelled\":true}`)
 	if f.count(work.Wake, 0); !f.job("inner").Stopped {
@@ -109,7 +109,7 @@ func TestDepthIsCapped(t *testing.T) {
 }
 
 func TestConcurrencyIsCapped(t *testing.T) {
-	f := newFixture(t, func(f *fixture) { f.options.Config.Limits.Total, f.concurrency = 6, 16 })
+	f := newFixture(t, func(f *fixture) { f.options.Config.Limits.Total = 6 })
 	f.on("[subagent", say("OK"))
 	f.on("idle", stall)
 	f.on("many", batch(5, "idle", false), echo)

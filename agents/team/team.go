@@ -125,6 +125,8 @@ func (c *Crew) prepare(_ context.Context, s *agents.Scene) error {
 	if job.Dropped {
 		return inbox.ErrStopped
 	}
+	// A wake's words are somora's own, and would recall passages at random.
+	s.NoRecall = s.NoRecall || job.Brief != nil && job.Origin == inbox.OriginWake
 	t := &turn{scene: s, owner: job, shared: job.Brief != nil}
 	c.mu.Lock()
 	defer c.mu.Unlock()

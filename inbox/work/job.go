@@ -18,8 +18,9 @@ type Job struct {
 	Asked int64 `json:"asked"`
 	TS    int64 `json:"ts"` // the last change
 
-	// HeldUntil is when an accepted job is tried again. Holds are its latest,
-	// any of which its note may still show.
+	// HeldUntil is when an accepted job is tried again, or the work that a
+	// lingering one waits for. Holds are its latest, any of which its note may
+	// still show.
 	HeldUntil int64  `json:"heldUntil,omitempty"`
 	Holds     []Hold `json:"holds,omitempty"`
 
@@ -35,6 +36,8 @@ type Job struct {
 	// Told says that its asker has had its result, and Dropped that it wants none.
 	Told    bool `json:"told,omitempty"`
 	Dropped bool `json:"dropped,omitempty"`
+	// Why is the reason that its asker has given for dropping it.
+	Why string `json:"why,omitempty"`
 	// Closed says that nothing more is owed for the work that it handed over.
 	Closed bool `json:"closed,omitempty"`
 
