@@ -100,10 +100,15 @@ func (s *search) spellings(w lang.Word, languages lang.Set) (all []spelling) {
 // withCompounds lets "Rechnung" find "Heizungsrechnung" and "Rechnungsnummer",
 // and these find "Rechnung". The vault's own words serve as the dictionary.
 func (s *search) withCompounds(terms []term) []term {
+	const atHome = 3 // passages
 	var compounding lang.Set
+	main, theirs := s.fallback, 0
 	for l := range s.languages().All {
 		if l.Compounds() {
-			compounding |= l.Set()
+			compounding, theirs = compounding|l.Set(), theirs+s.tables.terms[l]
+		}
+		if s.tables.terms[l] > s.tables.terms[main] {
+			main = l
 		}
 	}
 	if compounding == 0 {
@@ -112,6 +117,11 @@ func (s *search) withCompounds(terms []term) []term {
 	text, endings := s.view.Field(fieldText), s.view.Field(fieldEnding)
 	for i := range len(terms) {
 		w := terms[i].word
+		// A word that is at home in the vault's main language is not worth taking
+		// apart for the sake of a few passages in another.
+		if 50*theirs < s.tables.terms[main] && text.Count(main.Stem(w)) >= atHome {
+			continue
+		}
 		if in := compounding & s.meaningfulIn(w); w.Kind == lang.Whole {
 			for _, first := range s.spellings(w, in) {
 				terms[i].spellings = appendRelatives(terms[i].spellings, text, first)

@@ -121,7 +121,7 @@ func overlap(a, b *passage) int {
 	return 0
 }
 
-// names reports whether a passage has half the words of a title: "Anna" for "Anna Klein".
+// names reports whether a passage has half the words of a title: "pump" for "Heat pump".
 func names(p *passage, title *facts.Text) bool {
 	return len(title.Words) > 0 && 2*p.facts().Shared(title) >= len(title.Words)
 }

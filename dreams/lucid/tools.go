@@ -33,7 +33,7 @@ func (l *Loop) makeTools() []tool.Tool {
 
 // Common holds what every wiki tool takes.
 type Common struct {
-	WikiPath   string `json:"wikiPath" jsonschema:"such as people/anna"`
+	WikiPath   string `json:"wikiPath" jsonschema:"such as places/allotment"`
 	FindingID  string `json:"finding_id,omitempty" jsonschema:"the finding that this settles"`
 	LogSummary string `json:"logSummary,omitempty"`
 }

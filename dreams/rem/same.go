@@ -34,7 +34,7 @@ func gist(text string) (words []string) {
 }
 
 // says tells whether one piece of the passage is the fact, word for word. A piece
-// with no subject is about its note: "Lives in Porto" on Anna's page is about Anna.
+// with no subject is about its note: "Lives in Porto" on a person's page is about them.
 func (p passage) says(fact string, pieces func(string) []string) bool {
 	want := gist(fact)
 	subjects := [][]string{nil, gist(p.title), gist(strings.TrimSuffix(path.Base(p.path), ".md"))}
