@@ -40,6 +40,7 @@ func Phrases(language string) map[string]string {
 		"Dreams":                           "Träume",
 		"Dreams that did not finish":       "Abgebrochene Träume",
 		"Teammates":                        "Teammitglieder",
+		"Small models":                     "Kleine Modelle",
 		"Unread messages":                  "Ungelesene Nachrichten",
 		"Tasks that cannot start":          "Aufgaben, die nicht beginnen können",
 		"MCP servers":                      "MCP-Server",
