@@ -10,6 +10,7 @@ import (
 	"github.com/somora/somora/agents"
 	"github.com/somora/somora/agents/persona"
 	"github.com/somora/somora/agents/tool"
+	"github.com/somora/somora/inbox"
 	"github.com/somora/somora/inbox/work"
 )
 
@@ -105,6 +106,10 @@ func rightsOf(job work.Job) (rights Rights, err error) {
 func (c *Crew) narrow(t *turn) (err error) {
 	s, brief := t.scene, t.owner.Brief
 	if !t.owner.HandedOver() {
+		// A wake can outlive the record of the turn that caused it, and with it that turn's rights.
+		if t.owner.Origin == inbox.OriginWake && t.owner.Parent != "" {
+			s.Turn.Tools = within(s.Turn.Tools, tool.Filter{Only: [][]string{{}}})
+		}
 		return nil
 	}
 	if t.rights, err = rightsOf(t.owner); err != nil {

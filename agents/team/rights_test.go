@@ -178,3 +178,10 @@ func TestSpendIsPartOfTheBudget(t *testing.T) {
 		})
 	}
 }
+
+func TestAWakeWhoseCauseIsForgottenHasNoTools(t *testing.T) {
+	f := newFixture(t)
+	f.on("job", listTools)
+	f.has(f.run("job"), "write")
+	f.lacks(f.answer(inbox.Job{Agent: "ann", Session: "other", Text: "job", Origin: inbox.OriginWake, Parent: "pruned"}), "write")
+}
