@@ -37,7 +37,7 @@ func TestMovesKeepTheLinkGraph(t *testing.T) {
 				near, _ := filepath.Rel(path.Dir(from), to)
 				for _, target := range []string{to, "/" + to, path.Base(to), "./" + filepath.ToSlash(near), strings.TrimPrefix(to, "w/")} {
 					bare := strings.TrimSuffix(target, ".md")
-					src.WriteString(fmt.Sprintf("[[%s#H|l]] ![[%s]] [l](%s#H)\n", bare, strings.ToUpper(target), strings.ReplaceAll(url.PathEscape(target), "%2F", "/")))
+					fmt.Fprintf(&src, "[[%s#H|l]] ![[%s]] [l](%s#H)\n", bare, strings.ToUpper(target), strings.ReplaceAll(url.PathEscape(target), "%2F", "/"))
 				}
 			}
 			got := links.Apply([]byte(src.String()), w.Edits([]byte(src.String()), links.Refs(from, []byte(src.String())), from, after[i]))
