@@ -89,7 +89,7 @@ type turn struct {
 	report work.Report
 	// refused is the budget's reason, if it has kept the turn from handing work over.
 	refused error
-	shared  bool // it is part of a tree, so its report goes on record
+	shared  bool // it is part of a tree, so its report goes on record at each step
 }
 
 // New joins a team and its inbox, before either runs a job. Call [Crew.Run] next.
@@ -149,14 +149,14 @@ func (c *Crew) done(s *agents.Scene, out *agents.Outcome) {
 	defer c.mu.Unlock()
 	t := c.turns[s.Job.ID]
 	delete(c.turns, s.Job.ID)
-	if s.Job.Brief == nil && (t == nil || !t.shared) {
+	if s.Job.Brief == nil && t == nil {
 		return
 	}
 	if t != nil && t.refused != nil && s.Report.Forced == "" {
 		s.Report.Forced, s.Report.Why = budgetCode, t.refused.Error()
 	}
 	c.inbox.Stage(func(j *work.Job) { j.Report = s.Report }, s.Job.ID)
-	if t != nil && t.owner.Parent == "" {
+	if t != nil && t.shared && t.owner.Parent == "" {
 		c.sign(c.tree(t.owner.ID), s, out)
 	}
 }

@@ -131,7 +131,7 @@ func (t tree) span(job work.Job) *Span {
 	} else if s.Kind = "request"; job.Parent != "" {
 		s.Kind = work.Wake
 	}
-	if job.Report.Began != 0 || job.Error != "" { // a turn that worked alone has no report
+	if job.Report.Began != 0 || job.Error != "" { // a search by @recall has no report
 		s.Outcome, _ = verdict(job)
 	}
 	if s.Ended == 0 && job.Finished() {
@@ -198,7 +198,11 @@ func (s *Span) Details() (lines [][2]string) {
 
 // Summary returns the totals in one line.
 func (t Trace) Summary() string {
-	facts := []string{t.State, fmt.Sprintf("%d turns", t.Turns), fmt.Sprintf("%d of %d steps", t.Budget.Steps, t.Budget.MaxSteps)}
+	turns := fmt.Sprintf("%d turns", t.Turns)
+	if t.Turns == 1 {
+		turns = "1 turn"
+	}
+	facts := []string{t.State, turns, fmt.Sprintf("%d of %d steps", t.Budget.Steps, t.Budget.MaxSteps)}
 	if t.Ended != 0 {
 		facts = append(facts, Seconds(t.Ended-t.Began))
 	}

@@ -31,6 +31,20 @@ func TestATraceShowsWhoDidWhat(t *testing.T) {
 	}
 }
 
+func TestATurnThatWorksAloneIsTraced(t *testing.T) {
+	f := newFixture(t)
+	f.on("alone", costly(100, together(use("look"), use("write"))), costly(200, say("Done.")))
+	f.lacks(f.run("alone"), "trace")
+	f.stop()
+	f.start()
+	trace, err := f.Trace(f.job("alone").ID)
+	f.must(err)
+	f.has(trace.Summary(), "1 turn ·", "1 of 50 steps", "300 tokens in")
+	if len(trace.Root.Calls) != 2 || trace.Root.Outcome != Completed || trace.Note != "" {
+		t.Errorf("traced %+v, with %+v", trace, trace.Root)
+	}
+}
+
 func TestOldTracesArePruned(t *testing.T) {
 	f := newFixture(t)
 	name := func(age time.Duration, rest string) string {
