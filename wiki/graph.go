@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/somora/somora/vault"
+	"github.com/somora/somora/vault/links"
 )
 
 // MaxGraphNodes is how many pages a graph shows: the best connected.
@@ -19,27 +21,55 @@ type Link struct {
 	Embed  bool   `json:"embed,omitempty"`
 	File   string `json:"file,omitempty"` // in the vault; empty if the link is dead
 	Slug   string `json:"slug,omitempty"` // if the file is a page
+	// Ambiguous says that the target fits several pages. File is then only the
+	// one that Obsidian would open, and the link is no edge.
+	Ambiguous bool `json:"ambiguous,omitempty"`
 }
 
 type graph struct {
-	links   map[*Page][]Link
-	out, in map[*Page][]*Page
+	links map[*Page][]Link
+	edges       // of all links
+	sure  edges // of those that are not ambiguous
+}
+
+type edges struct{ out, in map[*Page][]*Page }
+
+func newEdges(pages int) edges {
+	return edges{make(map[*Page][]*Page, pages), make(map[*Page][]*Page, pages)}
+}
+
+// add takes the links of one page after another.
+func (e edges) add(from, to *Page) {
+	if in := e.in[to]; to != nil && to != from && (len(in) == 0 || in[len(in)-1] != from) {
+		e.out[from], e.in[to] = append(e.out[from], to), append(in, from)
+	}
 }
 
 func (s *Snapshot) resolveAll() *graph {
 	all := make([][]Link, len(s.Pages))
 	parallel(len(s.Pages), func(i int) { all[i] = s.Links(s.Pages[i]) })
-	g := &graph{make(map[*Page][]Link, len(all)), make(map[*Page][]*Page, len(all)), make(map[*Page][]*Page, len(all))}
+	g := &graph{make(map[*Page][]Link, len(all)), newEdges(len(all)), newEdges(len(all))}
 	for i, from := range s.Pages {
 		g.links[from] = all[i]
 		for _, link := range all[i] {
-			to := s.byPath[link.File]
-			if in := g.in[to]; to != nil && to != from && (len(in) == 0 || in[len(in)-1] != from) {
-				g.out[from], g.in[to] = append(g.out[from], to), append(in, from)
+			if g.add(from, s.byPath[link.File]); !link.Ambiguous {
+				g.sure.add(from, s.byPath[link.File])
 			}
 		}
 	}
 	return g
+}
+
+// ambiguous reports whether a target that leads to a page fits another as well.
+// A page's whole slug or path never does.
+func (s *Snapshot) ambiguous(target string, to *Page) bool {
+	twins := s.byKey[to.key]
+	if len(twins) < 2 {
+		return false
+	}
+	ending := "/" + fold(strings.TrimSuffix(strings.TrimSpace(target), ".md"))
+	return ending != "/"+fold(to.Slug) && ending != "/"+fold(s.Dir+"/"+to.Slug) &&
+		slices.ContainsFunc(twins, func(p *Page) bool { return p != to && strings.HasSuffix("/"+fold(p.Slug), ending) })
 }
 
 // Links returns the links of a page in order, those in `related` included.
@@ -49,7 +79,8 @@ func (s *Snapshot) Links(p *Page) []Link {
 		list[i] = Link{Target: ref.Target, Anchor: ref.Anchor, Line: ref.Line, Embed: ref.Embed}
 		list[i].File, _ = s.resolver.Follow(ref, p.Path, s.Dir)
 		if to := s.byPath[list[i].File]; to != nil {
-			list[i].Slug = to.Slug
+			relative := ref.Form == links.Markdown && to.Path == path.Join(path.Dir(p.Path), ref.Target)
+			list[i].Slug, list[i].Ambiguous = to.Slug, !relative && s.ambiguous(ref.Target, to)
 		}
 	}
 	return list
@@ -57,6 +88,11 @@ func (s *Snapshot) Links(p *Page) []Link {
 
 // Backlinks returns the pages that link to p, sorted by slug.
 func (s *Snapshot) Backlinks(p *Page) []*Page { return slices.Clone(s.graph().in[s.byPath[p.Path]]) }
+
+// SureBacklinks is [Snapshot.Backlinks] without the ambiguous links.
+func (s *Snapshot) SureBacklinks(p *Page) []*Page {
+	return slices.Clone(s.graph().sure.in[s.byPath[p.Path]])
+}
 
 // A Graph is some pages and the links among them.
 type Graph struct {
@@ -80,7 +116,7 @@ type Edge struct {
 // Graph returns a page with its neighbours, or the whole wiki if around is nil.
 // A limit of 0 means [MaxGraphNodes].
 func (s *Snapshot) Graph(around *Page, limit int) Graph {
-	g, pages := s.graph(), slices.Clone(s.Pages)
+	g, pages := s.graph().sure, slices.Clone(s.Pages)
 	degree := func(p *Page) int { return len(g.in[p]) + len(g.out[p]) }
 	if around != nil {
 		if around = s.byPath[around.Path]; around == nil {

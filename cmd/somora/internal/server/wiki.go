@@ -73,7 +73,7 @@ func wikiPage(w *wiki.Snapshot, r *http.Request) (any, error) {
 		}
 		properties[name] = value
 	}
-	return WikiPage{page, page.Body(), properties, w.Links(page), orEmpty(w.Backlinks(page)), orEmpty(page.Traces())}, nil
+	return WikiPage{page, page.Body(), properties, w.Links(page), orEmpty(w.SureBacklinks(page)), orEmpty(page.Traces())}, nil
 }
 
 func wikiGraph(w *wiki.Snapshot, r *http.Request) (_ any, err error) {
