@@ -63,7 +63,7 @@ func (l *loop) steered() (messages []engine.Message, err error) {
 		if err := l.record(row); err != nil {
 			return nil, err
 		}
-		l.publish(event.Event{Type: event.User, ID: s.Job.ID, Text: s.Job.Text})
+		l.publish(heard(row))
 		messages = append(messages, history.Message(row))
 	}
 	return messages, nil

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -297,11 +298,20 @@ func (u *turn) publish(e event.Event) {
 
 func (u *turn) greet() {
 	u.publish(event.Event{Type: event.Started})
-	e := event.Event{Type: event.User, Text: u.Job.Text}
+	e := heard(u.question(nil))
 	for _, file := range u.Job.Attachments {
-		e.Attachments = append(e.Attachments, vault.Attachment{Name: file.Name, MIME: file.MIME})
+		shown := vault.Attachment{Name: file.Name, MIME: file.MIME}
+		if hash := filepath.Base(file.Path); file.Path == u.Attachments.Path(hash) { // an upload is kept already
+			shown.Hash = hash
+		}
+		e.Attachments = append(e.Attachments, shown)
 	}
 	u.publish(e)
+}
+
+// heard is the event of a message's row.
+func heard(row vault.SessionRow) event.Event {
+	return event.Event{Type: event.User, ID: row.SteerID, Text: row.Text, Origin: row.Origin, FromAgent: row.FromAgent}
 }
 
 // announce tells watchers how the turn has ended.

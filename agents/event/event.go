@@ -15,7 +15,7 @@ import (
 
 // The types of event, with the fields that each sets.
 const (
-	User     = "user_message" // Text, Attachments; ID if it steers
+	User     = "user_message" // Text, Attachments, Origin, FromAgent; ID if it steers
 	Started  = "turn_started"
 	Agent    = "agent"             // Phase start: Model. Phase end, the last event of every turn: Model, Usage, Error
 	Chat     = "chat"              // State delta: Delta. State final: Text, the answer
@@ -83,4 +83,6 @@ type Event struct {
 
 	Todos       []session.Todo     `json:"todos,omitempty"`
 	Attachments []vault.Attachment `json:"attachments,omitempty"`
+	Origin      *vault.Origin      `json:"origin,omitempty"`
+	FromAgent   string             `json:"from_agent,omitempty"`
 }

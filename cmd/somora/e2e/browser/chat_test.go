@@ -46,6 +46,8 @@ func TestChat(t *testing.T) {
 		{"text", testChatTextStaysText},
 		{"queue", testQueue},
 		{"permission", testPermission},
+		{"sent", testSentIsNoDraft},
+		{"heard", testHeardLive},
 		{"long", testLongSession},
 		{"builder", testBuilder},
 		{"editors", testEditors},
@@ -144,6 +146,7 @@ func testTurn(t *testing.T, s *site) {
 	p.click(".trace")
 	p.await(`location.pathname.endsWith("/traces")`)
 	p.see("main h1", "What did we decide")
+	p.see(".span:has(.call)", "file_write")
 }
 
 func testChatTextStaysText(t *testing.T, s *site) {

@@ -23,15 +23,35 @@ import (
 )
 
 // patience is how long a page may take on a loaded machine.
-const patience = 30 * time.Second
+const patience = time.Minute
 
-// A site is one service, with one Chromium that has signed in to it.
+// A site is one service, to which Chromium has signed in.
 type site struct {
 	*rig.Rig
 	base    string // the address of the pages, with a slash at its end
 	browser context.Context
 	answer  atomic.Pointer[func(enginetest.Request) enginetest.Reply]
 }
+
+// closeChromium ends the browser, if a test has started it.
+var closeChromium = func() {}
+
+// chromium starts the browser that all tests share.
+var chromium = sync.OnceValues(func() (context.Context, error) {
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.DisableGPU, chromedp.WindowSize(1280, 800),
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+	if os.Geteuid() == 0 { // Chromium does not start as root otherwise
+		options = append(options, chromedp.NoSandbox)
+	}
+	if program, err := exec.LookPath("chromium"); err == nil {
+		options = append(options, chromedp.ExecPath(program))
+	}
+	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
+	browser, leave := chromedp.NewContext(allocator)
+	closeChromium = func() { leave(); stop() }
+	return browser, chromedp.Do(browser)
+})
 
 // startSite calls prepare before the service starts.
 func startSite(tb testing.TB, prepare func(*rig.Rig)) *site {
@@ -44,19 +64,9 @@ func startSite(tb testing.TB, prepare func(*rig.Rig)) *site {
 	prepare(s.Rig)
 	s.Start()
 
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.DisableGPU, chromedp.WindowSize(1280, 800),
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
-	if os.Geteuid() == 0 { // Chromium does not start as root otherwise
-		options = append(options, chromedp.NoSandbox)
-	}
-	if program, err := exec.LookPath("chromium"); err == nil {
-		options = append(options, chromedp.ExecPath(program))
-	}
-	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
-	tb.Cleanup(stop)
-	s.browser, stop = chromedp.NewContext(allocator)
-	tb.Cleanup(stop)
+	var err error
+	s.browser, err = chromium()
+	s.Must(err)
 	s.Run("index")
 	link := s.link()
 	s.base, _, _ = strings.Cut(link, "signin?")
@@ -176,16 +186,34 @@ func (p *tab) gone(selector string) {
 	p.await(fmt.Sprintf(`![...document.querySelectorAll(%q)].some(e => e.checkVisibility())`, selector))
 }
 
-// click clicks the first visible match with the mouse.
+// click clicks the first visible match with the mouse. If the page moves between
+// the aim and the click, that click is swallowed and another is made.
 func (p *tab) click(selector string) {
 	p.tb.Helper()
-	p.see(selector, "")
-	at := eval[[2]float64](p, fmt.Sprintf(`{
-		const target = [...document.querySelectorAll(%q)].find(e => e.checkVisibility());
-		target.scrollIntoView({block: "nearest"});
-		const box = target.getClientRects()[0];
-		[box.x + box.width / 2, box.y + box.height / 2] }`, selector))
-	p.do(chromedp.MouseClickXY(at[0], at[1]))
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
+		p.see(selector, "")
+		at := eval[[]float64](p, fmt.Sprintf(`(selector => {
+			const target = [...document.querySelectorAll(selector)].find(e => e.checkVisibility());
+			if (!target) return [];
+			window.missed = true;
+			removeEventListener("click", window.judge, true);
+			addEventListener("click", window.judge = e => {
+				missed = !e.target.closest(selector) && !e.target.closest("label")?.control?.matches(selector);
+				if (missed) e.preventDefault(), e.stopImmediatePropagation();
+			}, {capture: true, once: true});
+			target.scrollIntoView({block: "nearest"});
+			const box = target.getClientRects()[0];
+			return [box.x + box.width / 2, box.y + box.height / 2] })(%q)`, selector))
+		if len(at) == 0 {
+			continue
+		}
+		p.do(chromedp.MouseClickXY(at[0], at[1]))
+		// An error means that the click has led to another page.
+		if missed, _ := chromedp.Run(p.ctx, chromedp.Evaluate[bool]("window.missed === true")); !missed {
+			return
+		}
+	}
+	p.tb.Fatalf("every click missed %s", selector)
 }
 
 // press types into whatever has the focus; package kb names the special keys.

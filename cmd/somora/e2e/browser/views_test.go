@@ -1,5 +1,5 @@
-// Package browser tests the web client in headless Chromium. All views share one
-// browser and one service, which serves the sample vault and testdata/wiki.
+// Package browser tests the web client in headless Chromium. All tests share one
+// browser, and all views one service, which serves the sample vault and testdata/wiki.
 package browser
 
 import (
@@ -13,7 +13,9 @@ func TestMain(m *testing.M) {
 	if os.Getenv("SOMORA_TEST_REAL") != "1" { // all tests skip, so no binary is needed
 		os.Exit(m.Run())
 	}
-	os.Exit(rig.Main(m))
+	code := rig.Main(m)
+	closeChromium()
+	os.Exit(code)
 }
 
 func TestViews(t *testing.T) {
@@ -31,6 +33,8 @@ func TestViews(t *testing.T) {
 		{"graph", testGraph},
 		{"search", testSearch},
 		{"reviews", testReviews},
+		{"findings", testFindings},
+		{"pictures", testPictures},
 		{"traces", testTraces},
 		{"status", testStatus},
 		{"text", testNotesStayText},

@@ -93,3 +93,22 @@ func testSearch(t *testing.T, s *site) {
 	p.visit("search?q=zyxwv")
 	p.see(".empty", "Nothing found")
 }
+
+func testPictures(t *testing.T, s *site) {
+	s.Write("Pictures/plan 1.png", string(picture(s)))
+	s.Write("Pictures/sketch.svg", `<svg xmlns="http://www.w3.org/2000/svg" width="20" height="20"><script>document.documentElement.id = "ran"</script></svg>`)
+	s.Write("somora/places/shed.md", "# Shed\n\n![[plan 1.png|96]] ![sketch](Pictures/sketch.svg) [[door]] [near](http:api/status)\n")
+	s.Write("somora/places/door.md", "One.\n")
+	s.Write("somora/knowledge/door.md", "Another.\n")
+	s.Run("index")
+	p := s.open(t, "wiki?slug=places/shed")
+	p.await(`[...document.querySelectorAll(".prose img")].map(e => e.naturalWidth + " " + e.width).join() === "48 96,20 20"`)
+	p.see(".ambiguous", "door")
+	p.see("#caption", "1 page")
+	p.count(".prose a.external", 0)
+	p.look("pictures")
+	p.visit("file?path=Pictures/sketch.svg")
+	if root := eval[string](p, "document.documentElement.localName + document.documentElement.id"); root != "svg" {
+		t.Errorf("the opened picture is %q", root)
+	}
+}

@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/chromedp/kb"
+
 	"github.com/somora/somora/agents/engine/enginetest"
 	"github.com/somora/somora/agents/gate"
 	"github.com/somora/somora/vault"
@@ -22,7 +24,7 @@ func callOnce(cue, tool string, input map[string]any) func(enginetest.Request) e
 }
 
 func testReviews(t *testing.T, s *site) {
-	s.Write("somora/concept/mulch.md", "---\ntype: concept\n---\n# Mulch\n\nStraw keeps the beds moist.\n")
+	s.Write("somora/concept/mulch.md", "---\ntype: concept\n---\n# Mulch\n\nStraw keeps the beds moist, and [[concept/frost]] away.\n")
 	s.Write("somora/concept/frost.md", "---\ntype: concept\n---\n# Frost\n\nThe last comes in May.\n")
 	s.Write("somora/concept/lime.md", "---\ntype: concept\n---\n# Lime\n\nFor the [[garden]].\n")
 	s.Run("index")
@@ -58,6 +60,31 @@ func testReviews(t *testing.T, s *site) {
 	// A page's history shows what a run did to it.
 	p.visit("wiki?slug=frost&tab=history")
 	p.see(".version", "Moved from somora/concept/frost.md")
+	p.visit("wiki?slug=mulch&tab=history")
+	p.see(".version .diff del", "[[concept/frost]]")
+	p.see(".version .diff ins", "frost]]")
+	p.look("history")
+}
+
+func testFindings(t *testing.T, s *site) {
+	for _, name := range []string{"Water", "Sweep"} {
+		s.script(callOnce("plan it", "routine_propose", map[string]any{"name": name, "trigger": "at", "value": "2099-03-14 09:00", "request": name + " the yard."}))
+		s.Run("run", "--agent", "operator", "plan it")
+	}
+	const open = "form.finding:not(.settled)"
+	p := s.open(t, "reviews")
+	p.click("a.card")
+	p.count(open, 2)
+	p.click(open + " textarea")
+	p.press(kb.PageDown + kb.End + " Twice.")
+	p.click(open + ` [value="apply"]`)
+	p.see(".settled .chip", "applied")
+	p.click(open + ` [value="dismiss"]`)
+	p.see(".settled .chip", "dismissed")
+	p.look("findings")
+	if kept := s.Read("agents/operator/routines/Water.md"); !strings.Contains(kept, "Water the yard. Twice.") || s.Read("agents/operator/routines/Sweep.md") != "" {
+		t.Errorf("only the edited routine should be there, and it is %q", kept)
+	}
 }
 
 func testTraces(t *testing.T, s *site) {

@@ -56,6 +56,7 @@ func Door(key string, next http.Handler) http.Handler {
 	d.base = Root + d.sign("path")[:20] + "/"
 	d.keyed = server.Guard(key, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodPost && r.URL.Path == LinkPath {
+			next.ServeHTTP(&recorder{header: http.Header{}}, r) // so that the pages get ready
 			d.makeLink(w, r)
 		} else {
 			next.ServeHTTP(w, r)

@@ -14,7 +14,11 @@ import (
 func TestDoor(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const key, origin = "the-key", "http://127.0.0.1:1234"
-		door := Door(key, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.URL.EscapedPath()) }))
+		var reached []string
+		door := Door(key, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			reached = append(reached, r.URL.Path)
+			fmt.Fprint(w, r.URL.EscapedPath())
+		}))
 		expect := func(status int, method, address string, headers ...string) *httptest.ResponseRecorder {
 			t.Helper()
 			r, w := httptest.NewRequestWithContext(t.Context(), method, address, nil), httptest.NewRecorder()
@@ -34,6 +38,9 @@ func TestDoor(t *testing.T) {
 		}
 		expect(401, "POST", origin+LinkPath)
 		link, late := newLink(), newLink()
+		if len(reached) != 2 || reached[0] != LinkPath {
+			t.Errorf("the pages must hear of each link that is made, and heard %q", reached)
+		}
 		site := link.Site()
 		expect(401, "GET", site+"wiki")
 		cookie, _, _ := strings.Cut(expect(303, "GET", link.URL).Header().Get("Set-Cookie"), ";")

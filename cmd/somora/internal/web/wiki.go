@@ -23,6 +23,7 @@ const (
 
 func (s *site) wikiRoutes() {
 	s.page("wiki", s.wiki)
+	s.mux.HandleFunc("POST "+LinkPath, func(http.ResponseWriter, *http.Request) { go s.warm() })
 	s.handle("GET folder", func(w http.ResponseWriter, r *http.Request) error {
 		snapshot, err := s.Wiki.Snapshot()
 		if err != nil {
@@ -36,6 +37,14 @@ func (s *site) wikiRoutes() {
 		fmt.Fprint(w, b.String())
 		return nil
 	})
+}
+
+// warm reads the wiki while a browser starts, which a service that nobody looks
+// at never needs to. A failure is left for the first page to report.
+func (s *site) warm() {
+	if snapshot := s.files().snapshot; snapshot != nil && s.hasWiki {
+		snapshot.Graph(nil, 1)
+	}
 }
 
 type wikiView struct {
@@ -52,6 +61,7 @@ type wikiView struct {
 	Backlinks     []*wiki.Page
 	MoreBacklinks int
 	Broken        []string
+	Ambiguous     []string
 	Facts         []fact
 	Versions      []version
 }
@@ -104,16 +114,19 @@ func (v *wikiView) overview(snapshot *wiki.Snapshot, tree *wiki.Tree) {
 func (v *wikiView) read(f files) error {
 	page := v.Page
 	v.Note = f.note(page.Path, page.Title, page.Source, page.Note)
-	backlinks := f.snapshot.Backlinks(page)
+	backlinks := f.snapshot.SureBacklinks(page)
 	v.Backlinks = backlinks[:min(len(backlinks), backlinksShown)]
 	v.MoreBacklinks = len(backlinks) - len(v.Backlinks)
 	for _, link := range f.snapshot.Links(page) {
 		if link.File == "" {
 			v.Broken = append(v.Broken, link.Target)
+		} else if link.Ambiguous {
+			v.Ambiguous = append(v.Ambiguous, link.Target)
 		}
 	}
 	slices.Sort(v.Broken)
-	v.Broken = slices.Compact(v.Broken)
+	slices.Sort(v.Ambiguous)
+	v.Broken, v.Ambiguous = slices.Compact(v.Broken), slices.Compact(v.Ambiguous)
 
 	switch v.Tab {
 	case "sources":

@@ -42,8 +42,9 @@ func readWikilink(inside string) note.Link {
 // outside, which is empty unless it is safe to follow.
 func readAddress(destination []byte) (inside note.Link, outside string, isOutside bool) {
 	address := string(util.ResolveEntityNames(util.ResolveNumericReferences(util.UnescapePunctuations(destination))))
-	if scheme, _, ok := strings.Cut(address, ":"); ok && !strings.ContainsAny(scheme, "/# ") || strings.HasPrefix(address, "//") {
-		if slices.Contains([]string{"http", "https", "mailto"}, strings.ToLower(scheme)) {
+	if scheme, rest, ok := strings.Cut(address, ":"); ok && !strings.ContainsAny(scheme, "/# ") || strings.HasPrefix(address, "//") {
+		// To a browser, "http:api/x" is an address beside the page.
+		if scheme = strings.ToLower(scheme); scheme == "mailto" || (scheme == "http" || scheme == "https") && strings.HasPrefix(rest, "//") {
 			outside = address
 		}
 		return inside, outside, true

@@ -16,11 +16,12 @@ const draftKey = `draft ${query}`;
 const draft = JSON.parse(sessionStorage.getItem(draftKey) ?? '{"text": "", "files": []}');
 /** The names of the files on their way. @type {string[]} */
 const uploading = [];
-let sending = false;
+/** The message on its way. @type {{text: string, attachments: Attachment[]} | undefined} */
+let sending;
 
 function show() {
   draft.text = box.value;
-  button.disabled = sending || uploading.length > 0 || !box.value.trim();
+  button.disabled = Boolean(sending) || uploading.length > 0 || !box.value.trim();
   box.style.setProperty("height", "auto");
   box.style.setProperty("height", `${box.scrollHeight}px`);
   $("#attached", HTMLElement).replaceChildren(
@@ -77,19 +78,34 @@ export function setRunning(running) {
   stop.hidden = $("#delivery", HTMLElement).hidden = !running;
 }
 
+/**
+ * Takes a message that has arrived out of the draft. The stream may tell of it
+ * before the reply does, and a reload between the two must not offer it again.
+ * @param {string} text
+ */
+export function arrived(text) {
+  if (sending?.text.trim() !== text.trim()) return;
+  const sent = sending;
+  if (box.value.startsWith(sent.text)) box.value = box.value.slice(sent.text.length).trimStart();
+  draft.files = draft.files.filter((file) => !sent.attachments.includes(file));
+  sending = undefined;
+  show();
+}
+
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
-  const [text, attachments] = [box.value, [...draft.files]];
-  sending = true;
+  const message = { text: box.value, attachments: [...draft.files] };
+  sending = message;
   show();
   try {
-    await send(text, { attachments, steer: $("#steer", HTMLInputElement).checked });
-    if (box.value.startsWith(text)) box.value = box.value.slice(text.length).trimStart();
-    draft.files = draft.files.filter((file) => !attachments.includes(file));
+    await send(message.text, { attachments: message.attachments, steer: $("#steer", HTMLInputElement).checked });
+    if (sending === message) arrived(message.text);
   } catch (error) {
-    toast(error);
+    if (sending === message) {
+      sending = undefined;
+      toast(error);
+    }
   }
-  sending = false;
   show();
   box.focus();
 });

@@ -25,7 +25,8 @@ import { $, el, request } from "./lib.js";
  * @property {number} [count]
  * @property {Todo[]} [todos]
  * @property {Attachment[]} [attachments]
- * @property {string} [from] who spoke, if not the user; only of a recorded message
+ * @property {{kind: string, path?: string}} [origin]
+ * @property {string} [from_agent]
  * @property {number} [ts] only of a recorded event
  */
 

@@ -32,12 +32,6 @@
 /** @param {Row} row */
 export const begins = (row) => row.kind === "user_message" && !row.steer;
 
-/** @param {Row} row */
-function speaker({ origin, from_agent }) {
-  if (from_agent || origin?.path) return `From ${from_agent ?? origin?.path}`;
-  return origin && origin.kind !== "human" ? `From ${origin.kind === "agent" ? "an agent" : "somora"}` : undefined;
-}
-
 /** @param {Row} row @returns {ChatEvent[]} */
 function eventsOf(row) {
   const { text, ts } = row;
@@ -47,7 +41,8 @@ function eventsOf(row) {
         type: "user_message",
         text,
         id: row.steer ? (row.steer_id ?? String(ts)) : "",
-        from: speaker(row),
+        origin: row.origin,
+        from_agent: row.from_agent,
         attachments: row.attachments,
       };
       return row.shown?.length ? [heard, { type: "memory", count: row.shown.length, text: row.ephemeral }] : [heard];

@@ -1,7 +1,7 @@
 // Follows one session. Its file is the record and its stream the news: each
 // connection reads the end of the file, and then plays what arrived meanwhile.
 // So a reload, a hidden tab and a restart of the service all take one path.
-import { setRunning } from "./chat-compose.js";
+import { arrived, setRunning } from "./chat-compose.js";
 import { agentRoute, cause, lane, notice, page, query, rendered, sessionRoute, soon } from "./chat-lane.js";
 import * as log from "./chat-log.js";
 import { showClock, showTodos, updateBuilder } from "./chat-panel.js";
@@ -72,6 +72,7 @@ async function connect() {
 
 /** @type {Record<string, (e: ChatEvent) => unknown>} */
 const reactions = {
+  user_message: (e) => arrived(e.text ?? ""),
   turn_started: (e) => e.turnId !== running && run(e.turnId ?? "", 0),
   agent: (e) => {
     updateBuilder();
@@ -106,7 +107,7 @@ function handle(e) {
 /** @template T @param {string[]} names @param {T} handler */
 const each = (names, handler) => Object.fromEntries(names.map((name) => [name, handler]));
 
-const spoken = ["user_message", "memory", "thinking", "chat", "tool", "model_fallback", "status", "turn_error"];
+const spoken = ["memory", "thinking", "chat", "tool", "model_fallback", "status", "turn_error"];
 stream(`chat/stream?${query}`, {
   ...each([...spoken, ...Object.keys(reactions)], handle),
   open: () => {

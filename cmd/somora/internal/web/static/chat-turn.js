@@ -26,6 +26,12 @@ function passages(shown) {
   return [...found].map(([, link = "", , text]) => [prose(el("div"), link), el("p", { class: "plain passage" }, text)]);
 }
 
+/** Says who spoke, if not the user. @param {ChatEvent} e */
+function speaker({ origin, from_agent }) {
+  if (from_agent || origin?.path) return `From ${from_agent ?? origin?.path}`;
+  return origin && origin.kind !== "human" ? `From ${origin.kind === "agent" ? "an agent" : "somora"}` : undefined;
+}
+
 /** A tool call, and its result once that is there. */
 class Call {
   /** @type {string | undefined} */
@@ -132,12 +138,13 @@ export class Turn {
         mime.startsWith("image/") ? el("img", { src, alt: name }) : el("span", { class: "chip" }, name),
       );
     });
-    const label = e.from ?? (e.id && "Steered");
+    const from = speaker(e);
+    const label = from ?? (e.id && "Steered");
     const words = el("div", { class: "plain" }, e.text);
     this.#body.append(
       el(
         "div",
-        { class: e.from ? "asked other" : "asked" },
+        { class: from ? "asked other" : "asked" },
         label && el("div", { class: "label" }, label),
         words,
         el("div", { class: "row" }, ...files),
