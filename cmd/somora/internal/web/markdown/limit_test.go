@@ -1,0 +1,16 @@
+package markdown
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestATangledTextIsShownAsWritten(t *testing.T) {
+	for piece, limit := range map[string]int{">": maxNesting, "- ": maxNesting, "1. ": maxNesting, "[a](": maxLineLinks} {
+		for n, plain := range map[int]bool{limit: false, limit + 1: true} {
+			if got := Text(nil, "", strings.Repeat(piece, n)+"a"); strings.HasPrefix(string(got), "<pre>") != plain {
+				t.Errorf("%d times %q gave %.40q", n, piece, got)
+			}
+		}
+	}
+}
