@@ -147,6 +147,9 @@ func testTurn(t *testing.T, s *site) {
 	p.await(`location.pathname.endsWith("/traces")`)
 	p.see("main h1", "What did we decide")
 	p.see(".span:has(.call)", "file_write")
+	if printed := s.Run("trace", eval[string](p, `new URLSearchParams(location.search).get("id")`)); !strings.Contains(printed, "file_write") || strings.Contains(printed, " 0 tokens") {
+		t.Errorf("the command's trace is %q", printed)
+	}
 }
 
 func testChatTextStaysText(t *testing.T, s *site) {

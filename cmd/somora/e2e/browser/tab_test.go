@@ -41,6 +41,9 @@ var chromium = sync.OnceValues(func() (context.Context, error) {
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.DisableGPU, chromedp.WindowSize(1280, 800),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+	// Each window would start renderers for parts of the browser that nobody sees.
+	options = append(options, chromedp.Flag("disable-features",
+		"site-per-process,Translate,WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,WebUIReloadButton,PreloadTopChromeWebUI,RenderDocument,SpareRendererForSitePerProcess"))
 	if os.Geteuid() == 0 { // Chromium does not start as root otherwise
 		options = append(options, chromedp.NoSandbox)
 	}

@@ -81,6 +81,7 @@ func testFindings(t *testing.T, s *site) {
 	p.see(".settled .chip", "applied")
 	p.click(open + ` [value="dismiss"]`)
 	p.see(".settled .chip", "dismissed")
+	p.see(".settled .plain", "---\nenabled: true") // as it was written
 	p.look("findings")
 	if kept := s.Read("agents/operator/routines/Water.md"); !strings.Contains(kept, "Water the yard. Twice.") || s.Read("agents/operator/routines/Sweep.md") != "" {
 		t.Errorf("only the edited routine should be there, and it is %q", kept)
