@@ -50,8 +50,10 @@ func (s *search) rank() ([]*candidate, error) {
 			return nil, err
 		}
 	}
-	s.awaitVector()
-	ranked := s.gather()
+	ranked, err := s.gather()
+	if err != nil {
+		return nil, err
+	}
 	s.weigh(ranked)
 	s.sort(ranked)
 	s.weighFeedback(ranked)
@@ -98,7 +100,7 @@ func (s *search) boost(f *file) float32 {
 }
 
 // gather returns the passages that are best by words, by whole notes or by vector.
-func (s *search) gather() (candidates []*candidate) {
+func (s *search) gather() (candidates []*candidate, err error) {
 	add := func(number int32) {
 		if s.admitted[number] && !s.chosen[number] {
 			s.chosen[number] = true
@@ -113,7 +115,13 @@ func (s *search) gather() (candidates []*candidate) {
 	for _, number := range best(s.notes.scored, s.notes.score, pool/2) {
 		add(slices.MaxFunc(s.files.items[number].passages, func(a, b int32) int { return cmp.Compare(s.words.score[a], s.words.score[b]) }))
 	}
-	if s.vector != nil {
+	// The best of these are likely to be read anyway, and waiting is time lost.
+	for i := 0; i < min(len(candidates), reread) && s.coming != nil && len(s.coming) == 0; i++ {
+		if err := s.read(candidates[i]); err != nil {
+			return nil, err
+		}
+	}
+	if s.awaitVector(); s.vector != nil {
 		s.gatherNearest(pool, add)
 	}
 	for _, c := range candidates {
@@ -123,7 +131,7 @@ func (s *search) gather() (candidates []*candidate) {
 			}
 		}
 	}
-	return candidates
+	return candidates, nil
 }
 
 func (s *search) gatherNearest(pool int, add func(int32)) {

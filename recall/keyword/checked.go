@@ -12,7 +12,10 @@ import (
 
 // checkedDirectory ends each file with a checksum and verifies it on loading.
 // bluge trusts its segments, and panics or misreads when one is damaged.
-type checkedDirectory struct{ *index.FileSystemDirectory }
+type checkedDirectory struct {
+	*index.FileSystemDirectory
+	mapped *mappings
+}
 
 func (d checkedDirectory) Persist(kind string, id uint64, w index.WriterTo, closing chan struct{}) error {
 	return d.FileSystemDirectory.Persist(kind, id, summed{w}, closing)
@@ -28,7 +31,7 @@ func (d checkedDirectory) Load(kind string, id uint64) (*segment.Data, io.Closer
 		sum := crc32.NewIEEE()
 		sum.Write(all[:size])
 		if bytes.Equal(sum.Sum(nil), all[size:]) {
-			return data.Slice(0, size), closer, nil
+			return data.Slice(0, size), d.mapped.add(all, closer), nil
 		}
 	}
 	_ = closer.Close()

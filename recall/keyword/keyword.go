@@ -26,6 +26,7 @@ const persistWait = 30 * time.Second
 // Index is an open keyword index.
 type Index struct {
 	writer *index.Writer
+	mapped *mappings
 	// numbers maps each segment's own document numbers to the caller's.
 	numbers   map[uint64][]int32
 	persisted chan error    // receives when the last batch is on disk
@@ -40,9 +41,9 @@ type Events struct {
 
 // Open opens or creates the index in dir.
 func Open(dir string, events Events) (*Index, error) {
-	failed := make(chan struct{}, 1)
+	failed, mapped := make(chan struct{}, 1), &mappings{all: map[*mapping]bool{}}
 	config := index.DefaultConfigWithDirectory(func() index.Directory {
-		return checkedDirectory{index.NewFileSystemDirectory(dir)}
+		return checkedDirectory{index.NewFileSystemDirectory(dir), mapped}
 	}).WithUnsafeBatches()
 	config.NumAnalysisWorkers = 1 // documents arrive analysed
 	// Norms are not used; this one takes a single byte in each posting.
@@ -66,7 +67,7 @@ func Open(dir string, events Events) (*Index, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open keyword index: %w", err)
 	}
-	return &Index{writer: writer, failed: failed}, nil
+	return &Index{writer: writer, failed: failed, mapped: mapped}, nil
 }
 
 // Apply removes the documents that carry any of the keys, and then adds docs.
@@ -97,6 +98,7 @@ func (x *Index) Close() error {
 		case <-time.After(persistWait):
 		}
 	}
+	x.mapped.stop()
 	return x.writer.Close()
 }
 
@@ -108,7 +110,7 @@ func (x *Index) View(visit func(number int32, stored []byte) error) (*View, erro
 	if err != nil {
 		return nil, err
 	}
-	view := &View{snapshot: snapshot}
+	view := &View{snapshot: snapshot, mapped: x.mapped}
 	numbers := map[uint64][]int32{}
 	for _, s := range snapshot.Segments() {
 		p := part{segment: s.(interface{ Segment() segment.Segment }).Segment(), deleted: s.Deleted()}

@@ -45,6 +45,7 @@ func TestPostingsFollowEveryChange(t *testing.T) {
 			}
 			x = must(Open(dir, quiet))
 		}
+		x.mapped.rest() // which must lose nothing
 		checkView(t, must(x.View(nil)), want)
 	}
 	if err := x.Close(); err != nil {

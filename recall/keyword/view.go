@@ -12,6 +12,7 @@ import (
 // it is closed.
 type View struct {
 	snapshot *index.Snapshot
+	mapped   *mappings
 	parts    []part
 	places   []place // by document number
 }
@@ -68,6 +69,7 @@ type Reader struct {
 
 // Field returns a Reader of the named field.
 func (v *View) Field(name string) *Reader {
+	v.mapped.used()
 	r := &Reader{view: v, dicts: make([]segment.Dictionary, len(v.parts))}
 	for i, p := range v.parts {
 		if r.dicts[i], r.err = p.segment.Dictionary(name); r.err != nil {

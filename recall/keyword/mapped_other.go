@@ -1,0 +1,6 @@
+//go:build !linux
+
+package keyword
+
+// releasePages leaves it to the system.
+func releasePages([]byte) {}
