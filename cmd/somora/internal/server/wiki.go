@@ -3,7 +3,9 @@ package server
 import (
 	"encoding/json"
 	"net/http"
+	"path/filepath"
 
+	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/wiki"
 )
 
@@ -15,8 +17,8 @@ func (s *server) wikiRoutes(m mux) {
 		return WikiStatus{true, s.Vault.Abs(s.Vault.WikiDir())}, nil
 	})
 	m.json("GET /wiki/tree", s.withWiki(func(w *wiki.Snapshot, _ *http.Request) (any, error) { return w.Tree(), nil }))
-	m.json("GET /wiki/page", s.withWiki(wikiPage))
-	m.json("GET /wiki/graph", s.withWiki(wikiGraph))
+	m.json("GET /wiki/page", s.withWiki(s.wikiPage))
+	m.json("GET /wiki/graph", s.withWiki(s.wikiGraph))
 	m.json("POST /wiki/refresh", s.withWiki(func(*wiki.Snapshot, *http.Request) (any, error) {
 		defer s.Changes.Notify()
 		return Done{true}, s.Wiki.Refresh()
@@ -52,17 +54,23 @@ func (s *server) withWiki(serve func(*wiki.Snapshot, *http.Request) (any, error)
 	}
 }
 
-// FindPage is [wiki.Snapshot.Page] with the status that a missing page has.
-func FindPage(w *wiki.Snapshot, slug string) (*wiki.Page, error) {
+// FindPage is [wiki.Snapshot.Page] with the status that a missing page has. A
+// symbolic link that leads out of the wiki counts as missing.
+func (p Parts) FindPage(w *wiki.Snapshot, slug string) (*wiki.Page, error) {
 	page, err := w.Page(slug)
 	if err != nil {
 		return nil, errorf(http.StatusNotFound, "%v", err)
 	}
+	root, rootErr := filepath.EvalSymlinks(p.Vault.Abs(p.Vault.WikiDir()))
+	file, fileErr := filepath.EvalSymlinks(p.Vault.Abs(page.Path))
+	if rootErr != nil || fileErr != nil || !tool.Holds(root, file) {
+		return nil, errorf(http.StatusNotFound, "%s is not a file inside the wiki; open it in Obsidian", page.Path)
+	}
 	return page, nil
 }
 
-func wikiPage(w *wiki.Snapshot, r *http.Request) (any, error) {
-	page, err := FindPage(w, r.FormValue("slug"))
+func (s *server) wikiPage(w *wiki.Snapshot, r *http.Request) (any, error) {
+	page, err := s.FindPage(w, r.FormValue("slug"))
 	if err != nil {
 		return nil, err
 	}
@@ -76,11 +84,11 @@ func wikiPage(w *wiki.Snapshot, r *http.Request) (any, error) {
 	return WikiPage{page, page.Body(), properties, w.Links(page), orEmpty(w.SureBacklinks(page)), orEmpty(page.Traces())}, nil
 }
 
-func wikiGraph(w *wiki.Snapshot, r *http.Request) (_ any, err error) {
+func (s *server) wikiGraph(w *wiki.Snapshot, r *http.Request) (_ any, err error) {
 	var around *wiki.Page
 	switch scope, slug := r.FormValue("scope"), r.FormValue("slug"); {
 	case scope == "local" || scope == "" && slug != "":
-		if around, err = FindPage(w, slug); err != nil {
+		if around, err = s.FindPage(w, slug); err != nil {
 			return nil, err
 		}
 	case scope != "global" && scope != "":

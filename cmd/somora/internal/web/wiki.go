@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/somora/somora/cmd/somora/internal/server"
 	"github.com/somora/somora/cmd/somora/internal/web/markdown"
 	"github.com/somora/somora/vault"
 	"github.com/somora/somora/wiki"
@@ -89,7 +88,7 @@ func (s *site) wiki(r *http.Request) (view, error) {
 	if slug := r.FormValue("slug"); slug == "" {
 		data.overview(snapshot, tree)
 	} else {
-		if data.Page, err = server.FindPage(snapshot, slug); err != nil {
+		if data.Page, err = s.FindPage(snapshot, slug); err != nil {
 			return v, err
 		}
 		v.Title, current = data.Page.Title, data.Page.Slug
