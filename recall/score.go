@@ -6,7 +6,7 @@ import "math"
 // the first is any good. That is judged here, as the logarithm of the odds that
 // the vault holds an answer, from measures that mean the same for every query
 // and every model. The weights are those of a logistic regression on judged
-// queries, off-topic questions and small talk; docs/recall.md has the result.
+// queries, off-topic questions and small talk; docs/benchmarks.md has the result.
 
 // A gauge is what the judgement rests on. Shares are of the query's words, by
 // their worth.
