@@ -84,6 +84,7 @@ func (s *Service) rescan(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	s.Wiki.Update(listing)
 	return s.Index.Sync(ctx, listing)
 }
 
