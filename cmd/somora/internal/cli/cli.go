@@ -36,6 +36,7 @@ const (
 
 type app struct {
 	version  string
+	resident bool // the command stays until it is stopped
 	out, err *console
 	ran      bool   // the arguments were accepted
 	asks     string // the agent that the command is for
@@ -139,7 +140,7 @@ Exit codes: 1 failed, 2 wrong usage, 3 wrong or missing settings, 4 not found,
 
 func (a *app) options() (service.Options, error) {
 	home, err := config.FindHome()
-	return service.Options{Home: home, Version: a.version, Log: slog.Default(), Asks: a.asks}, err
+	return service.Options{Home: home, Version: a.version, Log: slog.Default(), Asks: a.asks, Resident: a.resident}, err
 }
 
 // withOwner runs do with a link to the home's owner.

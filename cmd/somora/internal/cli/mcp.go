@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"errors"
+	"context"
 
 	"github.com/spf13/cobra"
 
@@ -19,18 +19,15 @@ or not somora is serving.`,
 		Example: `  {"mcpServers": {"somora": {"command": "somora", "args": ["mcp"]}}}`,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			opts, err := a.options()
-			if err != nil {
-				return err
-			}
-			opts.Resident = true
-			ctx, link := cmd.Context(), service.Connect(opts)
-			// Indexing starts now, not at the first call. If it cannot, the
-			// server still runs, so that the tools can tell the user why.
-			if _, err := link.Health(ctx); err != nil {
-				a.err.printf("somora: %v\n", err)
-			}
-			return errors.Join(mcp.Run(ctx, link.Client, a.version), link.Close(ctx))
+			a.resident = true
+			return a.withOwner(cmd.Context(), func(ctx context.Context, link *service.Link) error {
+				// Indexing starts now, not at the first call. If it cannot, the
+				// server still runs, so that the tools can tell the user why.
+				if _, err := link.Health(ctx); err != nil {
+					a.err.printf("somora: %v\n", err)
+				}
+				return mcp.Run(ctx, link.Client, a.version)
+			})
 		},
 	}
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"io"
 	"net/http"
 	"os"
@@ -29,13 +28,10 @@ stays to show the pages until Ctrl-C.`,
   somora web --no-open`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			opts, err := a.options()
-			if err != nil {
-				return err
-			}
-			opts.Resident = true
-			ctx, link := cmd.Context(), service.Connect(opts)
-			return errors.Join(a.runWeb(ctx, link, !noOpen), link.Close(ctx))
+			a.resident = true
+			return a.withOwner(cmd.Context(), func(ctx context.Context, link *service.Link) error {
+				return a.runWeb(ctx, link, !noOpen)
+			})
 		},
 	}
 	cmd.Flags().BoolVar(&noOpen, "no-open", false, "only print the link")
