@@ -16,6 +16,7 @@ import (
 	"github.com/somora/somora/inbox/queue"
 	"github.com/somora/somora/inbox/work"
 	"github.com/somora/somora/vault"
+	"github.com/somora/somora/vault/note"
 )
 
 // MaxText is the length in bytes of the longest request.
@@ -124,11 +125,7 @@ func digest(data []byte) string {
 
 // shorten puts text on one line of at most limit characters.
 func shorten(text string, limit int) string {
-	runes := []rune(strings.Join(strings.Fields(text), " "))
-	if len(runes) > limit {
-		runes = append(runes[:limit-1], '…')
-	}
-	return string(runes)
+	return note.Shorten(strings.Join(strings.Fields(text), " "), limit)
 }
 
 func since(ms int64) time.Duration { return time.Since(time.UnixMilli(ms)) }

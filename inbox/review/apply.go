@@ -8,6 +8,8 @@ import (
 	"runtime/debug"
 	"slices"
 	"time"
+
+	"github.com/somora/somora/vault/note"
 )
 
 // showEvery is how often a note is rewritten while many ticks are applied.
@@ -62,7 +64,7 @@ func (b *Board) applyOne(ctx context.Context, k *kind, e *entry) error {
 		outcome, err = b.call(ctx, k, tick)
 		b.mu.Lock()
 	}
-	next := e.with(Applied, clip(outcome, 1000))
+	next := e.with(Applied, note.Shorten(outcome, 1000))
 	switch {
 	case errors.Is(err, ErrMoot):
 		next.State = Withdrawn
@@ -71,7 +73,7 @@ func (b *Board) applyOne(ctx context.Context, k *kind, e *entry) error {
 	case err != nil && ctx.Err() != nil:
 		next = e.with(Pending, b.words.cutOff)
 	case err != nil:
-		next = e.with(Pending, clip(err.Error(), 1000))
+		next = e.with(Pending, note.Shorten(err.Error(), 1000))
 	}
 	changes, _ := b.vault.Changes(e.Run.ID) // a run that wrote nothing is unknown
 	next.Wrote = len(changes) > 0

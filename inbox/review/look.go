@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/somora/somora/vault"
+	"github.com/somora/somora/vault/note"
 )
 
 const doneDir = "done"
@@ -52,7 +53,7 @@ func (b *Board) ticked(p *page, e *entry) entry {
 	if err != nil {
 		return next.with(Pending, err.Error())
 	}
-	next.State, next.Run = Ticked, vault.NewRun("Review: "+clip(strings.Join(strings.Fields(e.Title), " "), 100))
+	next.State, next.Run = Ticked, vault.NewRun("Review: "+note.Shorten(strings.Join(strings.Fields(e.Title), " "), 100))
 	return next
 }
 
@@ -181,11 +182,4 @@ func (b *Board) freeName(dir, name string) string {
 		}
 		file = path.Join(dir, fmt.Sprintf("%s %d.md", name, n))
 	}
-}
-
-func clip(text string, limit int) string {
-	if runes := []rune(text); len(runes) > limit {
-		return string(runes[:limit-1]) + "…"
-	}
-	return text
 }

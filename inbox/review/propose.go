@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/somora/somora/vault/note"
 )
 
 // The limits of a note.
@@ -101,7 +103,7 @@ func (b *Board) sheetFor(series Series, room int) *sheet {
 			return '-'
 		}
 		return r
-	}, strings.TrimSpace(day+" "+clip(series.Name, 50)))
+	}, strings.TrimSpace(day+" "+note.Shorten(series.Name, 50)))
 	s := &sheet{Series: series, Created: now, Path: b.freeName(b.dir, strings.TrimRight(name, ". "))}
 	if s.inline() {
 		s.Path = series.Beneath.Path

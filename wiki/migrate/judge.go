@@ -293,9 +293,5 @@ func check(r *rules, homes map[string]string, p *wiki.Page, a answer) verdict {
 
 // clip returns the start of a text on one line.
 func clip(text string, length int) string {
-	text = strings.Join(strings.Fields(text[:min(len(text), 8*length)]), " ")
-	if chars := []rune(text); len(chars) > length {
-		return string(chars[:length-1]) + "…"
-	}
-	return text
+	return note.Shorten(strings.Join(strings.Fields(text[:min(len(text), 8*length)]), " "), length)
 }
