@@ -27,12 +27,6 @@ type Backup struct {
 	Folders []string          `json:"folders"`
 }
 
-// Hash identifies a file's content.
-func Hash(data []byte) string {
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:])
-}
-
 var copyBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 
 // hashFile passes a file of any size to out, and returns its [Hash].

@@ -3,7 +3,6 @@ package vault
 import (
 	"cmp"
 	"crypto/rand"
-	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -140,10 +139,7 @@ func (e *entry) keep(s *syncer, data []byte) (string, error) {
 	return name, err
 }
 
-func contentName(data []byte) string {
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:12])
-}
+func contentName(data []byte) string { return Digest(data, 24) }
 
 // kept reads a version that keep stored.
 func (v *Vault) kept(run, name string) ([]byte, error) {

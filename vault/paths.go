@@ -41,11 +41,11 @@ func (v *Vault) Abs(p string) string {
 // Rel is the inverse of [Vault.Abs].
 func (v *Vault) Rel(abs string) (p string, ok bool) {
 	if v.outsideAgents != "" {
-		if rel, ok := relative(v.outsideAgents, abs); ok {
+		if rel, ok := Under(v.outsideAgents, abs); ok {
 			return path.Join(v.agents, rel), true
 		}
 	}
-	return relative(v.root, abs)
+	return Under(v.root, abs)
 }
 
 // locate is Abs for a path that has yet to be checked.
@@ -90,9 +90,12 @@ func (v *Vault) writableWithin(b bounds, resolve func(string) string, p string) 
 	return "", fmt.Errorf("%q leads to %s, which is %w", p, target, ErrOutside)
 }
 
-func relative(dir, abs string) (string, bool) {
+// Under returns the slash-separated way from the folder dir to abs, if that is
+// dir ("") or lies under it. Both are paths of the system, and are taken as
+// spelled: no link is followed. Nothing is under the folder "".
+func Under(dir, abs string) (rel string, ok bool) {
 	rel, err := filepath.Rel(dir, abs)
-	if err != nil || !filepath.IsLocal(rel) {
+	if err != nil || dir == "" || !filepath.IsLocal(rel) {
 		return "", false
 	}
 	if rel == "." {
@@ -101,8 +104,9 @@ func relative(dir, abs string) (string, bool) {
 	return filepath.ToSlash(rel), true
 }
 
-func holds(dir, abs string) bool {
-	_, ok := relative(dir, abs)
+// Holds reports whether abs is [Under] dir.
+func Holds(dir, abs string) bool {
+	_, ok := Under(dir, abs)
 	return ok
 }
 
@@ -161,7 +165,7 @@ func (v *Vault) bounds() bounds {
 // inside reports whether a real path is in the vault or the agents folder. A
 // home kept in the vault does not count.
 func (b bounds) inside(target string) bool {
-	return holds(b.agents, target) || holds(b.root, target) && (!holds(b.home, target) || holds(b.home, b.root))
+	return Holds(b.agents, target) || Holds(b.root, target) && (!Holds(b.home, target) || Holds(b.home, b.root))
 }
 
 // follow decides on a symbolic link. Like Obsidian it follows only links that
@@ -177,7 +181,7 @@ func (b bounds) follow(link string) (target string, info fs.FileInfo, ok bool) {
 		return "", nil, false
 	}
 	for _, dir := range []string{b.root, b.agents, b.home} {
-		if holds(dir, target) || holds(target, dir) {
+		if Holds(dir, target) || Holds(target, dir) {
 			return target, info, false
 		}
 	}

@@ -41,7 +41,7 @@ func (v *Vault) Walk(enter func(folder string), scopes ...string) (*Listing, err
 		return nil, err
 	}
 	w.scopes, w.bounds = NewPathSet(w.list.Scopes), v.bounds()
-	if home, ok := relative(w.bounds.root, w.bounds.home); ok {
+	if home, ok := Under(w.bounds.root, w.bounds.home); ok {
 		w.home = home
 	}
 	w.group.SetLimit(scanWorkers)
@@ -160,7 +160,7 @@ func (w *walk) link(p string, inLinkedFolder bool) (File, bool) {
 	switch {
 	case info == nil:
 		w.unsure(p) // its drive may be away
-	case p == w.v.agents && info.IsDir() && !holds(w.bounds.root, target):
+	case p == w.v.agents && info.IsDir() && !Holds(w.bounds.root, target):
 		w.descend(p, w.scopes.Covers(p), false)
 	case !ok:
 	case !info.IsDir():
@@ -191,7 +191,7 @@ func (v *Vault) claim(link folderLink) bool {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	for other, target := range v.linked {
-		if other != link.path && (holds(target, link.target) || holds(link.target, target)) && resolved(v.Abs(other)) == target {
+		if other != link.path && (Holds(target, link.target) || Holds(link.target, target)) && resolved(v.Abs(other)) == target {
 			return false
 		}
 	}

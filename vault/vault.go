@@ -91,8 +91,8 @@ func (v *Vault) placeFolders(cfg Config) error {
 		if abs = filepath.Clean(dir); !filepath.IsAbs(abs) {
 			abs = filepath.Join(v.root, dir)
 		}
-		if rel, ok = relative(v.root, abs); !ok {
-			rel, ok = relative(resolved(v.root), resolved(abs))
+		if rel, ok = Under(v.root, abs); !ok {
+			rel, ok = Under(resolved(v.root), resolved(abs))
 		}
 		return abs, rel, ok && rel != "" && !hidden(rel)
 	}
@@ -104,7 +104,7 @@ func (v *Vault) placeFolders(cfg Config) error {
 		return fmt.Errorf("wiki folder %q must be a visible folder inside the vault; change wiki.vaultSubfolder", cfg.WikiDir)
 	}
 	abs, rel, ok := inVault(cmp.Or(cfg.AgentsDir, "agents"))
-	if _, holdsVault := relative(resolved(abs), resolved(v.root)); holdsVault || ok && (Within(rel, v.wiki) || Within(v.wiki, rel)) {
+	if _, holdsVault := Under(resolved(abs), resolved(v.root)); holdsVault || ok && (Within(rel, v.wiki) || Within(v.wiki, rel)) {
 		return fmt.Errorf("agents folder %s must not hold the vault or overlap the wiki; change agents.dir", abs)
 	}
 	if v.agents = rel; ok {
