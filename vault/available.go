@@ -4,9 +4,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+	"syscall"
 )
 
 // ErrUnavailable means that the vault's folder is away, as when its drive is
@@ -76,7 +79,24 @@ func (v *Vault) explain(err error) error {
 			return away
 		}
 	}
-	return err
+	return withRemedy(err)
+}
+
+// withRemedy adds what the user can do about a refusal of the system's.
+func withRemedy(err error) error {
+	var remedy string
+	switch refusal, _ := errors.AsType[syscall.Errno](err); {
+	case diskFull(refusal):
+		remedy = "; free some space on that disk"
+	case diskReadOnly(refusal):
+		remedy = "; make that disk writable"
+	case refusal.Is(fs.ErrPermission):
+		remedy = "; check the permissions of the file and its folder"
+	}
+	if remedy == "" || strings.Contains(err.Error(), remedy) {
+		return err
+	}
+	return fmt.Errorf("%w%s", err, remedy)
 }
 
 // explainRead also keeps a file that is only in the cloud from passing for one.

@@ -89,10 +89,10 @@ func (v *Vault) BackUp(dir, to string) (*Backup, error) {
 		err = syncMany(written)
 	}
 	if err == nil {
-		err = os.Rename(partial, final)
+		err = patiently(os.Rename, partial, final)
 	}
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("back up %s: %w", dir, err), os.RemoveAll(partial))
+		return nil, errors.Join(withRemedy(fmt.Errorf("back up %s: %w", dir, err)), os.RemoveAll(partial))
 	}
 	return b, syncPath(filepath.Dir(final))
 }

@@ -15,6 +15,8 @@ type writer struct {
 	*Vault
 	run    Run
 	shared *shared // nil for a change on its own
+	// finishing says that it completes an earlier write, which SetReadOnly does not stop.
+	finishing bool
 }
 
 // shared is what the changes of one batch have in common.
@@ -136,7 +138,7 @@ func (v *Vault) inWaves(run Run, tasks []task, do func(w writer, wave []int)) {
 		}
 		waves[n] = append(waves[n], i)
 	}
-	w := writer{v, run, &shared{bounds: v.bounds(), journal: v.newJournal(newID())}}
+	w := writer{Vault: v, run: run, shared: &shared{bounds: v.bounds(), journal: v.newJournal(newID())}}
 	defer w.shared.journal.leave(true)
 	for _, wave := range waves {
 		w.shared.folders.known.Clear() // the last wave may have moved one

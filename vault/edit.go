@@ -88,12 +88,9 @@ func (e *editing) attempt(syncFirst bool) error {
 	if info.Mode().Perm()&0o222 == 0 {
 		return fmt.Errorf("%s is read-only; make it writable: %w", e.path, fs.ErrPermission)
 	}
-	if err := e.entry.record(e.syncer, old, ours); err != nil {
-		return err
-	}
 	p, err := e.w.begin(e.syncer, intent{Path: e.path, Target: e.abs, Swap: true, Base: old, Ours: ours})
 	if err != nil {
-		return err
+		return fmt.Errorf("write %s: %w", e.path, err)
 	}
 	err = e.swap(p, info, syncFirst)
 	if p.displaced == "" {
@@ -120,12 +117,14 @@ func (e *editing) attempt(syncFirst bool) error {
 }
 
 func (e *editing) swap(p *pending, info fs.FileInfo, syncFirst bool) error {
+	// The temporary comes first, so that a vault that takes no writes fills no history.
 	err := e.syncer.create(p.temp(), p.Ours, 0o600)
 	if err == nil {
 		copyMetadata(e.abs, p.temp(), info)
-		if syncFirst {
-			err = e.syncer.flush()
-		}
+		err = e.entry.record(e.syncer, p.Base, p.Ours)
+	}
+	if err == nil && syncFirst {
+		err = e.syncer.flush()
 	}
 	if err != nil {
 		return fmt.Errorf("write %s: %w", e.path, err)

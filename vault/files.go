@@ -7,7 +7,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"strings"
+	"time"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -27,17 +30,20 @@ func (w writer) create(path string, data []byte, perm fs.FileMode) error {
 	if err != nil {
 		return err
 	}
-	return w.change(s, w.newEntry(opCreate, path), nil, data, func() error {
-		p, err := w.begin(s, intent{Path: path, Target: abs})
-		if err != nil {
-			return err
-		}
+	p, err := w.begin(s, intent{Path: path, Target: abs})
+	if err == nil {
 		defer p.end()
-		if err := errors.Join(s.create(p.temp(), data, perm), s.flush()); err != nil {
+		err = s.create(p.temp(), data, perm)
+	}
+	if err != nil {
+		return w.explain(fmt.Errorf("create %s: %w", path, err))
+	}
+	return w.change(s, w.newEntry(opCreate, path), nil, data, func() error {
+		if err := s.flush(); err != nil {
 			return err
 		}
 		s.add(filepath.Dir(abs))
-		return renameNew(p.temp(), abs)
+		return patiently(renameNew, p.temp(), abs)
 	})
 }
 
@@ -77,7 +83,7 @@ func (w writer) move(from, to string) error {
 		}
 		s.add(filepath.Dir(source))
 		s.add(filepath.Dir(w.Abs(to)))
-		err := rename(source, w.Abs(to))
+		err := patiently(rename, source, w.Abs(to))
 		if crossDevice(err) && info.Mode().IsRegular() {
 			return w.writer(Run{}).moveByCopy(from, to, info)
 		}
@@ -129,7 +135,7 @@ func (w writer) remove(path string, expected []byte) error {
 			return err
 		}
 		if err = s.flush(); err == nil {
-			err = os.Rename(abs, p.aside())
+			err = patiently(os.Rename, abs, p.aside())
 		}
 		if err != nil {
 			p.end()
@@ -151,6 +157,9 @@ func (w writer) vacant(s *syncer, path string) (string, error) {
 	abs, err := w.writable(path)
 	if err != nil {
 		return "", err
+	}
+	if runtime.GOOS == "windows" && !windowsTakes(path) {
+		return "", fmt.Errorf(`%s: on Windows a name cannot hold < > " | ? * or end in a dot or blank; choose another`, path)
 	}
 	// Obsidian takes "é" and "e" with an accent for one name; Linux does not.
 	dir, name := filepath.Split(abs)
@@ -176,4 +185,21 @@ func (w writer) change(s *syncer, e *entry, before, after []byte, act func() err
 		err = fmt.Errorf("%s %s: %w", e.Op, e.Path, err)
 	}
 	return w.explain(errors.Join(err, s.flush()))
+}
+
+// windowsTakes checks what [filepath.IsLocal] leaves unchecked of a path.
+func windowsTakes(path string) bool {
+	return !strings.ContainsAny(path, `<>"|?*`) && !strings.Contains(path+"/", "./") && !strings.Contains(path+"/", " /")
+}
+
+// patiently renames. Windows refuses that for as long as any reader has a file
+// open, and virus scanners and sync services open each new one.
+func patiently(rename func(from, to string) error, from, to string) error {
+	const patience = 2 * time.Second
+	for start := time.Now(); ; time.Sleep(stillPeriod) {
+		err := rename(from, to)
+		if busy := inUse(err) || runtime.GOOS == "windows" && errors.Is(err, fs.ErrPermission); !busy || time.Since(start) > patience {
+			return err
+		}
+	}
 }

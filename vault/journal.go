@@ -73,7 +73,7 @@ func (j *journal) leave(finished bool) {
 // Recover finishes the writes of processes that died: text that reached a
 // displaced file is merged into its note, and temporaries are removed. What
 // cannot be finished now is left for the next call. Open calls it; call it
-// again when the vault has been unavailable.
+// again when the vault has been unavailable, and now and then.
 func (v *Vault) Recover() {
 	names, _ := readNames(v.writingDir())
 	for _, name := range names {

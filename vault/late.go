@@ -101,9 +101,10 @@ func (p *pending) mergeBack(late []byte) error {
 		return nil // an empty file is a save that never finished
 	}
 	// The user's text is no part of the run, so undoing the run leaves it.
-	err := p.v.Edit(Run{}, p.Path, func(now []byte) ([]byte, error) { return p.merge(late, now), nil })
+	w := writer{Vault: p.v, finishing: true}
+	err := w.edit(p.Path, func(now []byte) ([]byte, error) { return p.merge(late, now), nil })
 	if missing(err) {
-		err = p.v.Create(Run{}, conflictName(p.Path), late)
+		err = w.create(conflictName(p.Path), late, 0o666)
 	}
 	if err == nil {
 		p.advance(late)

@@ -8,6 +8,7 @@ import (
 	"path"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 
@@ -58,30 +59,28 @@ func (v *Vault) locate(p string) (string, error) {
 
 // writable returns the real place of a file that is about to be written, so
 // that a symlinked note stays a link. It follows only links that a scan follows.
-func (v *Vault) writable(p string) (string, error) { return v.writableWithin(v.bounds(), resolved, p) }
-
 func (w writer) writable(p string) (string, error) {
-	if w.shared == nil {
-		return w.Vault.writable(p)
-	}
-	return w.writableWithin(w.shared.bounds, w.shared.folders.resolve, p)
-}
-
-func (v *Vault) writableWithin(b bounds, resolve func(string) string, p string) (string, error) {
-	abs, err := v.locate(p)
+	abs, err := w.locate(p)
 	if err != nil {
 		return "", err
 	}
-	if err := v.Writable(); err != nil {
+	if err := w.Writable(); err != nil && (!w.finishing || w.Check() != nil) {
 		return "", err
+	}
+	var b bounds
+	resolve := resolved
+	if w.shared != nil {
+		b, resolve = w.shared.bounds, w.shared.folders.resolve
+	} else {
+		b = w.bounds()
 	}
 	target := resolve(abs)
 	if b.inside(target) {
 		return target, nil
 	}
 	for dir := path.Clean(filepath.ToSlash(p)); dir != ""; dir = Parent(dir) {
-		if info, err := os.Lstat(v.Abs(dir)); err == nil && info.Mode()&fs.ModeSymlink != 0 {
-			if _, _, ok := b.follow(v.Abs(dir)); ok {
+		if info, err := os.Lstat(w.Abs(dir)); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+			if _, _, ok := b.follow(w.Abs(dir)); ok {
 				return target, nil
 			}
 			break
@@ -144,6 +143,22 @@ func (r *realFolders) resolve(abs string) string {
 		r.known.Store(dir, folder)
 	}
 	return filepath.Join(folder.path, filepath.Base(abs))
+}
+
+// spelled returns p as a scan would list it. Most disks of macOS and Windows
+// take "agents" for a folder "Agents" that is there already.
+func (v *Vault) spelled(p string) string {
+	if p == "" {
+		return ""
+	}
+	dir, name := v.spelled(Parent(p)), path.Base(p)
+	if abs := filepath.Join(v.root, dir); exists(filepath.Join(abs, name)) {
+		names, _ := readNames(abs)
+		if i := slices.IndexFunc(names, func(n string) bool { return folded(n) == folded(name) }); i >= 0 && !slices.Contains(names, name) {
+			name = names[i]
+		}
+	}
+	return path.Join(dir, name)
 }
 
 // folded returns a path as the most lenient disks compare it.

@@ -61,7 +61,7 @@ func (p *pending) end() {
 	for _, abs := range []string{p.temp(), p.displaced} {
 		gone = gone && (abs == "" || !exists(abs) || os.Remove(abs) == nil)
 	}
-	p.journal.leave(gone)
+	p.journal.leave(gone && p.v.Check() == nil) // what is on an absent drive only seems gone
 }
 
 // release leaves the write to the next Recover.

@@ -16,12 +16,12 @@ import (
 // Append adds rows to a JSONL file in the vault, creating it and its folder if
 // need be, and syncs it. It keeps no history.
 func (v *Vault) Append(path string, rows ...any) error {
-	abs, err := v.writable(path)
+	abs, err := v.writer(Run{}).writable(path)
 	if err != nil {
 		return err
 	}
 	defer v.locks.lock(abs)()
-	if _, err := os.Lstat(abs); err != nil && evicted(abs) {
+	if !exists(abs) && evicted(abs) {
 		return errEvicted(path)
 	}
 	if err := v.MkdirAll(Parent(path)); err != nil {
@@ -35,10 +35,10 @@ func (v *Vault) Append(path string, rows ...any) error {
 // folder if need be, and syncs it.
 func AppendRecord(absPath string, rows ...any) error {
 	if err := os.MkdirAll(filepath.Dir(absPath), 0o700); err != nil {
-		return err
+		return withRemedy(err)
 	}
 	var s syncer
-	return errors.Join(s.appendRows(absPath, 0o600, rows), s.flush())
+	return withRemedy(errors.Join(s.appendRows(absPath, 0o600, rows), s.flush()))
 }
 
 // WriteRecord replaces a file in the home, all at once.
@@ -46,17 +46,17 @@ func WriteRecord(absPath string, data []byte, perm fs.FileMode) error {
 	absPath = resolved(absPath)
 	dir := filepath.Dir(absPath)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
+		return withRemedy(err)
 	}
 	var s syncer
 	temp := filepath.Join(dir, tempName(newID()))
 	err := errors.Join(s.create(temp, data, perm), s.flush())
 	if err == nil {
-		err = os.Rename(temp, absPath)
+		err = patiently(os.Rename, temp, absPath)
 	}
 	if err != nil {
 		_ = os.Remove(temp)
-		return fmt.Errorf("write %s: %w", absPath, err)
+		return withRemedy(fmt.Errorf("write %s: %w", absPath, err))
 	}
 	return syncPath(dir)
 }
@@ -86,8 +86,12 @@ func readRows[T any](abs string) ([]T, error) {
 	return rows, err
 }
 
+// appending lets the appends to one file take turns.
+var appending pathLocks
+
 // appendRows writes the rows in one call, so that those of two writers do not
-// mix, and on a line of their own even if the last row was torn.
+// mix, and on a line of their own even if the last row was torn. If not all of
+// them fit, none stays.
 func (s *syncer) appendRows(abs string, perm fs.FileMode, rows []any) error {
 	var buf bytes.Buffer
 	buf.WriteByte('\n')
@@ -98,6 +102,7 @@ func (s *syncer) appendRows(abs string, perm fs.FileMode, rows []any) error {
 			return fmt.Errorf("append to %s: %w", abs, err)
 		}
 	}
+	defer appending.lock(abs)()
 	f, err := os.OpenFile(abs, os.O_RDWR|os.O_APPEND|os.O_CREATE, perm)
 	if err != nil {
 		return err
@@ -113,8 +118,14 @@ func (s *syncer) appendRows(abs string, perm fs.FileMode, rows []any) error {
 	if last[0] == '\n' {
 		buf.Next(1)
 	}
-	if err == nil {
-		_, err = f.Write(buf.Bytes())
+	if err != nil {
+		return errors.Join(err, f.Close())
+	}
+	n, err := f.Write(buf.Bytes())
+	if err != nil {
+		if info, statErr := f.Stat(); statErr == nil && info.Size() == size+int64(n) { // no other program has added a row
+			_ = os.Truncate(abs, size)
+		}
 	}
 	return errors.Join(err, f.Close())
 }

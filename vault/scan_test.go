@@ -52,9 +52,10 @@ func TestCloudPlaceholderIsNeitherGoneNorOverwritten(t *testing.T) {
 func TestClassify(t *testing.T) {
 	v := newVault(t, tree{
 		"agents/ada/SOUL.md": "", "agents/ideas/x.md": "",
-		".config/app.json":                               "\ufeff" + `{"userIgnoreFilters": ["Café/", "/\\.draft\\.md$/", "/(/"]}`,
+		".config/app.json":                               "\ufeff" + `{"userIgnoreFilters": ["Café/", "/\\.draft\\.md$/", "/(/", "/^Work\\/(?!Open)/"]}`,
+		".obsidian/daily-notes.json":                     `{"folder": "Days", "template": "Daily template"}`,
 		".obsidian/templates.json":                       `{"folder": "/Meta/Forms/"}`,
-		".obsidian/plugins/templater-obsidian/data.json": `{"templates_folder": "T"}`,
+		".obsidian/plugins/templater-obsidian/data.json": `{"templates_folder": "T", "folder_templates": [{"folder": "Days", "template": "x/Call.md"}]}`,
 	})
 	for path, want := range map[string]Place{
 		"a.md":                             {},
@@ -76,6 +77,11 @@ func TestClassify(t *testing.T) {
 		"meta/forms/Day.md":                {Template: true},
 		"T/Day.md":                         {Template: true},
 		"Templates/Day.md":                 {},
+		"Daily template.md":                {Template: true},
+		"x/Call.md":                        {Template: true},
+		"Days/a.md":                        {},
+		"Work/Pay.md":                      {Excluded: true},
+		"Work/Open/a.md":                   {},
 		"Note 2.md":                        {},
 		"On conflicted copy editors.md":    {},
 

@@ -58,6 +58,10 @@ func unsupported(err error) bool {
 
 func crossDevice(err error) bool { return errors.Is(err, unix.EXDEV) }
 
+func diskFull(err error) bool { return errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) }
+
+func diskReadOnly(err error) bool { return errors.Is(err, unix.EROFS) }
+
 // inUse reports whether a failure will pass once another program closes the file.
 func inUse(err error) bool { return errors.Is(err, unix.EBUSY) }
 

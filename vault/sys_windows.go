@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"strings"
 	"syscall"
 	"unsafe"
 
@@ -78,6 +79,8 @@ func wide(paths ...string) ([]*uint16, error) {
 	for _, p := range paths {
 		if p[1] == ':' {
 			p = `\\?\` + p
+		} else if share, ok := strings.CutPrefix(p, `\\`); ok && share[0] != '?' {
+			p = `\\?\UNC\` + share
 		}
 		name, err := windows.UTF16PtrFromString(p)
 		if err != nil {
@@ -89,6 +92,12 @@ func wide(paths ...string) ([]*uint16, error) {
 }
 
 func crossDevice(err error) bool { return errors.Is(err, windows.ERROR_NOT_SAME_DEVICE) }
+
+func diskFull(err error) bool {
+	return errors.Is(err, windows.ERROR_DISK_FULL) || errors.Is(err, windows.ERROR_HANDLE_DISK_FULL)
+}
+
+func diskReadOnly(err error) bool { return errors.Is(err, windows.ERROR_WRITE_PROTECT) }
 
 // inUse reports whether a failure will pass once another program closes the file.
 func inUse(err error) bool {

@@ -70,3 +70,16 @@ func TestUnreadableFolderIsNotGone(t *testing.T) {
 	must(t, err)
 	equal(t, l.Gone("d/a.md"), false)
 }
+
+func TestLateSaveIsMergedAfterWritesAreStopped(t *testing.T) {
+	v := newVault(t, tree{"a.md": "one\n"})
+	editor, err := os.OpenFile(v.Abs("a.md"), os.O_WRONLY|os.O_APPEND, 0)
+	must(t, err)
+	must(t, v.Edit(Run{}, "a.md", replace("one", "two")))
+	v.SetReadOnly(ErrReadOnly)
+	_, err = editor.WriteString("late\n")
+	must(t, err)
+	must(t, editor.Close())
+	v.Close()
+	equal(t, read(t, v, "a.md"), "two\nlate\n")
+}

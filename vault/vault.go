@@ -94,7 +94,7 @@ func (v *Vault) placeFolders(cfg Config) error {
 		if rel, ok = Under(v.root, abs); !ok {
 			rel, ok = Under(resolved(v.root), resolved(abs))
 		}
-		return abs, rel, ok && rel != "" && !hidden(rel)
+		return abs, v.spelled(rel), ok && rel != "" && !hidden(rel)
 	}
 	if resolved(v.home) == resolved(v.root) {
 		return fmt.Errorf("the home %s holds keys and cannot be the vault itself; set SOMORA_HOME to another folder", v.home)
@@ -104,7 +104,7 @@ func (v *Vault) placeFolders(cfg Config) error {
 		return fmt.Errorf("wiki folder %q must be a visible folder inside the vault; change wiki.vaultSubfolder", cfg.WikiDir)
 	}
 	abs, rel, ok := inVault(cmp.Or(cfg.AgentsDir, "agents"))
-	if _, holdsVault := Under(resolved(abs), resolved(v.root)); holdsVault || ok && (Within(rel, v.wiki) || Within(v.wiki, rel)) {
+	if Holds(resolved(abs), resolved(v.root)) || ok && (Within(rel, v.wiki) || Within(v.wiki, rel)) {
 		return fmt.Errorf("agents folder %s must not hold the vault or overlap the wiki; change agents.dir", abs)
 	}
 	if v.agents = rel; ok {

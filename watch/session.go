@@ -57,6 +57,9 @@ func (s *session) run(ctx context.Context) error {
 			return err
 		}
 		now := time.Now()
+		if next == forSweep {
+			s.vault.Recover() // what a full disk kept from being finished
+		}
 		if next >= forStart {
 			sweepAt = now.Add(s.cfg.SweepInterval)
 		}
