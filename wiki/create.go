@@ -54,7 +54,7 @@ func (w *Wiki) Create(run vault.Run, d Draft) (Result, error) {
 
 // PreviewCreate returns what [Wiki.Create] would do.
 func (s *Snapshot) PreviewCreate(d Draft) (Result, error) {
-	title := clip(oneLine(strings.TrimLeft(cmp.Or(strings.TrimSpace(d.Title), d.Name), "# ")), 200)
+	title := note.Shorten(oneLine(strings.TrimLeft(cmp.Or(strings.TrimSpace(d.Title), d.Name), "# ")), 200)
 	name := Slug(title)
 	if given := cleanSlug(d.Name); given != "" {
 		if err := confined(given); err != nil {

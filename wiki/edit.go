@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/somora/somora/vault/note"
 	"github.com/somora/somora/wiki/facts"
@@ -39,6 +37,10 @@ type editor struct {
 	wording *Wording
 	today   string
 	mark    string // the footnote mark of the source, with a blank before it
+
+	repeated bool // an earlier run has made one of the replacements
+	proposals []*proposal       // the lines that the edits have put on the page
+	instead   map[string]string // what is to stand in their place; see [editor.ownWords]
 }
 
 func inert(text string) string {
@@ -87,35 +89,54 @@ func (e *editor) apply(edit Edit) error {
 // addText adds what the page does not say yet. A heading in the text starts
 // another section, and a title is dropped.
 func (e *editor) addText(section, text string) {
-	section = cmp.Or(clip(strings.Trim(oneLine(strings.Trim(section, "# ")), "# "), 80), e.wording.Notes)
-	known := map[string]bool{}
-	for _, l := range e.lines {
-		known[normal(l.text)] = true
-	}
+	section = cmp.Or(note.Shorten(strings.Trim(oneLine(strings.Trim(section, "# ")), "# "), 80), e.wording.Notes)
 	var block []line
 	flush := func() {
-		for len(block) > 0 && block[len(block)-1].blank() {
-			block = block[:len(block)-1]
+		fresh := e.news(section, block, false)
+		for i, l := range fresh {
+			if says(l) {
+				e.proposals = append(e.proposals, &proposal{text: worded(l.text), code: l.code})
+			}
+			if says(l) && !l.code {
+				fresh[i].text = e.marked(l.text)
+			}
 		}
-		e.add(section, e.wording, block...)
+		e.add(section, e.wording, fresh...)
 		block = nil
 	}
 	// After a blank line, so that no rule in it reads as properties.
 	for _, l := range parseDocument([]byte("\n<!-- -->\n\n" + inert(text))).lines[3:] {
-		switch key := normal(l.text); {
+		own, reworded := e.instead[worded(l.text)]
+		switch {
 		case l.level == 1 && len(block) == 0:
 		case l.level == 1 || l.level == 2:
 			flush()
 			section = oneLine(l.heading)
-		case l.blank() && len(block) == 0:
-		case l.code || l.level > 0 || patterns().rule.MatchString(l.text):
-			block = append(block, l)
-		case !known[key]:
-			l.text, known[key] = e.marked(l.text), true
+		case reworded && says(l):
+			if l.text = bulletOf(l) + own; own != "" {
+				block = append(block, l)
+			}
+		case isRow(l.text) && !l.code && !says(l) && (len(block) == 0 || !isRow(block[len(block)-1].text)): // its header has gone
+		default:
 			block = append(block, l)
 		}
 	}
 	flush()
+}
+
+// says reports whether a line is text, and no heading, rule or fence.
+func says(l line) bool {
+	return l.level == 0 && !isFence(l.text) && !patterns().rule.MatchString(l.text)
+}
+
+// bulletOf returns what stands before the words and checkbox of a line.
+func bulletOf(l line) string {
+	if isRow(l.text) && !l.code {
+		return "- "
+	}
+	marker, _, _ := splitLine(l.text)
+	marker, _, _ = strings.Cut(marker, "[")
+	return marker
 }
 
 // marked returns a line with the mark of its source.
@@ -145,12 +166,12 @@ func normal(text string) string {
 func (e *editor) locate(old string) (int, error) {
 	want, inTimeline := normal(old), e.inTimeline()
 	if want == "" || strings.Contains(strings.TrimSpace(old), "\n") {
-		return 0, fmt.Errorf(`"old" must quote exactly one line of the page, not %q`, clip(old, 80))
+		return 0, fmt.Errorf(`"old" must quote exactly one line of the page, not %q`, note.Shorten(old, 80))
 	}
 	var whole, part, fixed []int
 	for i, l := range e.lines {
 		switch have := normal(l.text); {
-		case indexWords(have, want) < 0 || isSourceNote(l.text):
+		case facts.IndexWords(have, want) < 0 || isSourceNote(l.text):
 		case l.code || l.level > 0 || inTimeline[i] || patterns().rule.MatchString(l.text):
 			fixed = append(fixed, i)
 		case have == want:
@@ -173,30 +194,6 @@ func (e *editor) locate(old string) (int, error) {
 	return 0, fmt.Errorf("no line of the page says %q: copy the line exactly, or add a new one", old)
 }
 
-// indexWords is strings.Index for whole words: "4 March" is not in "14 March".
-func indexWords(text, part string) int {
-	for from := 0; ; {
-		i := strings.Index(text[from:], part)
-		if i < 0 || part == "" {
-			return -1
-		}
-		if i += from; boundary(text, i) && boundary(text, i+len(part)) {
-			return i
-		}
-		from = i + 1
-	}
-}
-
-func boundary(text string, at int) bool {
-	before, _ := utf8.DecodeLastRuneInString(text[:at])
-	after, _ := utf8.DecodeRuneInString(text[at:])
-	return !inWord(before) || !inWord(after)
-}
-
-func inWord(c rune) bool {
-	return (unicode.IsLetter(c) || unicode.IsDigit(c) || unicode.IsMark(c)) && !facts.IsCJK(c)
-}
-
 // replace puts text in the place of old in a line, or takes old out if text is
 // empty. The line as it was goes to the timeline, with its own source.
 func (e *editor) replace(at int, old, text string) {
@@ -204,7 +201,7 @@ func (e *editor) replace(at int, old, text string) {
 	plain := unmarked(was)
 	first, more, _ := strings.Cut(text, "\n")
 	first = content(first)
-	if i := indexWords(plain, old); i >= 0 && normal(old) != normal(plain) {
+	if i := facts.IndexWords(plain, old); i >= 0 && normal(old) != normal(plain) {
 		// Unless the new text restates the rest of the line, that rest stays.
 		rest := facts.Read(plain[:i] + " " + plain[i+len(old):])
 		if len(rest.Words) == 0 || 2*facts.Read(first).Shared(rest) <= len(rest.Words) {
@@ -217,11 +214,26 @@ func (e *editor) replace(at int, old, text string) {
 	if first == "" {
 		e.lines, was = slices.Delete(e.lines, at, at+1), was+blockID
 	} else {
-		e.lines[at].text = e.marked(marker + oneLine(first) + blockID)
-		for _, extra := range slices.Backward(strings.Split(more, "\n")) {
-			if extra = oneLine(content(extra)); extra != "" {
-				e.insert(at+1, line{text: e.marked(marker + extra)})
+		var lines []line
+		for text := range strings.SplitSeq(first+"\n"+more, "\n") {
+			if len(lines) > 0 {
+				text = content(text)
 			}
+			text = oneLine(text)
+			if own, reworded := e.instead[text]; reworded {
+				text = own
+			}
+			if text != "" {
+				e.proposals = append(e.proposals, &proposal{text: text, was: plain})
+				lines, blockID = append(lines, line{text: e.marked(marker + text + blockID)}), ""
+			}
+		}
+		if len(lines) == 0 { // the source gives no cause
+			return
+		}
+		e.lines[at].text = lines[0].text
+		if len(lines) > 1 {
+			e.insert(at+1, lines[1:]...)
 		}
 	}
 	entry := "- " + e.today + " — " + e.wording.Superseded

@@ -12,6 +12,7 @@ import (
 
 	"github.com/somora/somora/vault"
 	"github.com/somora/somora/vault/links"
+	"github.com/somora/somora/vault/note"
 )
 
 // The defaults of [Snapshot.Overview].
@@ -60,7 +61,7 @@ func (w *Wiki) log(run vault.Run, s *Snapshot, entries []Entry) error {
 	lists := map[bool][]line{}
 	for _, e := range entries {
 		if p, err := s.Page(e.Slug); err == nil {
-			lists[e.Promoted] = append(lists[e.Promoted], line{text: "- " + s.Link(p) + " — " + oneLine(clip(cmp.Or(e.Summary, p.Title), 300))})
+			lists[e.Promoted] = append(lists[e.Promoted], line{text: "- " + s.Link(p) + " — " + oneLine(note.Shorten(cmp.Or(e.Summary, p.Title), 300))})
 		}
 	}
 	if len(lists) == 0 {
@@ -148,7 +149,7 @@ func (s *Snapshot) listing(length int) string {
 		for _, p := range section.pages {
 			b.WriteString("- " + s.Link(p))
 			if text := p.Description(); length > 0 && text != "" {
-				b.WriteString(" — " + oneLine(unlink.Replace(clip(text, length))))
+				b.WriteString(" — " + oneLine(unlink.Replace(note.Shorten(text, length))))
 			}
 			b.WriteByte('\n')
 		}

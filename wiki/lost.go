@@ -104,11 +104,11 @@ func Lost(before, after []byte, source string) (losses []Loss) {
 // survivesIn reports whether a line lives on in another: quoted in the
 // timeline, or with all its words and facts and not turned into its opposite.
 func (s *statement) survivesIn(other *statement) bool {
-	if other.inTimeline && indexWords(other.key, s.key) >= 0 {
+	if other.inTimeline && facts.IndexWords(other.key, s.key) >= 0 {
 		return true
 	}
 	a, b := s.facts(), other.facts()
-	return len(a.Words)+len(a.Facts) > 0 && b.Covers(a) && a.Negated == b.Negated
+	return len(a.Words)+len(a.Facts) > 0 && b.Covers(a) && a.Negated == b.Negated && !facts.Twisted(s.text, other.text)
 }
 
 // leftOut returns what the page does not state of a source's line. A number or
@@ -143,8 +143,7 @@ func (s *statement) leftOut(now, added []*statement, had map[string]bool) (losse
 			losses = append(losses, Loss{Kind: f.Kind, Text: f.Text, Line: s.text, OfSource: true})
 		}
 	}
-	translated := said.Language() != "" && fresh.Language() != "" && said.Language() != fresh.Language()
-	if s.heading || translated || correction && len(losses) == 0 {
+	if s.heading || fresh.Translates(said) || correction && len(losses) == 0 {
 		return losses
 	}
 	// Names are on the page anyway, so it is the other words that must be there.

@@ -12,6 +12,7 @@ import (
 	"github.com/somora/somora/vault"
 	"github.com/somora/somora/vault/links"
 	"github.com/somora/somora/vault/note"
+	"github.com/somora/somora/wiki/facts"
 )
 
 // A Source is what a change brings into the wiki, and where that was said.
@@ -29,12 +30,16 @@ type Source struct {
 	Line    int       `json:"line,omitempty"` // of the session's file, or else of the note
 }
 
+func (src Source) day(today string) string {
+	if src.Said.IsZero() {
+		return today
+	}
+	return src.Said.Format(time.DateOnly)
+}
+
 // footnote returns the mark for the source's lines and the note that explains it.
 func (src Source) footnote(w *Wording, today string) (mark, text string) {
-	parts := []string{today}
-	if !src.Said.IsZero() {
-		parts[0] = src.Said.Format(time.DateOnly)
-	}
+	parts := []string{src.day(today)}
 	if src.Agent != "" {
 		parts = append(parts, oneLine(src.Agent))
 	}
@@ -51,7 +56,7 @@ func (src Source) footnote(w *Wording, today string) (mark, text string) {
 		parts = append(parts, oneLine(src.ID))
 	}
 	text = strings.Join(parts, " · ")
-	mark = "[^src-" + digest(text, 6) + "]"
+	mark = "[^src-" + vault.Digest(text, 6) + "]"
 	return mark, mark + ": " + text
 }
 
@@ -143,7 +148,7 @@ func (w *Wiki) edit(run vault.Run, slug string, edit func(*Snapshot, *Page, []by
 }
 
 func (s *Snapshot) change(slug string, old []byte, c Change) ([]byte, error) {
-	if c.Base != "" && c.Base != digest(string(old), 16) {
+	if c.Base != "" && c.Base != vault.Digest(old, 16) {
 		return nil, fmt.Errorf("%s: %w", slug, vault.ErrChanged)
 	}
 	size := 0
@@ -154,27 +159,9 @@ func (s *Snapshot) change(slug string, old []byte, c Change) ([]byte, error) {
 		return nil, refuse("the change is too large: at most %d edits, and %d KB of text in them and in the note", MaxEdits, MaxEditText>>10)
 	}
 	mark, footnote := c.Source.footnote(s.Wording, s.today())
-	e := &editor{document: parseDocument(old), wording: wordingOf(old, s.Wording), today: s.today(), mark: " " + mark}
-	refusal := &Refusal{}
-	for i, edit := range c.Edits {
-		if err := e.apply(edit); err != nil && !e.done(edit) {
-			refusal.Reasons = append(refusal.Reasons, fmt.Sprintf("Edit %d: %v.", i+1, err))
-		}
-	}
-	if refusal.Reasons != nil {
-		return nil, refusal
-	}
-	source := "\n" + inert(withoutFrontmatter(c.Source.Text))
-	losses := Lost(old, e.bytes(), source)
-	if c.Verbatim && len(losses) > 0 {
-		e.keep(losses)
-		losses = slices.DeleteFunc(Lost(old, e.bytes(), source), func(l Loss) bool { return l.Kind == StaleDate })
-	}
-	if refusal.Missing = losses; len(losses) > 0 {
-		for _, loss := range losses[:min(len(losses), 20)] {
-			refusal.Reasons = append(refusal.Reasons, loss.String())
-		}
-		return nil, refusal
+	e, err := s.edited(slug, old, c, " "+mark)
+	if err != nil {
+		return nil, err
 	}
 	after := e.bytes()
 	if bytes.Equal(after, old) {
@@ -194,6 +181,60 @@ func (s *Snapshot) change(slug string, old []byte, c Change) ([]byte, error) {
 		}
 	}
 	return s.stamp(after, map[string][]string{"sources": {oneLine(c.Source.ID)}, "related": related}), nil
+}
+
+// edited applies a change twice: as the model has it, and then, if that leaves
+// nothing out, with the source's own words where the model's are in doubt.
+func (s *Snapshot) edited(slug string, old []byte, c Change, mark string) (*editor, error) {
+	source := "\n" + inert(withoutFrontmatter(c.Source.Text))
+	try := func(instead map[string]string, quotes []string) (*editor, error) {
+		e := &editor{document: parseDocument(old), wording: wordingOf(old, s.Wording), today: s.today(), mark: mark, instead: instead}
+		refusal := &Refusal{}
+		for i, edit := range c.Edits {
+			if err := e.apply(edit); err != nil && e.done(edit) {
+				e.repeated = true
+			} else if err != nil {
+				refusal.Reasons = append(refusal.Reasons, fmt.Sprintf("Edit %d: %v.", i+1, err))
+			}
+		}
+		if refusal.Reasons != nil {
+			return nil, refusal
+		}
+		e.quote(c.Source.day(s.today()), quotes)
+		losses := Lost(old, e.bytes(), source)
+		if c.Verbatim && len(losses) > 0 {
+			e.keep(losses)
+			losses = slices.DeleteFunc(Lost(old, e.bytes(), source), func(l Loss) bool { return l.Kind == StaleDate })
+		}
+		if refusal.Missing = losses; len(losses) == 0 {
+			return e, nil
+		}
+		for _, loss := range losses[:min(len(losses), 20)] {
+			refusal.Reasons = append(refusal.Reasons, loss.String())
+		}
+		return nil, refusal
+	}
+	e, err := try(nil, nil)
+	if err != nil || strings.TrimSpace(source) == "" || e.repeated && bytes.Equal(e.bytes(), old) {
+		return e, err
+	}
+	title := parsePage(s.Dir, s.Dir+"/"+slug+".md", old, s.options.Private).Title
+	switch instead, quotes, reasons := e.ownWords(parseDocument(old), title, source, c.Verbatim); {
+	case len(reasons) > 0:
+		return nil, &Refusal{Reasons: reasons[:min(len(reasons), 20)], Missing: []Loss{{Kind: LostLine, OfSource: true}}}
+	case len(instead)+len(quotes) > 0:
+		return try(instead, quotes)
+	}
+	return e, nil
+}
+
+// quote puts sentences of the source in the timeline.
+func (e *editor) quote(day string, sentences []string) {
+	var text strings.Builder
+	for _, s := range sentences {
+		text.WriteString("- " + day + " — " + s + "\n")
+	}
+	e.addText(e.wording.Timeline, text.String())
 }
 
 // swallowed reports whether added source notes fell into code or a comment.
@@ -217,25 +258,27 @@ func (e *editor) done(edit Edit) bool {
 	inTimeline, retired, stated := e.inTimeline(), false, strings.TrimSpace(edit.Text) == ""
 	for i, l := range e.lines {
 		have := normal(l.text)
-		retired = retired || inTimeline[i] && strings.Contains(have, e.wording.Superseded+":") && indexWords(have, normal(edit.Old)) >= 0
-		stated = stated || !inTimeline[i] && indexWords(have, normal(edit.Text)) >= 0
+		retired = retired || inTimeline[i] && strings.Contains(have, e.wording.Superseded+":") && facts.IndexWords(have, normal(edit.Old)) >= 0
+		stated = stated || !inTimeline[i] && facts.IndexWords(have, normal(edit.Text)) >= 0
 	}
 	return retired && stated
 }
 
 // keep adds the source's lines that are missing. A correction goes to the timeline.
 func (e *editor) keep(losses []Loss) {
+	var corrections []string
+	var notes strings.Builder
 	for _, loss := range losses {
-		if !loss.OfSource || loss.Kind == StaleDate {
-			continue
-		}
-		text := strings.TrimLeft(loss.Line, "# ")
-		if Corrects(text) {
-			e.addText(e.wording.Timeline, "- "+e.today+" — "+text)
-		} else {
-			e.addText(e.wording.Notes, "- "+text)
+		switch text := strings.TrimLeft(loss.Line, "# "); {
+		case !loss.OfSource || loss.Kind == StaleDate:
+		case Corrects(text):
+			corrections = append(corrections, text)
+		default:
+			notes.WriteString("- " + text + "\n")
 		}
 	}
+	e.quote(e.today, corrections)
+	e.addText(e.wording.Notes, notes.String())
 }
 
 // stamp sets `updated` and adds to list properties. Properties that are broken

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/somora/somora/vault"
@@ -143,18 +142,10 @@ func (s *Snapshot) Unite(into *Page, src []byte, from *Page) ([]byte, error) {
 		return nil, refuse("%s is private and %s is not: make both private first", from.Slug, into.Slug)
 	}
 	carried := s.Carried(from, into)
-	d, words, known := parseDocument(src), wordingOf(src, s.Wording), map[string]bool{}
-	for _, l := range d.lines {
-		known[normal(l.text)] = true
-	}
+	d, words := parseDocument(src), wordingOf(src, s.Wording)
 	section, block := words.Current, []line(nil)
 	flush := func() {
-		for len(block) > 0 && block[len(block)-1].blank() {
-			block = block[:len(block)-1]
-		}
-		if slices.ContainsFunc(block, func(l line) bool { return !l.blank() && !known[normal(l.text)] }) {
-			d.add(section, words, block...)
-		}
+		d.add(section, words, d.news(section, block, true)...)
 		block = nil
 	}
 	for _, l := range parseDocument(carried).lines {
@@ -167,8 +158,7 @@ func (s *Snapshot) Unite(into *Page, src []byte, from *Page) ([]byte, error) {
 		case l.level == 1 || l.level == 2:
 			flush()
 			section = l.heading
-		case l.blank() && len(block) == 0:
-		case l.blank() || l.level > 0 || !known[normal(l.text)] || strings.ContainsAny(l.text, "|^"):
+		default:
 			block = append(block, l)
 		}
 	}

@@ -73,7 +73,7 @@ func (p *Page) Body() string {
 }
 
 // Hash identifies the page's content.
-func (p *Page) Hash() string { return digest(string(p.Source), 16) }
+func (p *Page) Hash() string { return vault.Digest(p.Source, 16) }
 
 // Description returns the property of that name, or else the first line of prose.
 func (p *Page) Description() string {
@@ -86,7 +86,7 @@ func (p *Page) Description() string {
 			text = line.Text
 		}
 	}
-	return clip(strings.Join(strings.Fields(text), " "), 160)
+	return note.ShortLine(text, 160)
 }
 
 // Text returns the body as a model should see it: without the marks and

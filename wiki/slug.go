@@ -1,13 +1,13 @@
 package wiki
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/somora/somora/vault"
+	"github.com/somora/somora/vault/note"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -52,9 +52,9 @@ func Slug(title string) string {
 	slug := strings.Join(strings.FieldsFunc(norm.NFC.String(b.String()), func(c rune) bool { return c == '-' }), "-")
 	switch {
 	case slug == "" && strings.TrimSpace(title) != "":
-		return "page-" + digest(strings.TrimSpace(title), 6)
+		return "page-" + vault.Digest(strings.TrimSpace(title), 6)
 	case len(slug) > maxSlug:
-		return strings.TrimRight(strings.ToValidUTF8(slug[:maxSlug-7], ""), "-") + "-" + digest(slug, 6)
+		return strings.TrimRight(strings.ToValidUTF8(slug[:maxSlug-7], ""), "-") + "-" + vault.Digest(slug, 6)
 	case isDevice(slug):
 		return slug + "-page"
 	}
@@ -102,19 +102,5 @@ func portable(name string) error {
 
 func fold(s string) string { return norm.NFC.String(strings.ToLower(s)) }
 
-func digest(s string, length int) string {
-	sum := sha256.Sum256([]byte(s))
-	return hex.EncodeToString(sum[:])[:length]
-}
-
 // oneLine returns a model's text on one line, inert.
-func oneLine(text string) string {
-	return strings.Join(strings.Fields(inert(strings.Join(strings.Fields(text), " "))), " ")
-}
-
-func clip(text string, length int) string {
-	if chars := []rune(text); len(chars) > length {
-		return strings.TrimSpace(string(chars[:length-1])) + "…"
-	}
-	return text
-}
+func oneLine(text string) string { return note.OneLine(inert(note.OneLine(text))) }

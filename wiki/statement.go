@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/somora/somora/vault/note"
 	"github.com/somora/somora/wiki/facts"
@@ -65,7 +64,7 @@ func (p *Page) With(src []byte) *Page {
 // with the longest first.
 func (s *Snapshot) Named(text string) (pages []*Page) {
 	const longestName = 5 // in words
-	words := strings.FieldsFunc(text, func(c rune) bool { return !inWord(c) && !strings.ContainsRune("+#'’", c) })
+	words := strings.FieldsFunc(text, func(c rune) bool { return !facts.InWord(c) && !strings.ContainsRune("+#'’", c) })
 	for i, word := range words {
 		words[i] = Slug(strings.TrimSuffix(strings.TrimSuffix(word, "'s"), "’s"))
 	}
@@ -97,30 +96,4 @@ func (s *Snapshot) Called(name string) []*Page {
 		return twins
 	}
 	return slices.Clone(s.named()[Slug(name)])
-}
-
-// sentences splits a line after each full stop that follows a whole word, so not
-// after "Dr." or in "4. März".
-func sentences(line string) (parts []string) {
-	start, letters := 0, 0
-	for i, c := range line {
-		rest := line[i+len(string(c)):]
-		ends := strings.ContainsRune(".!?", c) && letters != 1 && letters != 2 && strings.HasPrefix(rest, " ") && (letters > 0 || endsInFigure(line[:i]))
-		if ends = ends || c == '。' || c == ';' && strings.HasPrefix(rest, " "); ends && strings.Count(line[:i], "[") == strings.Count(line[:i], "]") {
-			parts, start = append(parts, strings.TrimSpace(line[start:len(line)-len(rest)])), len(line)-len(rest)
-		}
-		if letters++; !unicode.IsLetter(c) {
-			letters = 0
-		}
-	}
-	if last := strings.TrimSpace(line[start:]); last != "" {
-		parts = append(parts, last)
-	}
-	return parts
-}
-
-// endsInFigure tells a year or an amount from the number of a day.
-func endsInFigure(text string) bool {
-	digits := len(text) - len(strings.TrimRight(text, "0123456789"))
-	return digits != 1 && digits != 2
 }

@@ -73,7 +73,7 @@ func opening(text string) string {
 		_, second := utf8.DecodeRuneInString(text[width:])
 		return text[:width+second]
 	}
-	if end := strings.IndexFunc(text, func(c rune) bool { return !inWord(c) }); end >= 0 {
+	if end := strings.IndexFunc(text, func(c rune) bool { return !facts.InWord(c) }); end >= 0 {
 		return text[:end]
 	}
 	return text
@@ -94,7 +94,7 @@ func mentions(p *Page, phrases map[string][]phrase, yield func(at int, m phrase)
 			width = len(word)
 		}
 		for _, m := range phrases[word] {
-			if end := at + len(m.text); strings.HasPrefix(src[at:], m.text) && boundary(src, end) {
+			if end := at + len(m.text); strings.HasPrefix(src[at:], m.text) && facts.Boundary(src, end) {
 				if width = len(m.text); inProse(p.Note, src, at, end) && !yield(at, m) {
 					return
 				}
@@ -114,7 +114,7 @@ func inProse(n *note.Note, src string, start, end int) bool {
 		return strings.LastIndex(before, left) > strings.LastIndex(before, right)
 	}
 	next, _ := utf8.DecodeRuneInString(src[min(end+1, len(src)):])
-	if strings.ContainsAny(joined, `/#@\=.-_^!`) || end < len(src) && strings.ContainsAny(src[end:end+1], "-_/@.") && inWord(next) ||
+	if strings.ContainsAny(joined, `/#@\=.-_^!`) || end < len(src) && strings.ContainsAny(src[end:end+1], "-_/@.") && facts.InWord(next) ||
 		open("[", "]") || open("<", ">") || open("](", ")") || strings.Count(before, "$")%2 == 1 || strings.HasPrefix(before, "[^") {
 		return false
 	}

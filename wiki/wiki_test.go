@@ -85,7 +85,7 @@ func TestSlug(t *testing.T) {
 
 func TestCreate(t *testing.T) {
 	f := setup(t, "Friends/Anna.md", "mine", "somora/stuff/acme.md", "# Acme", "agents/a/SOUL.md", "", "agents/a/memory/bo.md", "")
-	source := Source{Text: "Anna lives in Graz.", ID: "a/anna", Agent: "a", Note: "Journal/Monday.md"}
+	source := Source{Text: "Anna lives in Graz. ![x](https://example.com/a.png)\n2020: moved", ID: "a/anna", Agent: "a", Note: "Journal/Monday.md"}
 	r, err := f.Create(f.run, Draft{
 		Folder: "Contacts", Title: "Anna", Change: Change{Source: source},
 		Body: "---\nslug: x\n---\n# Anna\nLives in Graz. ![x](https://example.com/a.png)\n\n## Timeline\n- 2020: moved",

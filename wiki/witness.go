@@ -30,17 +30,11 @@ func dropped(said, now, added []*statement, had map[string]bool) (losses []Loss)
 			open = append(open, s)
 		}
 	}
-	translated := source.Language() != "" && fresh.Language() != "" && source.Language() != fresh.Language()
+	translated := fresh.Translates(&source)
 	for _, s := range open {
 		best, most := -1, 0
 		for i, o := range written {
-			shared := o.facts().Shared(s.facts())
-			for _, f := range s.facts().Facts {
-				if f.Kind != facts.Name && o.facts().States(f) {
-					shared++
-				}
-			}
-			if shared > most || translated && best < 0 {
+			if shared := o.facts().Likeness(s.facts()); shared > most || translated && best < 0 {
 				best, most = i, shared
 			}
 		}
@@ -59,7 +53,7 @@ func split(lines []*statement, all *facts.Text) (list []*statement) {
 		if l.heading || l.retired() {
 			continue
 		}
-		for _, text := range sentences(l.text) {
+		for _, text := range facts.Sentences(strings.ReplaceAll(l.text, "; ", "\n")) {
 			if s := (&statement{text: text}); len(s.facts().Words)+len(s.facts().Facts) > 0 {
 				list = append(list, s)
 				all.Include(s.facts())
@@ -76,15 +70,16 @@ func (s *statement) retired() bool {
 	})
 }
 
-// Invented returns a refusal if a model's text has a number, date or link that
+// Invented returns a [*Refusal] if a model's edits have a number, date or link that
 // none of the texts that it was given has, and otherwise nil.
-func Invented(text string, given ...string) *Refusal {
-	var known facts.Text
-	for line := range strings.Lines(strings.Join(given, "\n")) {
-		known.Include(facts.Read(line))
-	}
+func Invented(edits []Edit, given ...string) error {
+	known := facts.ReadAll(strings.Join(given, "\n"))
 	var reasons []string
-	for line := range strings.Lines(withoutFrontmatter(text)) {
+	var text strings.Builder
+	for _, edit := range edits {
+		text.WriteString(withoutFrontmatter(edit.Text) + "\n")
+	}
+	for line := range strings.Lines(text.String()) {
 		for _, f := range facts.Read(content(line)).Facts {
 			// Links among pages are the model's to make, and Lucid's to check.
 			if f.Kind != facts.Name && (f.Kind != facts.Link || strings.ContainsAny(f.Text, ":@")) && !known.States(f) {

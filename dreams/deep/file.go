@@ -159,12 +159,8 @@ func (r *run) write(s *wiki.Snapshot, p piece, t target, a editAnswer, verbatim 
 	if t.page != nil {
 		given = append(given, t.page.Text())
 	}
-	var proposed strings.Builder
-	for _, edit := range c.Edits {
-		proposed.WriteString(edit.Text + "\n")
-	}
-	if refusal := wiki.Invented(proposed.String(), given...); refusal != nil {
-		return refusal
+	if err := wiki.Invented(c.Edits, given...); err != nil {
+		return err
 	}
 	if t.page == nil {
 		t.draft.Change = c
@@ -177,18 +173,15 @@ func (r *run) write(s *wiki.Snapshot, p piece, t target, a editAnswer, verbatim 
 		return err
 	}
 	page := t.page
-	if result.Changed() && r.oversized(page) && !slices.ContainsFunc(c.Edits, func(e wiki.Edit) bool { return e.Op != wiki.OpAdd }) {
-		// The check has passed for the page, and its part gets the same lines.
-		c.Source.Text, c.Base, c.Related = "", "", append(c.Related, page.Slug)
+	if result.Changed() && r.oversized(page) && !page.Private && !slices.ContainsFunc(c.Edits, func(e wiki.Edit) bool { return e.Op != wiki.OpAdd }) {
+		// The check has passed for the page, so its part needs no second attempt.
+		c.Verbatim, c.Base, c.Related = true, "", append(c.Related, page.Slug)
 		next, draft := r.continuation(s, page)
-		if _, err := s.Home(page.Folder(), ""); next == nil && err == nil && !page.Private && !verbatim {
+		if _, err := s.Home(page.Folder(), ""); next == nil && err == nil {
 			draft.Change = c
 			return r.promote(p, draft, a.Summary)
-		} else if next != nil && !page.Private && !verbatim {
-			page = next
-		} else {
-			c.Source.Text = p.text
 		}
+		page = cmp.Or(next, page)
 		c.Base = page.Hash()
 		if result, err = s.PreviewMerge(page.Slug, c); err != nil {
 			return err
@@ -224,7 +217,7 @@ func (r *run) continuation(s *wiki.Snapshot, full *wiki.Page) (*wiki.Page, wiki.
 		title := fmt.Sprintf("%s (%d)", full.Title, n)
 		if parts := s.Twins(title); len(parts) == 0 {
 			return nil, wiki.Draft{Folder: full.Folder(), Title: title, Type: full.Type}
-		} else if !r.oversized(parts[0]) {
+		} else if !r.oversized(parts[0]) && !parts[0].Private {
 			return parts[0], wiki.Draft{}
 		}
 	}

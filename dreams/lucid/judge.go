@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/somora/somora/dreams"
 	"github.com/somora/somora/templates"
 	"github.com/somora/somora/wiki"
+	"github.com/somora/somora/wiki/facts"
 )
 
 // A judge looks for contradictions.
@@ -168,9 +168,7 @@ func (p *passage) quoted(quote string) (found wiki.Statement, ok bool) {
 }
 
 // plain returns the words of a text, which a quote must match.
-func plain(text string) string {
-	return strings.Join(strings.FieldsFunc(strings.ToLower(text), func(c rune) bool { return !unicode.In(c, unicode.L, unicode.M, unicode.N) }), " ")
-}
+func plain(text string) string { return facts.Words(strings.ToLower(text)) }
 
 // report proposes a contradiction, with a fix if it is clear which line is outdated.
 func (j *judge) report(ctx context.Context, sides [2]*passage, lines [2]wiki.Statement) error {
@@ -228,7 +226,7 @@ func (j *judge) fix(ctx context.Context, sides [2]*passage, lines [2]wiki.Statem
 		return -1, "", err
 	}
 	text := strings.TrimSpace(answer.Rewritten)
-	if text == "" || strings.Contains(text, "\n") || wiki.Invented(text, lines[0].Text, lines[1].Text) != nil {
+	if text == "" || strings.Contains(text, "\n") || wiki.Invented([]wiki.Edit{{Text: text}}, lines[0].Text, lines[1].Text) != nil {
 		return -1, "", nil //nolint:nilerr // the finding stands without a fix
 	}
 	return slices.Index([]string{"A", "B"}, answer.Outdated), text, nil

@@ -8,12 +8,12 @@ package overview
 
 import (
 	"context"
-	"crypto/sha256"
-	"fmt"
+	"strings"
 
 	"github.com/somora/somora/agents"
 	"github.com/somora/somora/agents/session"
 	"github.com/somora/somora/templates"
+	"github.com/somora/somora/vault"
 	"github.com/somora/somora/wiki"
 )
 
@@ -46,11 +46,11 @@ func Extension(w *wiki.Wiki, maxChars, maxSections int) agents.Extension {
 }
 
 func privatePages(snapshot *wiki.Snapshot) string {
-	sum := sha256.New()
+	var slugs strings.Builder
 	for _, page := range snapshot.Pages {
 		if page.Private {
-			fmt.Fprintln(sum, page.Slug)
+			slugs.WriteString(page.Slug + "\n")
 		}
 	}
-	return fmt.Sprintf("%.8x", sum.Sum(nil))
+	return vault.Digest(slugs.String(), 16)
 }

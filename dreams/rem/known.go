@@ -5,12 +5,12 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/somora/somora/dreams"
 	"github.com/somora/somora/inbox/review"
 	"github.com/somora/somora/recall"
 	"github.com/somora/somora/templates"
+	"github.com/somora/somora/vault/note"
 	"github.com/somora/somora/wiki/facts"
 )
 
@@ -86,7 +86,7 @@ func (rd *reader) known(ctx context.Context, f *finding, earlier []passage, besi
 	near = slices.DeleteFunc(near, func(p passage) bool {
 		return corrects && p.of == nil || slices.ContainsFunc(said.Facts, func(fact facts.Fact) bool { return !fact.Denied && !p.read.States(fact) })
 	})
-	if slices.ContainsFunc(near, func(p passage) bool { return p.says(f.fact, sentences) }) {
+	if slices.ContainsFunc(near, func(p passage) bool { return p.says(f.fact, facts.Sentences) }) {
 		return true, nil
 	}
 	near = slices.DeleteFunc(near, func(p passage) bool {
@@ -104,28 +104,23 @@ func (rd *reader) known(ctx context.Context, f *finding, earlier []passage, besi
 		return true, nil
 	}
 	if f.perhaps = true; !near[0].private || f.Private {
-		closest := slices.MaxFunc(append(sentences(near[0].text), ""), func(a, b string) int { return facts.Read(a).Shared(said) - facts.Read(b).Shared(said) })
-		f.like, f.likeIn = clip(markup().ReplaceAllString(closest, ""), maxQuote), near[0].path
+		closest := slices.MaxFunc(append(facts.Sentences(near[0].text), ""), func(a, b string) int { return facts.Read(a).Shared(said) - facts.Read(b).Shared(said) })
+		f.like, f.likeIn = dreams.Clip(facts.Bare(closest), maxQuote), near[0].path
 	}
 	return false, nil
 }
 
 func (rd *reader) recall(ctx context.Context, f *finding) (found []passage, err error) {
-	// Only words, so that nothing in a model's sentence reads as a filter.
-	words := strings.FieldsFunc(f.fact, func(c rune) bool { return !unicode.In(c, unicode.L, unicode.N, unicode.M) })
-	if len(words) == 0 {
-		return nil, nil
-	}
 	for _, source := range []string{recall.SourceMemory, recall.SourceWiki} {
-		hits, err := rd.rem.Index.Search(ctx, recall.Query{
-			Text: strings.ToLower(strings.Join(words, " ")), Agent: rd.agent, Source: source, Limit: hitsEach, AllPassages: true, Private: f.Private,
+		hits, err := dreams.Related(ctx, rd.rem.Index, recall.Query{
+			Text: f.fact, Agent: rd.agent, Source: source, Limit: hitsEach, AllPassages: true, Private: f.Private,
 		})
 		if err != nil {
 			return nil, err
 		}
 		for _, h := range hits {
 			private := h.Private || rd.rem.privacy.File(h.Path)
-			found = append(found, passage{title: h.Title, text: h.Text, path: h.Path, private: private, read: readAll(h.Title + "\n" + h.Text)})
+			found = append(found, passage{title: h.Title, text: h.Text, path: h.Path, private: private, read: facts.ReadAll(h.Title + "\n" + h.Text)})
 		}
 	}
 	return found, nil
@@ -133,7 +128,7 @@ func (rd *reader) recall(ctx context.Context, f *finding) (found []passage, err 
 
 // opposes tells whether one sentence has the words of a fact, but only one of the two says "not".
 func (p passage) opposes(said *facts.Text) bool {
-	return slices.ContainsFunc(sentences(p.text), func(sentence string) bool {
+	return slices.ContainsFunc(facts.Sentences(p.text), func(sentence string) bool {
 		line := facts.Read(sentence)
 		return line.Negated != said.Negated && line.Covers(said)
 	})
@@ -146,13 +141,13 @@ func (f *finding) findReplaced(said *facts.Text, near []passage) (found bool) {
 			if !wrong.Denied || p.refused || p.read.Shared(said) == 0 {
 				continue
 			}
-			for _, sentence := range sentences(p.text) {
+			for _, sentence := range facts.Sentences(p.text) {
 				line := facts.Read(sentence)
 				if !line.States(wrong) || denies(line, wrong) {
 					continue
 				}
 				if found = true; f.Replaces == "" && (!p.private || f.Private) {
-					f.Replaces, f.corrects = clip(sentence, maxQuote), p.path
+					f.Replaces, f.corrects = dreams.Clip(sentence, maxQuote), p.path
 				}
 			}
 		}
@@ -164,7 +159,7 @@ func (f *finding) findReplaced(said *facts.Text, near []passage) (found bool) {
 func (rd *reader) judge(ctx context.Context, f *finding, near []passage) (bool, error) {
 	q := dreams.Question{System: templates.Prompt("rem-known"), Prompt: "Notes:\n", Schema: json.RawMessage(knownSchema), Private: f.Private}
 	for _, p := range near {
-		q.Prompt += "- " + clip(oneLine(strings.TrimPrefix(p.title+": "+p.text, ": ")), max(200, (rd.room-len(f.fact))/len(near))) + "\n"
+		q.Prompt += "- " + dreams.Clip(note.OneLine(strings.TrimPrefix(p.title+": "+p.text, ": ")), max(200, (rd.room-len(f.fact))/len(near))) + "\n"
 		q.Private = q.Private || p.private
 	}
 	q.Prompt += "\nStatement: " + f.fact

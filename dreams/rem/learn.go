@@ -166,7 +166,7 @@ func (r *REM) unread(p *Plan, f vault.File) (from source, todo [][]message, err 
 // hashOf leaves the folder out, so that a note which has moved is not read again.
 func hashOf(from source, part []message) string {
 	_, prompt := question(from, part)
-	return digest(prompt)
+	return vault.Digest(prompt, 24)
 }
 
 // prose returns what the user wrote in a note, line by line: no code, no
@@ -175,7 +175,7 @@ func prose(n *note.Note, src []byte, f vault.File) []message {
 	var text strings.Builder
 	for _, key := range slices.Sorted(maps.Keys(n.Props)) {
 		if values := n.Strings(key); len(values) > 0 && !slices.Contains([]string{"tags", "cssclasses", "somora", "created", "updated", "modified"}, strings.ToLower(key)) {
-			fmt.Fprintf(&text, "%s: %s\n", key, clip(strings.Join(values, ", "), maxAnswer))
+			fmt.Fprintf(&text, "%s: %s\n", key, dreams.Clip(strings.Join(values, ", "), maxAnswer))
 		}
 	}
 	raw, asked := strings.Split(string(src), "\n"), map[int]bool{}

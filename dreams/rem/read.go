@@ -13,6 +13,7 @@ import (
 	"github.com/somora/somora/dreams"
 	"github.com/somora/somora/inbox/review"
 	"github.com/somora/somora/templates"
+	"github.com/somora/somora/vault/note"
 )
 
 // findingsSchema has "evidence" first in the alphabet too, because servers that
@@ -84,7 +85,7 @@ func (rd *reader) read(ctx context.Context, series review.Series, from source, p
 	for _, c := range claims {
 		if f, fault := verify(c, from, part); fault != "" {
 			rd.tally.unsupported++
-			rd.run.Say("dropped (%s): %s", fault, clip(oneLine(c.Fact), 200))
+			rd.run.Say("dropped (%s): %s", fault, dreams.Clip(note.OneLine(c.Fact), 200))
 		} else {
 			found = append(found, f)
 		}

@@ -15,7 +15,6 @@ package rem
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"slices"
 	"strings"
@@ -41,18 +40,13 @@ const (
 // Settings are the top-level keys of agent.yaml that dreams act on.
 func Settings() []string { return []string{"rem", "dreams"} }
 
-// A Searcher is the index.
-type Searcher interface {
-	Search(context.Context, recall.Query) ([]recall.Hit, error)
-}
-
 // Options are what REM needs.
 type Options struct {
 	Config    dreams.REMConfig
 	Dreams    *dreams.Dreams
 	Vault     *vault.Vault
 	Review    *review.Board
-	Index     Searcher
+	Index     dreams.Searcher
 	LocalOnly recall.LocalOnly
 	Language  string // of review notes: "de", or else English
 }

@@ -173,7 +173,7 @@ func messageOf(row vault.SessionRow) (m message, ok bool) {
 	m = message{at: time.UnixMilli(row.TS), through: row.TS}
 	switch {
 	case row.Kind == vault.RowAssistant && !row.Untrusted && !row.NoRecall:
-		m.text = clip(row.Text, maxAnswer)
+		m.text = dreams.Clip(row.Text, maxAnswer)
 	case row.Kind == vault.RowUser && typed(row):
 		m.text, m.user, m.trusted = ownWords(row.Text), true, !row.Untrusted
 		if row.Origin != nil {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,7 +13,9 @@ import (
 	"time"
 
 	"github.com/somora/somora/agents/persona"
+	"github.com/somora/somora/dreams"
 	"github.com/somora/somora/inbox/review"
+	"github.com/somora/somora/vault"
 	"github.com/somora/somora/vault/links"
 	"github.com/somora/somora/vault/note"
 	"github.com/somora/somora/wiki"
@@ -44,12 +45,10 @@ func wordsIn(language string) *words {
 	}
 }
 
-func digest(text string) string { return fmt.Sprintf("%.12x", sha256.Sum256([]byte(text))) }
-
 func (r *REM) proposal(agent string, f *finding) review.Finding {
 	p := review.Finding{
-		Kind: Kind, Key: digest(strings.TrimRight(loose(f.fact), ".")), Agent: agent,
-		Title: clip(f.fact, 120), Text: f.fact, Rank: f.importance,
+		Kind: Kind, Key: vault.Digest(strings.TrimRight(loose(f.fact), "."), 24), Agent: agent,
+		Title: dreams.Clip(f.fact, 120), Text: f.fact, Rank: f.importance,
 		Body: fmt.Sprintf(r.words.said, f.StatedAt.Format(r.words.day), f.Quote),
 	}
 	if f.Session == "" {
@@ -89,7 +88,7 @@ func (r *REM) store(_ context.Context, tick review.Tick) (outcome string, err er
 	if err != nil {
 		return "", err
 	}
-	name, _ := cut(cmp.Or(f.Topic, oneLine(tick.Text)), 48)
+	name, _ := cut(cmp.Or(f.Topic, note.OneLine(tick.Text)), 48)
 	base := path.Join(r.Vault.AgentsDir(), agent, "memory", wiki.Slug(name))
 	// The finding's id keeps the name apart from the user's notes, whose links it would capture.
 	file := base + "-" + tick.ID + ".md"

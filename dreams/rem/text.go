@@ -10,8 +10,8 @@ import (
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/somora/somora/dreams"
 	"github.com/somora/somora/vault/note"
-	"github.com/somora/somora/wiki/facts"
 )
 
 // maxAnswer is how many bytes of an agent's answer are shown, for the sense of what follows.
@@ -63,7 +63,7 @@ func parts(messages []message, room int) (all [][]message) {
 	}
 	for _, m := range messages {
 		if m.old {
-			m.text, m.through = clip(m.text, lead), 0
+			m.text, m.through = dreams.Clip(m.text, lead), 0
 		}
 		for rest := m.text; rest != ""; {
 			piece := m
@@ -84,7 +84,7 @@ func parts(messages []message, room int) (all [][]message) {
 func opening(messages []message, length int) []message {
 	last := slices.Clone(messages[max(0, len(messages)-2):])
 	for i := range last {
-		last[i].text, last[i].old, last[i].through = clip(last[i].text, length), true, 0
+		last[i].text, last[i].old, last[i].through = dreams.Clip(last[i].text, length), true, 0
 	}
 	return last
 }
@@ -105,15 +105,6 @@ func cut(text string, size int) (head, rest string) {
 	}
 	return text[:size], text[size:]
 }
-
-func clip(text string, size int) string {
-	if head, rest := cut(text, size); rest != "" {
-		return strings.TrimSpace(head) + " …"
-	}
-	return text
-}
-
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 // loose drops what a faithful quote may get wrong: white space, case and quote marks.
 func loose(text string) string {
@@ -141,30 +132,4 @@ func quotes(text, quote string) bool {
 		}
 	}
 	return false
-}
-
-// sentences splits at line ends, and where a capital follows a full stop that
-// ends neither a day of the month nor a title such as "Dr.".
-func sentences(text string) (all []string) {
-	for line := range strings.Lines(text) {
-		words, start := strings.Fields(line), 0
-		for i, word := range words {
-			ends := i == len(words)-1 || strings.HasSuffix(word, "?") || strings.HasSuffix(word, "!")
-			if stem, stop := strings.CutSuffix(word, "."); stop && !ends {
-				first, _ := utf8.DecodeRuneInString(stem)
-				next, _ := utf8.DecodeRuneInString(words[i+1])
-				ends = unicode.IsUpper(next) && (len(stem) > 2 || unicode.IsLower(first) || unicode.IsDigit(first) && !ordinal(line, words[i+1])) && stem != "Mrs" && stem != "Prof"
-			}
-			if ends {
-				all, start = append(all, strings.Join(words[start:i+1], " ")), i+1
-			}
-		}
-	}
-	return all
-}
-
-// ordinal tells whether a number with a full stop, before the word next, may be
-// one such as "14. März" or "3. Stock".
-func ordinal(line, next string) bool {
-	return facts.Read(clip(line, maxFact)).Language() != "en" || slices.ContainsFunc(facts.Read(next).Facts, func(f facts.Fact) bool { return f.Kind == facts.Date })
 }

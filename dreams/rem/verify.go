@@ -9,6 +9,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/somora/somora/dreams"
+	"github.com/somora/somora/vault/note"
+	"github.com/somora/somora/wiki"
 	"github.com/somora/somora/wiki/facts"
 )
 
@@ -40,7 +43,7 @@ type finding struct {
 
 	fact       string
 	importance float64
-	trusted    bool   // no text from outside was beside its quote
+	trusted    bool   // no text from outside was beside its quote, whose order and denial it keeps
 	wished     bool   // the user asked for it to be remembered
 	corrects   string // the path of the note that holds Replaces
 
@@ -48,18 +51,9 @@ type finding struct {
 	like, likeIn string // the closest line that may be shown, and the path of its note
 }
 
-// readAll reads a text line by line.
-func readAll(text string) *facts.Text {
-	all := &facts.Text{}
-	for line := range strings.Lines(text) {
-		all.Include(facts.Read(line))
-	}
-	return all
-}
-
 // verify holds a claim against what was read, or says why it is dropped.
 func verify(c claim, from source, part []message) (_ *finding, fault string) {
-	fact, quote := oneLine(c.Fact), oneLine(c.Evidence)
+	fact, quote := note.OneLine(c.Fact), note.OneLine(c.Evidence)
 	said, quoted := facts.Read(fact), facts.Read(quote)
 	if len(said.Words)+len(said.Facts) == 0 || len(fact) > maxFact || strings.HasSuffix(fact, "?") {
 		return nil, "it is no short statement"
@@ -78,15 +72,15 @@ func verify(c claim, from source, part []message) (_ *finding, fault string) {
 	}
 	for _, m := range part {
 		if m.user {
-			users.Include(readAll(m.text))
+			users.Include(facts.ReadAll(m.text))
 		} else {
-			answers.Include(readAll(m.text))
+			answers.Include(facts.ReadAll(m.text))
 		}
 	}
 	// A reply such as "yes, take the Vaillant" may borrow from the answer before it.
 	borrowed := &facts.Text{}
 	if at > 0 && !part[at-1].user && !strings.HasSuffix(quote, "?") {
-		borrowed = readAll(part[at-1].text)
+		borrowed = facts.ReadAll(part[at-1].text)
 	}
 	for _, f := range said.Facts {
 		if !users.States(f) && !borrowed.States(f) {
@@ -100,9 +94,10 @@ func verify(c claim, from source, part []message) (_ *finding, fault string) {
 	if answers.Include(users); answers.Shared(said)-own > own {
 		return nil, "it repeats the assistant"
 	}
+	doubtful := facts.Twisted(quote, fact) || said.Negated != quoted.Negated && !wiki.Corrects(quote)
 	return &finding{
-		source: from, Note: part[at].note, Topic: oneLine(c.Topic), Quote: clip(quote, maxQuote), StatedAt: part[at].at, Private: from.private,
-		fact: fact, importance: min(max(c.Importance, 1), 3), trusted: part[at].trusted,
+		source: from, Note: part[at].note, Topic: note.OneLine(c.Topic), Quote: dreams.Clip(quote, maxQuote), StatedAt: part[at].at, Private: from.private,
+		fact: fact, importance: min(max(c.Importance, 1), 3), trusted: part[at].trusted && !doubtful,
 	}, ""
 }
 
@@ -130,13 +125,13 @@ var wish = sync.OnceValue(func() *regexp.Regexp {
 
 // withWishes marks what the user asked to have remembered, and adds it if the
 // model has passed it over. Nobody will check such a finding, so the model's
-// wording stays only if it holds all of the user's and says little more.
+// wording stays only if it is the user's, told of them.
 func withWishes(found []*finding, from source, part []message) []*finding {
 	for _, m := range part {
 		if !m.quotable() || !m.trusted {
 			continue
 		}
-		for _, sentence := range sentences(m.text) {
+		for _, sentence := range facts.Sentences(m.text) {
 			match := wish().FindStringSubmatch(sentence)
 			if match == nil || len(sentence) > maxFact {
 				continue
@@ -151,7 +146,7 @@ func withWishes(found []*finding, from source, part []message) []*finding {
 				if !f.StatedAt.Equal(m.at) || !quotes(sentence, f.Quote) && (!quotes(f.Quote, match[1]) || 2*wanted.Shared(said) <= len(said.Words)) {
 					return false
 				}
-				if own.Topic = cmp.Or(own.Topic, f.Topic); said.Covers(wanted) && said.Negated == wanted.Negated && len(said.Words) <= len(wanted.Words)+1 {
+				if own.Topic = cmp.Or(own.Topic, f.Topic); sameButPerson(f.fact, match[1]) {
 					own.fact = f.fact
 				}
 				return true

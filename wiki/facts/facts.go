@@ -41,7 +41,8 @@ type Text struct {
 	Negated         bool
 	german, english int // counts of telltale words
 	keys            map[string]bool
-	unitless        []string // the keys of numbers with no unit beside them
+	own             map[string]bool // the set of Words
+	unitless        []string        // the keys of numbers with no unit beside them
 }
 
 type patterns struct{ wikilink, mdlink, address, denial *regexp.Regexp }
@@ -57,7 +58,7 @@ var pattern = sync.OnceValue(func() patterns {
 
 // Read reads one line.
 func Read(line string) *Text {
-	t := &Text{keys: map[string]bool{}}
+	t := &Text{keys: map[string]bool{}, own: map[string]bool{}}
 	line = norm.NFKC.String(joinDigitGroups(line))
 	if strings.ContainsAny(line, "[@:") {
 		line = t.readLinks(line)
@@ -146,6 +147,22 @@ func (t *Text) Shared(other *Text) (count int) {
 		}
 	}
 	return count
+}
+
+// Likeness counts the words and figures of other that the text holds.
+func (t *Text) Likeness(other *Text) int {
+	count := t.Shared(other)
+	for _, f := range other.Facts {
+		if f.Kind != Name && t.States(f) {
+			count++
+		}
+	}
+	return count
+}
+
+// Translates reports whether both texts show their language, and it is not the same.
+func (t *Text) Translates(other *Text) bool {
+	return t.Language() != "" && other.Language() != "" && t.Language() != other.Language()
 }
 
 // Covers reports whether the text holds every word and fact of other.

@@ -21,17 +21,17 @@ const (
 var classes = sync.OnceValue(func() map[string]class {
 	all := map[string]class{}
 	for c, words := range map[class]string{
-		english: "the and or but of to on at by for from with without as is are were be been has have had does did it its he she they " +
+		english: "the and or but of to on at by for from with as is are were be been has have had does did it its he she they " +
 			"we you his her their our your my this that these those there here which who what when where if then than since until after " +
 			"before about into would should can could must now still very just only some any all each every both because user",
-		german: "und oder aber ist sind wird werden wurde hat haben hatte er sie es wir ich du mit ohne von zu auf für bei aus nach seit " +
+		german: "und oder aber ist sind wird werden wurde hat haben hatte er sie es wir ich du mit von zu auf für bei aus nach seit " +
 			"bis über unter vor als wie wenn dass weil auch noch nur schon sehr jetzt sich soll muss kann um nutzer benutzer",
 		german | determiner: "der die das den dem des ein eine einen einem einer eines im zum zur vom beim sein seine seinen seinem " +
 			"ihr ihre ihren ihrem mein meine meinen unser unsere dieser diese dieses jeden jede jeder alle",
 		filler:              "a i s t in an was war will also so remember note actually correction please yes today",
 		filler | determiner: "am",
-		english | negation:  "not no never isn doesn don didn wasn cannot",
-		german | negation:   "nicht kein keine keinen nie niemals",
+		english | negation:  "not no never none nothing nobody neither nor without isn aren doesn don didn wasn weren hasn haven cannot",
+		german | negation:   "nicht nichts kein keine keinen keinem keiner nie niemals niemand weder ohne",
 	} {
 		for word := range strings.FieldsSeq(words) {
 			all[word] = c
@@ -78,6 +78,7 @@ func split(line string) (words []word) {
 
 func (t *Text) readWords(line string) {
 	words := split(line)
+	t.Negated = strings.Contains(line, "n't") || strings.Contains(line, "n’t")
 	for _, w := range words {
 		c := classes()[w.lower]
 		t.german, t.english = t.german+min(int(c&german), 1), t.english+int(c&english)
@@ -110,9 +111,10 @@ func (t *Text) readWords(line string) {
 }
 
 func (t *Text) addWord(stem string) {
-	if !t.keys["stem:"+stem] || !slices.Contains(t.Words, stem) {
+	if !t.own[stem] {
 		t.Words = append(t.Words, stem)
 	}
+	t.own[stem] = true
 	t.state("stem:" + stem)
 }
 

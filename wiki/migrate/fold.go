@@ -106,7 +106,7 @@ func retell(ctx context.Context, judge Judge, s *wiki.Snapshot, st Step) ([]wiki
 	w := s.Wording
 	material, err := json.Marshal(map[string]string{
 		"page": st.Page, "title": st.page.Title, "date": dateOf(st.page), "text": text,
-		"target": st.To, "targetText": clip(note.WithoutPrivateAnswers(st.into.Text()), min(judge.Window()/2, 4000)),
+		"target": st.To, "targetText": note.ShortLine(note.WithoutPrivateAnswers(st.into.Text()), min(judge.Window()/2, 4000)),
 	})
 	q := Question{
 		System: templates.Prompt("migrate-fold", "language", w.LanguageName, "timeline", w.Timeline,
@@ -122,7 +122,7 @@ func retell(ctx context.Context, judge Judge, s *wiki.Snapshot, st Step) ([]wiki
 			reply.Entries[i] = wiki.Edit{Op: wiki.OpAdd, Section: edit.Section, Text: edit.Text}
 		}
 		_, refused := s.Amend(st.into, st.into.Source, change(st, reply.Entries, text))
-		if refused == nil {
+		if refused = cmp.Or(wiki.Invented(reply.Entries, text, st.Page, st.page.Title, st.into.Text()), refused); refused == nil {
 			return reply.Entries, nil
 		}
 		q.Prompt += "\n\nYour entries were refused. Write them again, complete.\n" + refused.Error()
@@ -151,7 +151,7 @@ func (e *effect) foldAll() {
 		src, err := e.fold(st, src)
 		switch {
 		case err != nil:
-			e.steps[i].Skipped = clip(err.Error(), 300)
+			e.steps[i].Skipped = note.ShortLine(err.Error(), 300)
 		case st.Action == Fold && utf8.RuneCount(src) > maxPageChars:
 			e.steps[i].Skipped = fmt.Sprintf("%s would grow past %d characters", st.To, maxPageChars)
 		default:
@@ -169,23 +169,18 @@ func (e *effect) fold(st Step, src []byte) ([]byte, error) {
 		return nil, fmt.Errorf("it is private and %s is not", st.To)
 	}
 	n, text := carried(s, st)
-	edits, more := e.entries[st.key()], properties(s, n, st.into)
-	if date := dateOf(st.page); date != "" && st.Action == Fold && len(edits) == 0 {
-		title := strings.Trim(strings.Replace(st.page.Title, date, "", 1), " -–—:_")
-		headline := wiki.Edit{Op: wiki.OpAdd, Section: s.Wording.Timeline, Text: "- " + date + " — " + cmp.Or(title, st.Page)}
-		if retellable(s, st.page) && !strings.Contains("\n"+text, "\n#") {
-			headline.Text += ": " + strings.Join(strings.Fields(strings.ReplaceAll("\n"+text, "\n- ", "\n")), " ")
-			edits = []wiki.Edit{headline}
-		} else {
-			more = append(more, headline)
+	more := properties(s, n, st.into)
+	var after []byte
+	var err error
+	if edits := e.entries[st.key()]; len(edits) > 0 {
+		after, _ = s.Amend(st.into, src, change(st, edits, text)) // the target may have changed since
+	}
+	if after == nil {
+		headline, whole := headline(s, st, text)
+		if after, more = src, append(headline, more...); !whole {
+			after, err = s.Unite(st.into, src, st.page)
 		}
 	}
-	if len(edits) > 0 {
-		if after, err := s.Amend(st.into, src, change(st, slices.Concat(edits, more), text)); err == nil {
-			return after, nil
-		}
-	}
-	after, err := s.Unite(st.into, src, st.page)
 	if err == nil && len(more) > 0 {
 		after, err = s.Amend(st.into, after, change(st, more, ""))
 	}
@@ -198,6 +193,22 @@ func (e *effect) fold(st Step, src []byte) ([]byte, error) {
 		}
 	}
 	return after, nil
+}
+
+// headline returns the timeline entry for a page that is named for a day, and
+// whether that holds the whole of its text.
+func headline(s *wiki.Snapshot, st Step, text string) (_ []wiki.Edit, whole bool) {
+	date := dateOf(st.page)
+	if date == "" || st.Action != Fold {
+		return nil, false
+	}
+	title := strings.Trim(strings.Replace(st.page.Title, date, "", 1), " -–—:_")
+	line := "- " + date + " — " + cmp.Or(title, st.Page)
+	// On one line, nothing would show what stood under what.
+	if text = "\n" + text; retellable(s, st.page) && !strings.Contains(text, "\n#") && !strings.Contains(text, "\n ") && !strings.Contains(text, "\n\t") {
+		line, whole = line+": "+strings.Join(strings.Fields(strings.ReplaceAll(strings.TrimPrefix(text, "\n- "), "\n- ", " · ")), " "), true
+	}
+	return []wiki.Edit{{Op: wiki.OpAdd, Section: s.Wording.Timeline, Text: line}}, whole
 }
 
 // properties returns lines for what a page's own properties say and those of into do not.

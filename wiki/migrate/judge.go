@@ -222,7 +222,7 @@ func (m *Migrator) ask(ctx context.Context, h *hearing, r *rules, pages []*wiki.
 	q := Question{System: h.system, Schema: json.RawMessage(verdictSchema)}
 	for i, p := range pages {
 		line := shown{N: i + 1, Page: p.Slug, Title: p.Title, Type: p.Type, Rule: r.verdict(p).Target}
-		line.Text = clip(note.WithoutPrivateAnswers(p.Text()), excerptChars)
+		line.Text = note.ShortLine(note.WithoutPrivateAnswers(p.Text()), excerptChars)
 		targets := []*wiki.Page{r.project(p), h.seen.Entity(p.Name())}
 		for _, file := range m.Similar(ctx, p.Path, !h.judge.Local()) {
 			targets = append(targets, h.seen.PageAt(file))
@@ -252,7 +252,7 @@ func (m *Migrator) ask(ctx context.Context, h *hearing, r *rules, pages []*wiki.
 // check turns an answer into a verdict whose target the wiki knows. homes
 // remembers the folders that have been checked.
 func check(r *rules, homes map[string]string, p *wiki.Page, a answer) verdict {
-	v := verdict{Page: p.Slug, Hash: p.Hash(), Action: a.Action, Reason: clip(a.Reason, 200)}
+	v := verdict{Page: p.Slug, Hash: p.Hash(), Action: a.Action, Reason: note.ShortLine(a.Reason, 200)}
 	unclear := func(reason string) verdict {
 		return verdict{Page: v.Page, Hash: v.Hash, Action: Unclear, Reason: reason}
 	}
@@ -267,7 +267,7 @@ func check(r *rules, homes map[string]string, p *wiki.Page, a answer) verdict {
 			homes[a.Target], _ = r.s.Home(a.Target, "") // "" if it is refused
 		}
 		if v.Target = homes[a.Target]; v.Target == "" {
-			return unclear("the model named a folder that takes no pages: " + clip(a.Target, 80))
+			return unclear("the model named a folder that takes no pages: " + note.ShortLine(a.Target, 80))
 		}
 		if name := wiki.Slug(strings.TrimSuffix(a.Name, ".md")); dateOf(p) != "" && name != wiki.Slug(p.Name()) {
 			v.Name = name
@@ -279,7 +279,7 @@ func check(r *rules, homes map[string]string, p *wiki.Page, a answer) verdict {
 		into, err := r.s.Page(a.Target)
 		switch {
 		case err != nil || into == p:
-			return unclear("the model named no other page to fold it into: " + clip(a.Target, 80))
+			return unclear("the model named no other page to fold it into: " + note.ShortLine(a.Target, 80))
 		case p.Private && !into.Private:
 			return unclear("it is private, and the page that the model would fold it into is not")
 		}
@@ -289,9 +289,4 @@ func check(r *rules, homes map[string]string, p *wiki.Page, a answer) verdict {
 		v.Failed = true
 	}
 	return v
-}
-
-// clip returns the start of a text on one line.
-func clip(text string, length int) string {
-	return note.Shorten(strings.Join(strings.Fields(text[:min(len(text), 8*length)]), " "), length)
 }

@@ -220,7 +220,7 @@ func TestJudgingGoesOnWhereItStopped(t *testing.T) {
 func TestFoldsLoseNoFact(t *testing.T) {
 	t.Parallel()
 	for entry, want := range map[string]string{
-		"- 2026-03-04 — [[contacts/ben]] says latency fell to 180 ms": "- 2026-03-04 — [[people/ben]] says latency fell to 180 ms",
+		"- 2026-03-04 — [[contacts/ben]] says latency fell to 180 ms": "- 2026-03-04 — Latency fell to 180 ms, says [[people/ben]].",
 		"- 2026-03-04 — It got faster":                                "- 2026-03-04 — Latency: Latency fell to 180 ms, says [[people/ben]].",
 	} {
 		r := newRig(t, small())

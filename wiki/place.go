@@ -1,0 +1,85 @@
+package wiki
+
+import "strings"
+
+// A place is what a line stands under, and so may be about: "pays 50" says one
+// thing under "Anna" and another under "Bob".
+type place struct {
+	heading string // unless it is one of the usual sections
+	item    string // that it is indented under
+	top     int    // the outermost such item, or else the line itself
+}
+
+func places(lines []line) []place {
+	all, heading := make([]place, len(lines)), ""
+	var open []int // lines that the next may be indented under
+	indent := func(i int) int { return len(lines[i].text) - len(strings.TrimLeft(lines[i].text, " \t")) }
+	for i, l := range lines {
+		if l.level > 0 {
+			if heading, open = l.heading, nil; standardSection(heading) >= 0 {
+				heading = ""
+			}
+		}
+		if all[i] = (place{heading: heading, top: i}); l.blank() || l.code || l.level > 0 {
+			continue
+		}
+		for len(open) > 0 && indent(open[len(open)-1]) >= indent(i) {
+			open = open[:len(open)-1]
+		}
+		if len(open) > 0 {
+			all[i].item, all[i].top = content(lines[open[len(open)-1]].text), open[0]
+		}
+		open = append(open, i)
+	}
+	return all
+}
+
+// news returns the lines of a block that a section does not say yet, in its place
+// or a usual one. An item stays whole with what is indented under it, and so does
+// a table; a block with nothing new gives none. With repeats, the block may say a thing twice.
+func (d *document) news(section string, block []line, repeats bool) (fresh []line) {
+	key := func(p place, l line) string {
+		marker, _, blockID := splitLine(l.text)
+		_, box, _ := strings.Cut(marker, "[")
+		if l.code {
+			return l.text
+		}
+		return fold(p.heading) + "\n" + normal(p.item) + "\n" + box + normal(l.text) + blockID
+	}
+	known, title := map[string]bool{}, ""
+	for i, p := range places(d.lines) {
+		if d.lines[i].level == 1 && title == "" {
+			title = p.heading
+		}
+		if p.heading == title {
+			p.heading = ""
+		}
+		known[key(p, d.lines[i])] = true
+		known[key(p, line{text: worded(d.lines[i].text)})] = true // it has more than the same line without a block id
+	}
+	lines := append([]line{{level: 2, heading: section}}, block...)
+	at, wanted := places(lines), map[int]bool{}
+	for i := 1; i < len(lines); i++ {
+		l := lines[i]
+		if isRow(l.text) && isRow(lines[i-1].text) || l.code && lines[i-1].code {
+			at[i].top = at[i-1].top
+		}
+		if !l.blank() && !known[key(at[i], l)] {
+			wanted[at[i].top], known[key(at[i], l)] = true, !repeats
+		}
+	}
+	if len(wanted) == 0 {
+		return nil
+	}
+	for i, l := range lines {
+		if i > 0 && (wanted[at[i].top] || l.level > 0 || l.blank() && len(fresh) > 0 && !fresh[len(fresh)-1].blank()) {
+			fresh = append(fresh, l)
+		}
+	}
+	for fresh[len(fresh)-1].blank() {
+		fresh = fresh[:len(fresh)-1]
+	}
+	return fresh
+}
+
+func isRow(text string) bool { return strings.HasPrefix(strings.TrimSpace(text), "|") }
