@@ -4,13 +4,17 @@ PYTHON ?= python3
 BENCH_REQUIREMENTS = cmd/somora-bench/baseline/requirements.txt
 
 # As in `make run`, the vault's path travels in the environment and stays text.
-bench: export SOMORA_BENCH_VAULT := $(value VAULT)
+bench bench-features: export SOMORA_BENCH_VAULT := $(value VAULT)
 
-.PHONY: bench quality bin/somora-bench
+.PHONY: bench bench-features quality bin/somora-bench
 
 bench: build bin/somora-bench .cache/bench/installed
 	@test -n "$$SOMORA_BENCH_VAULT" || { echo 'usage: make bench VAULT=folder-or-archive' >&2; exit 2; }
 	@bin/somora-bench speed $(BENCHFLAGS) -- "$$SOMORA_BENCH_VAULT"
+
+bench-features: build bin/somora-bench
+	@test -n "$$SOMORA_BENCH_VAULT" || { echo 'usage: make bench-features VAULT=folder-or-archive' >&2; exit 2; }
+	@bin/somora-bench features $(BENCHFLAGS) -- "$$SOMORA_BENCH_VAULT"
 
 # SETS is read by the shell, so it may hold patterns and quoted paths.
 quality: build bin/somora-bench

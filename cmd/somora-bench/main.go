@@ -2,7 +2,8 @@
 //
 // "speed" times it beside a baseline of SQLite FTS5, sqlite-vec and ONNX
 // Runtime on the same model file. "quality" scores its search on judged sets.
-// Both work on copies in a temporary folder, print markdown tables to standard
+// "features" times every feature through every interface, at three sizes.
+// All work on copies in a temporary folder, print markdown tables to standard
 // output and progress to standard error, and fail rather than print a figure
 // for replies that are empty or wrong. docs/benchmarks.md gives the method.
 package main
@@ -23,7 +24,7 @@ func main() {
 	root := &cobra.Command{Use: "somora-bench", Short: "Measure somora's speed and the quality of its recall", SilenceUsage: true}
 	root.CompletionOptions.DisableDefaultCmd = true
 	binary := root.PersistentFlags().String("somora", "bin/somora", "the binary to measure")
-	root.AddCommand(speedCommand(binary), qualityCommand(binary))
+	root.AddCommand(speedCommand(binary), qualityCommand(binary), featuresCommand(binary))
 	err := root.ExecuteContext(ctx)
 	stop()
 	if err != nil {

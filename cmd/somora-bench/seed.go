@@ -85,8 +85,10 @@ func (s *seeder) seed(ctx context.Context, target somora) (err error) {
 	if err != nil {
 		return err
 	}
+	config := recall.DefaultConfig()
+	config.Embedding.Model = s.Info().Name
 	index, err := recall.Open(recall.Options{
-		Dir: filepath.Join(target.home, "index"), Vault: v, Config: recall.DefaultConfig(), Language: "en",
+		Dir: filepath.Join(target.home, "index"), Vault: v, Config: config, Language: "en",
 		OpenEmbedder: func(context.Context, embed.Config, func(embed.Progress)) (embed.Embedder, error) {
 			return s, nil
 		},

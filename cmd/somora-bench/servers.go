@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"time"
 
@@ -25,18 +26,21 @@ type server struct {
 }
 
 // somora is the binary with a home and a vault of its own.
-type somora struct{ binary, home, vault string }
+type somora struct {
+	binary, home, vault string
+	environ             []string // the variables that it is given
+}
 
 // newSomora makes a home whose only settings are the vault and a free port.
 func newSomora(binary, work, vault string) (somora, error) {
-	s := somora{binary, filepath.Join(work, "home"), vault}
+	s := somora{binary, filepath.Join(work, "home"), vault, os.Environ()}
 	config := fmt.Sprintf("obsidian: {vault: %q}\nserver: {port: 0}\n", vault)
 	return s, writeFile(filepath.Join(s.home, "config.yaml"), []byte(config))
 }
 
 // env fixes the locale, from which somora would take the user's language.
 func (s somora) env() []string {
-	return append(os.Environ(), "SOMORA_HOME="+s.home, "LC_ALL=en_US.UTF-8")
+	return append(slices.Clip(s.environ), "SOMORA_HOME="+s.home, "LC_ALL=en_US.UTF-8")
 }
 
 // serve starts the service, and returns when the whole vault is searchable by keyword.
