@@ -8,7 +8,7 @@ SHELL_FILES = .ci/run $(shell git ls-files '*.sh')
 unexport VAULT
 run: export SOMORA_RUN_VAULT := $(value VAULT)
 
-.PHONY: build run test race lint cross
+.PHONY: build run test race lint cross dist fuzz vuln
 
 build:
 	CGO_ENABLED=0 go build -ldflags '-X main.version=$(VERSION)' -o bin/somora ./cmd/somora
@@ -47,6 +47,28 @@ cross:
 	@for target in $(TARGETS); do \
 		echo "compiling for $$target"; \
 		CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} go build -gcflags='all=-N -l -dwarf=false' -o /dev/null ./cmd/somora || exit; \
+	done
+
+# Releases are built with a Go whose standard library has no known
+# vulnerability. The go command fetches it, as it does a module.
+RELEASE_GO ?= go1.27.3
+
+dist:
+	GOTOOLCHAIN=$(RELEASE_GO) go run ./cmd/somora-dist '$(VERSION)' bin/dist $(TARGETS)
+
+# VULNDB may also be a file:// address of a copy of the database.
+VULNDB ?= https://vuln.go.dev
+
+vuln:
+	GOTOOLCHAIN=$(RELEASE_GO) CGO_ENABLED=0 go run golang.org/x/vuln/cmd/govulncheck@v1.11.0 -db '$(VULNDB)' ./cmd/somora
+
+# `make test` runs only the seeds of each target.
+FUZZTIME ?= 20s
+
+fuzz:
+	@git grep -oE '^func Fuzz[A-Za-z0-9_]*' -- '*_test.go' | while IFS=': ' read -r file _ target; do \
+		echo "$$target in $$file"; \
+		CGO_ENABLED=0 go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) "./$${file%/*}" || exit; \
 	done
 
 -include cmd/somora-bench/bench.mk
