@@ -107,6 +107,8 @@ type Question struct {
 	Tool  string          `json:"tool"`
 	Input json.RawMessage `json:"input"`
 	Risk  string          `json:"text"` // what the call would do, such as "run `make`"
+	// Exposes says that the call could pass private text on.
+	Exposes bool `json:"exposes,omitempty"`
 }
 
 // Extend adds an extension that needs the team itself. Call it before any turn.

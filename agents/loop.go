@@ -70,6 +70,7 @@ func (l *loop) run(ctx context.Context) (string, error) {
 		if err := l.step(ctx, reply.Reply); err != nil {
 			return "", err
 		}
+		l.rouse(l.tools)
 		steering, err := l.steered()
 		if err != nil {
 			return "", err
@@ -107,7 +108,8 @@ func (l *loop) begin(ctx context.Context) (err error) {
 			l.Turn.See(past[0].Text)
 		}
 	}
-	if l.Job.Origin != inbox.OriginAgent && l.Job.Brief == nil || !l.Job.Untrusted {
+	// In work that was handed over, a model may have put private text into an address.
+	if l.Job.Origin != inbox.OriginAgent && l.Job.Brief == nil || !l.Job.Untrusted && !l.Job.Private {
 		l.Turn.See(l.Job.Text)
 	}
 	rows := []vault.SessionRow{l.start()}

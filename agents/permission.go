@@ -19,8 +19,8 @@ type question struct {
 
 // consent returns nil if a call may run, asking the user where that is needed.
 func (l *loop) consent(ctx context.Context, c *call) error {
-	q := Question{ID: strings.ToLower(rand.Text()[:12]), Tool: c.Name, Input: c.input, Risk: c.tool.Consent(l.Turn, c.input)}
-	if q.Risk == "" || ctx.Err() != nil {
+	q := Question{ID: strings.ToLower(rand.Text()[:12]), Tool: c.Name, Input: c.input}
+	if q.Risk, q.Exposes = c.tool.Consent(l.Turn, c.input); q.Risk == "" || ctx.Err() != nil {
 		return nil
 	}
 	defer inbox.Yield(ctx)()
@@ -39,6 +39,8 @@ func (l *loop) consent(ctx context.Context, c *call) error {
 	remedy := "ask in `somora chat`, or set `permissions.mode: auto` in config.yaml"
 	if l.Turn.Untrusted() {
 		remedy = "this conversation holds text from outside, so ask in `somora chat`"
+	} else if q.Exposes {
+		remedy = "it could pass private notes on, so ask in `somora chat` or in a note"
 	}
 	l.remark("`%s` was not run: it needs your permission, and nobody could be asked; %s.", c.Name, remedy)
 	return fmt.Errorf("not run: to %s needs the user's permission, and %w; do not try again, but say what you wanted to do", q.Risk, ErrUnattended)

@@ -81,7 +81,9 @@ func (u *turn) prefix(blocks []Block) engine.Request {
 	}
 	req.System = strings.Join(texts, "\n\n")
 	for _, t := range u.tools {
-		req.Tools = append(req.Tools, describeTool(t))
+		if t.Idle == nil {
+			req.Tools = append(req.Tools, describeTool(t))
+		}
 	}
 	return req
 }

@@ -37,7 +37,7 @@ func (u *turn) offer(ctx context.Context) []tool.Tool {
 // fifth is left for recall and the conversation. They do so in large steps, so
 // that a session's prompt stays the same from turn to turn.
 func (u *turn) equip(ctx context.Context) (system []Block) {
-	all := u.offer(ctx)
+	all := u.rouse(u.offer(ctx))
 	for _, t := range all {
 		u.Offered = append(u.Offered, t.Name)
 	}
@@ -51,6 +51,18 @@ func (u *turn) equip(ctx context.Context) (system []Block) {
 		u.publish(event.Event{Type: event.Status, Text: "The model's contextWindow has no room for these tools: " + strings.Join(u.LeftOut, ", ")})
 	}
 	return system
+}
+
+// rouse takes Idle off the tools that can do something by now, so that requests
+// describe them for the rest of the turn. An engine with its own loop is told of
+// its tools only once, and so of all.
+func (u *turn) rouse(tools []tool.Tool) []tool.Tool {
+	for i, t := range tools {
+		if t.Idle != nil && (u.model.OwnLoop() || !t.Idle(u.Turn)) {
+			tools[i].Idle = nil
+		}
+	}
+	return tools
 }
 
 // fitTools keeps the tools that fit in some tokens, first those for the vault and

@@ -63,6 +63,7 @@ type step struct {
 	Title  string `json:"title,omitempty"`
 	Path   string `json:"path,omitempty"`
 	To     string `json:"to,omitempty"`
+	Root   string `json:"root,omitempty"`   // the folder that holds a file outside the vault, whose Path is absolute
 	Before string `json:"before,omitempty"` // names of files beside run.jsonl
 	After  string `json:"after,omitempty"`
 

@@ -190,6 +190,9 @@ func (v *Vault) takeBackAll(undo Run, groups [][]step, result *UndoResult) (done
 
 func (w writer) takeBack(run string, group []step) (changed bool, err error) {
 	s := group[0]
+	if s.Root != "" {
+		return w.takeBackOutside(run, group)
+	}
 	before, errBefore := w.kept(run, s.Before)
 	after, errAfter := w.kept(run, s.After)
 	if err := cmp.Or(errBefore, errAfter); err != nil {

@@ -38,6 +38,9 @@ func (b *Shop) ask(ctx context.Context, u *tool.Turn, in askInput) (tool.Result,
 	if len(in.Options) < 2 || len(in.Options) > 6 {
 		return tool.Result{}, errors.New("give 2 to 6 options")
 	}
+	if job, _ := b.opts.Inbox.Job(u.Job); !job.Job.Attended {
+		return tool.Result{}, errors.New("nobody is here to answer; take the safest option, and say so in your report")
+	}
 	q := &Question{ID: strings.ToLower(rand.Text()[:12]), Text: in.Question, Options: in.Options, answer: make(chan string, 1)}
 	typed := make(chan inbox.Job, 1)
 	defer b.opts.Inbox.Subscribe(func(w inbox.Work) {
@@ -96,5 +99,5 @@ func (b *Shop) Answer(id, answer string) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("%w: the answer is empty, or the question %.40q is no longer open", ErrRefused, id)
+	return fmt.Errorf("%w: the answer is empty, or the question %.40q is no longer open", tool.ErrRefused, id)
 }

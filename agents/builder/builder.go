@@ -10,7 +10,6 @@ import (
 	"cmp"
 	"context"
 	_ "embed" // for the descriptions
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -33,9 +32,6 @@ import (
 	"github.com/somora/somora/vault"
 	"github.com/somora/somora/vault/extract"
 )
-
-// ErrRefused marks a request that is the caller's to correct.
-var ErrRefused = errors.New("not done")
 
 var (
 	//go:embed plan_write.md
@@ -83,15 +79,15 @@ type Shop struct {
 // sub-agent its caller's project.
 func New(o Options) *Shop {
 	b := &Shop{opts: o, claims: map[string]*claim{}, questions: map[string]*Question{}}
-	tools := sync.OnceValue(func() []tool.Tool {
+	tools := tool.Lazy(func() tool.List {
 		ask := tool.New("ask_user", "builder", askText, b.ask)
 		ask.Timeout = 2 * patience
 		dispatch := tool.New("builder_dispatch", "agents", dispatchText, b.dispatch).Choose("phase", Plan, Build)
 		dispatch.Offered = func(u *tool.Turn) bool { return len(b.builders(u.Agent)) > 0 }
-		return []tool.Tool{tool.New("plan_write", "builder", planText, b.writePlan), ask, dispatch}
+		return tool.List{tool.New("plan_write", "builder", planText, b.writePlan), ask, dispatch}
 	})
 	o.Team.Extend(agents.Extension{
-		Tools:    tool.SourceFunc(func(context.Context, *tool.Turn) []tool.Tool { return tools() }),
+		Tools:    tools,
 		Settings: []string{"kind"}, Prepare: b.prepare, Slot: agents.ProjectSlot, Block: b.block, Frame: frame, Done: b.release,
 	})
 	return b
@@ -100,7 +96,7 @@ func New(o Options) *Shop {
 func (b *Shop) prepare(ctx context.Context, s *agents.Scene) error {
 	helper := s.Turn.Project != "" // of a builder
 	if s.Agent.Kind != persona.Builder {
-		if offer.Hide(s.Turn, "plan_write", "ask_user"); helper {
+		if s.Turn.Hide("plan_write", "ask_user"); helper {
 			return b.lock(ctx, s, true)
 		}
 		return nil
@@ -127,12 +123,13 @@ func equip(s *agents.Scene) {
 	allowed := append(slices.Clone(reading), "plan_write")
 	if phaseOf(s) == Build {
 		allowed = slices.Concat(reading, writing, offer.Named(s.Agent))
-		offer.Hide(s.Turn, "plan_write", "memory_write", "memory_edit", "memory_delete")
+		s.Turn.Hide("plan_write", "memory_write", "memory_edit", "memory_delete")
 	} else {
 		s.Turn.Mode = tool.Ask // a command could start the building
 	}
-	if offer.Narrow(s.Turn, tool.Filter{Only: [][]string{allowed}}); !attended(s) {
-		offer.Hide(s.Turn, "ask_user")
+	// A wake is not attended either, but must find the same tools, or the prompt is not cached.
+	if s.Turn.Keep(allowed...); offer.Sub(s.Job) || session.Value[string](s.Meta, keyMode) == Unattended || s.Job.Brief != nil && s.Job.Origin != inbox.OriginWake {
+		s.Turn.Hide("ask_user")
 	}
 }
 
@@ -143,17 +140,17 @@ func attended(s *agents.Scene) bool {
 // folder returns the real path of a project, if a builder may work there.
 func (b *Shop) folder(wish string) (string, error) {
 	if wish == "" {
-		return "", fmt.Errorf("%w: this builder has no project; choose one with /project FOLDER in the chat, or set workspace in its agent.yaml", ErrRefused)
+		return "", fmt.Errorf("%w: this builder has no project; choose one with /project FOLDER in the chat, or set workspace in its agent.yaml", tool.ErrRefused)
 	}
 	dir, err := b.opts.Ceiling.Folder(b.opts.Vault.Home(), wish)
 	if err != nil {
-		return "", fmt.Errorf("%w: %w", ErrRefused, err)
+		return "", fmt.Errorf("%w: %w", tool.ErrRefused, err)
 	}
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return "", fmt.Errorf("%w: there is no folder %s; create it, or choose another project", ErrRefused, dir)
+		return "", fmt.Errorf("%w: there is no folder %s; create it, or choose another project", tool.ErrRefused, dir)
 	}
-	if tool.Holds(tool.Resolve("", b.opts.Vault.Root()), dir) {
-		return "", fmt.Errorf("%w: %s is in the vault, which a builder does not write; choose a folder outside it", ErrRefused, dir)
+	if vault.Holds(tool.Resolve("", b.opts.Vault.Root()), dir) {
+		return "", fmt.Errorf("%w: %s is in the vault, which a builder does not write; choose a folder outside it", tool.ErrRefused, dir)
 	}
 	return dir, nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/somora/somora/agents/internal/offer"
 	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/inbox"
+	"github.com/somora/somora/vault"
 )
 
 // A claim keeps other builders out of a folder, those above it and those in it,
@@ -38,7 +39,7 @@ func (b *Shop) lock(ctx context.Context, s *agents.Scene, helper bool) error {
 			return nil
 		}
 		if b.asked(other.holder, s.Job) {
-			return fmt.Errorf("%w: %s is locked by %s, which has asked for this work; do it there, or use another folder", ErrRefused, own.folder, other.holder)
+			return fmt.Errorf("%w: %s is locked by %s, which has asked for this work; do it there, or use another folder", tool.ErrRefused, own.folder, other.holder)
 		}
 		b.opts.Team.Events.Publish(event.Event{
 			Type: event.Status, Agent: s.Turn.Agent, Session: s.Turn.Session, Turn: s.Job.ID,
@@ -71,7 +72,7 @@ func (b *Shop) take(job string, own *claim, helper bool) *claim {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, other := range b.claims {
-		if !helper && other.holder != own.holder && (tool.Holds(other.folder, own.folder) || tool.Holds(own.folder, other.folder)) {
+		if !helper && other.holder != own.holder && (vault.Holds(other.folder, own.folder) || vault.Holds(own.folder, other.folder)) {
 			return other
 		}
 	}

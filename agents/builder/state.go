@@ -12,6 +12,7 @@ import (
 	"github.com/somora/somora/agents/event"
 	"github.com/somora/somora/agents/persona"
 	"github.com/somora/somora/agents/session"
+	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/inbox"
 )
 
@@ -88,7 +89,7 @@ func (b *Shop) open(agent, ref string) (agents.Definition, *session.Session, err
 		return agents.Definition{}, nil, err
 	}
 	if folder.Kind != persona.Builder {
-		return agents.Definition{}, nil, fmt.Errorf("%w: %s is not a builder; `somora agent create --kind builder` makes one", ErrRefused, folder.Name)
+		return agents.Definition{}, nil, fmt.Errorf("%w: %s is not a builder; `somora agent create --kind builder` makes one", tool.ErrRefused, folder.Name)
 	}
 	_, s, err := b.opts.Team.OpenSession(folder.Name, ref)
 	return folder.Definition, s, err
@@ -109,7 +110,7 @@ func (b *Shop) State(agent, ref string) (State, error) {
 		PlanPath: session.Value[string](meta, keyPlan), Todos: session.Value[[]session.Todo](meta, session.KeyTodos),
 	}
 	if state.Project, err = b.folder(cmp.Or(session.Value[string](meta, keyProject), def.Workspace)); err != nil {
-		state.Problem = strings.TrimPrefix(err.Error(), ErrRefused.Error()+": ")
+		state.Problem = strings.TrimPrefix(err.Error(), tool.ErrRefused.Error()+": ")
 	}
 	open := b.opts.Inbox.Work(def.Name, s.Name)
 	b.mu.Lock()
@@ -141,7 +142,7 @@ func (b *Shop) Set(agent, ref string, change Change) error {
 		values[keyProject] = folder
 	}
 	if !slices.Contains([]string{"", Plan, Build}, change.Phase) || !slices.Contains([]string{"", Attended, Unattended}, change.Mode) {
-		return fmt.Errorf("%w: the phase is plan or build, and the mode attended or unattended", ErrRefused)
+		return fmt.Errorf("%w: the phase is plan or build, and the mode attended or unattended", tool.ErrRefused)
 	}
 	for key, value := range map[string]string{keyPhase: change.Phase, keyMode: change.Mode} {
 		if value != "" {

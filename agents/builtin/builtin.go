@@ -56,9 +56,13 @@ type Host struct {
 func (h Host) Tools() tool.List {
 	list := tool.New("session_list", "session", listText, h.list)
 	list.Parallel = true
-	tools := tool.List{list, tool.New("session_model", "session", modelText, h.model), tool.New("todo_write", "todo", todoText, h.todo)}
+	tools := tool.List{list, tool.New("session_model", "session", modelText, h.model).IdleIf(func(*tool.Turn) bool { return len(h.Models()) < 2 }), tool.New("todo_write", "todo", todoText, h.todo)}
 	if h.Load != nil {
 		analyze := tool.New("analyze_file", "file", analyzeText, h.analyze)
+		// file_read reads PDFs, and shows pictures to a model that takes them.
+		analyze.Idle = func(u *tool.Turn) bool {
+			return u.Tools.Allows("file_read", "file") && (u.Vision || !slices.ContainsFunc(h.Models(), gate.Model.Vision))
+		}
 		analyze.Parallel, analyze.Timeout = true, 5*time.Minute
 		tools = append(tools, analyze)
 	}

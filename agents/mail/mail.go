@@ -32,9 +32,6 @@ import (
 	"github.com/somora/somora/vault"
 )
 
-// ErrRefused marks a request that is the caller's to correct.
-var ErrRefused = errors.New("not done")
-
 //go:embed send_message.md
 var description string
 
@@ -82,9 +79,9 @@ type Post struct {
 // New lets a team's conversations message each other.
 func New(home string, t *agents.Team, crew *team.Crew, mates *mate.Mates) *Post {
 	p := &Post{team: t, crew: crew, mates: mates, book: book.Book[record]{Path: filepath.Join(home, "messages.jsonl")}, reading: map[string]string{}}
-	tools := sync.OnceValue(func() []tool.Tool { return []tool.Tool{tool.New("send_message", "tasks", description, p.send)} })
+	tools := tool.Lazy(func() tool.List { return tool.List{tool.New("send_message", "tasks", description, p.send)} })
 	t.Extend(agents.Extension{
-		Tools:    tool.SourceFunc(func(context.Context, *tool.Turn) []tool.Tool { return tools() }),
+		Tools:    tools,
 		Settings: []string{key}, Frame: p.frame, Done: p.done,
 		Prepare: func(_ context.Context, s *agents.Scene) error {
 			if mate.Own(s.Turn.Session) == "" {
@@ -217,7 +214,7 @@ func (p *Post) Decide(ctx context.Context, agent, ref, decision string) (jobs []
 			err = errors.Join(folder.Edit(vault.NewRun("Allow messages for "+agent), persona.Change{Set: map[string]any{key: Allow}}), s.Set(map[string]any{key: nil}))
 		}
 	default:
-		err = fmt.Errorf("%w: say once, allow, always, hold or discard", ErrRefused)
+		err = fmt.Errorf("%w: say once, allow, always, hold or discard", tool.ErrRefused)
 	}
 	if err != nil || decision == Hold {
 		return nil, err

@@ -27,9 +27,6 @@ import (
 	"github.com/somora/somora/templates"
 )
 
-// ErrRefused marks a request that is the caller's to correct.
-var ErrRefused = errors.New("not done")
-
 // The states of a teammate.
 const (
 	Idle     = "idle"
@@ -149,11 +146,11 @@ func (m *Mates) find(from team.Caller, name string) (record, error) {
 	switch {
 	case err != nil:
 	case !ok:
-		err = fmt.Errorf("%w: there is no teammate %.70q", ErrRefused, name)
+		err = fmt.Errorf("%w: there is no teammate %.70q", tool.ErrRefused, name)
 	case !r.serves(from):
-		err = fmt.Errorf("%w: %s works only for %s and the user", ErrRefused, r.Name, r.Agent)
+		err = fmt.Errorf("%w: %s works only for %s and the user", tool.ErrRefused, r.Name, r.Agent)
 	case r.State == Shutdown:
-		err = fmt.Errorf("%w: %s has shut down (%s); spawn it again", ErrRefused, r.Name, r.Reason)
+		err = fmt.Errorf("%w: %s has shut down (%s); spawn it again", tool.ErrRefused, r.Name, r.Reason)
 	}
 	return r, err
 }
@@ -204,7 +201,7 @@ func (m *Mates) Judge(ctx context.Context, from team.Caller, name string, approv
 		return "", err
 	}
 	if r.State != Awaiting {
-		return "", fmt.Errorf("%w: %s has no plan that waits for approval", ErrRefused, r.Name)
+		return "", fmt.Errorf("%w: %s has no plan that waits for approval", tool.ErrRefused, r.Name)
 	}
 	next, text := r, "Your plan is not approved. Hand in another."
 	if next.State = Planning; approve {

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/somora/somora/agents"
 	"github.com/somora/somora/agents/internal/offer"
@@ -27,14 +26,14 @@ var (
 var whilePlanning = []string{"file_read", "file_list", "file_search", "memory_search", "memory_get", "memory_list", "web_*", "task_list", "submit_plan"}
 
 func (m *Mates) extend() {
-	tools := sync.OnceValue(func() []tool.Tool {
-		return []tool.Tool{
+	tools := tool.Lazy(func() tool.List {
+		return tool.List{
 			tool.New("teammate", "tasks", teammateText, m.manage).Choose("action", "spawn", "list", "approve", "reject", "shutdown"),
 			tool.New("submit_plan", "tasks", planText, m.submit),
 		}
 	})
 	m.opts.Team.Extend(agents.Extension{
-		Tools:   tool.SourceFunc(func(context.Context, *tool.Turn) []tool.Tool { return tools() }),
+		Tools:   tools,
 		Prepare: m.prepare, Done: m.done, Slot: agents.SessionSlot,
 		Block: func(_ context.Context, s *agents.Scene) string {
 			if r, ok := m.of(s.Turn); ok {
@@ -68,12 +67,12 @@ func (m *Mates) prepare(_ context.Context, s *agents.Scene) error {
 	r, ok := m.of(s.Turn)
 	if ok {
 		s.Job.Private, s.Job.Untrusted = s.Job.Private || r.Lead.Private, s.Job.Untrusted || r.Lead.Untrusted
-		offer.Hide(s.Turn, "spawn_*", "subagent_*", "todo_write", "builder_dispatch")
+		s.Turn.Hide("spawn_*", "subagent_*", "todo_write", "builder_dispatch")
 	}
 	if Own(s.Turn.Session) != "" && (!ok || r.State != Idle) {
-		offer.Narrow(s.Turn, tool.Filter{Only: [][]string{whilePlanning}})
+		s.Turn.Keep(whilePlanning...)
 	} else {
-		offer.Hide(s.Turn, "submit_plan")
+		s.Turn.Hide("submit_plan")
 	}
 	return nil
 }

@@ -72,7 +72,7 @@ func New(o Options) *Notes {
 // Extension returns what the team needs.
 func (n *Notes) Extension() agents.Extension {
 	return agents.Extension{
-		Tools: tool.SourceFunc(n.tools()), Prepare: n.gather, Approve: n.approve,
+		Tools: tool.Lazy(n.tools), Prepare: n.gather, Approve: n.approve,
 		Done: func(scene *agents.Scene, out *agents.Outcome) {
 			n.cite(scene, out)
 			n.offer(scene, out)

@@ -74,6 +74,9 @@ func (n *Notes) question(scene *agents.Scene, q agents.Question) (review.Series,
 	if turn.Untrusted() {
 		finding.Body += "\n\n" + n.words.outside
 	}
+	if q.Exposes {
+		finding.Body += "\n\n" + n.words.exposes
+	}
 	series := review.Series{Name: n.words.permission, Beneath: n.request(scene.Job.ID)}
 	if series.Beneath.Job == "" {
 		series = review.Series{Name: fmt.Sprintf(n.words.permissions, turn.Agent), Private: turn.Private()}

@@ -48,13 +48,10 @@ type drafts struct {
 	all []*draft
 }
 
-func (n *Notes) tools() func(context.Context, *tool.Turn) []tool.Tool {
-	list := sync.OnceValue(func() []tool.Tool {
-		t := tool.New("note_propose", "note", description, n.propose).Choose("action", "replace", "append", "property", "tag", "create")
-		t.Offered = func(turn *tool.Turn) bool { return turn.Project == "" }
-		return []tool.Tool{t}
-	})
-	return func(context.Context, *tool.Turn) []tool.Tool { return list() }
+func (n *Notes) tools() tool.List {
+	t := tool.New("note_propose", "note", description, n.propose).Choose("action", "replace", "append", "property", "tag", "create")
+	t.Offered = func(turn *tool.Turn) bool { return turn.Project == "" }
+	return tool.List{t}
 }
 
 func (n *Notes) propose(_ context.Context, turn *tool.Turn, in input) (result tool.Result, err error) {

@@ -8,7 +8,7 @@ type words struct {
 	partly, unfit, gone, exists, marked      string
 
 	permission, permissions, wants, outside string
-	allow, late, ended, timedOut            string
+	allow, late, ended, timedOut, exposes   string
 
 	leftOut, missing, noPart, tooMany string
 }
@@ -28,6 +28,7 @@ var english = words{
 	permission: "Permission needed", permissions: "Permissions for %s",
 	wants:    "%s waits for your permission to make this call of `%s`:",
 	outside:  "The conversation holds text from outside, which may have suggested it.",
+	exposes:  "It could send private notes anywhere, or save them where any model can read.",
 	allow:    "Allow once",
 	late:     "the request had ended, so nothing ran",
 	ended:    "the request has ended, and nothing ran",
@@ -52,6 +53,7 @@ var german = words{
 	permission: "Erlaubnis nötig", permissions: "Erlaubnisse für %s",
 	wants:    "%s wartet auf deine Erlaubnis für diesen Aufruf von `%s`:",
 	outside:  "Das Gespräch enthält fremden Text, von dem die Idee stammen könnte.",
+	exposes:  "Er könnte private Notizen überallhin senden oder dort ablegen, wo jedes Modell sie lesen kann.",
 	allow:    "Einmal erlauben",
 	late:     "die Anfrage war schon beendet, also lief nichts",
 	ended:    "die Anfrage ist beendet, und nichts lief",

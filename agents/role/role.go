@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/somora/somora/agents"
 	"github.com/somora/somora/agents/internal/offer"
@@ -35,12 +34,12 @@ type Roles struct {
 // New adds roles and drafts to a team.
 func New(v *vault.Vault, team *agents.Team, board *review.Board) *Roles {
 	r := &Roles{v, team, board}
-	tools := sync.OnceValue(func() []tool.Tool {
-		return []tool.Tool{tool.New("agent_create", "agents", draftText, r.draft).Choose("kind", persona.Chat, persona.Builder)}
+	tools := tool.Lazy(func() tool.List {
+		return tool.List{tool.New("agent_create", "agents", draftText, r.draft).Choose("kind", persona.Chat, persona.Builder)}
 	})
 	board.Register(findingKind, review.Kind{Apply: r.create, Alone: true})
 	team.Extend(agents.Extension{
-		Tools: tool.SourceFunc(func(context.Context, *tool.Turn) []tool.Tool { return tools() }), Prepare: r.prepare,
+		Tools: tools, Prepare: r.prepare,
 		Frame: func(_ context.Context, s *agents.Scene) string {
 			if drafting(s) {
 				return templates.Prompt("create-agent")
@@ -69,10 +68,7 @@ func (r *Roles) prepare(_ context.Context, s *agents.Scene) error {
 	}
 	s.Agent.Persona, s.Agent.Files = def.Persona, slices.Concat(s.Agent.Files, def.Files)
 	s.Turn.Mode = s.Turn.Mode.Narrow(def.Permissions)
-	offer.Narrow(s.Turn, def.ToolFilter())
-	skills := def.SkillFilter()
-	skills.Within = new(s.Turn.Skills)
-	s.Turn.Skills = skills
+	s.Turn.Tools, s.Turn.Skills = s.Turn.Tools.And(def.ToolFilter()), s.Turn.Skills.And(def.SkillFilter())
 	return nil
 }
 

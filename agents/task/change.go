@@ -12,6 +12,7 @@ import (
 
 	"github.com/somora/somora/agents/internal/clip"
 	"github.com/somora/somora/agents/team"
+	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/vault"
 	"github.com/somora/somora/vault/note"
 )
@@ -49,9 +50,9 @@ func (l *List) Create(ctx context.Context, run vault.Run, from team.Caller, c Ch
 	name := fileName(c.Name)
 	file := path.Join(l.dir, name+".md")
 	if place := l.opts.Vault.Classify(file); name == "" || place.Conflict || place.Zone == vault.Hidden {
-		return Task{}, fmt.Errorf("%w: a task needs a name of a few plain words", ErrRefused)
+		return Task{}, fmt.Errorf("%w: a task needs a name of a few plain words", tool.ErrRefused)
 	}
-	taken := fmt.Errorf("%w: there is a task %q already; choose another name", ErrRefused, name)
+	taken := fmt.Errorf("%w: there is a task %q already; choose another name", tool.ErrRefused, name)
 	if b.named(name) != nil {
 		return Task{}, taken
 	}
@@ -147,7 +148,7 @@ func (l *List) prepare(b *board, e *entry, from team.Caller, c Change) (func([]b
 
 func (l *List) properties(b *board, e *entry, from team.Caller, c Change) (pairs []any, err error) {
 	if len(c.Text) > maxTextBytes {
-		return nil, fmt.Errorf("%w: the text is over %d KB; put it in a file, and name that", ErrRefused, maxTextBytes>>10)
+		return nil, fmt.Errorf("%w: the text is over %d KB; put it in a file, and name that", tool.ErrRefused, maxTextBytes>>10)
 	}
 	if c.Owner != "" {
 		owner, err := l.owner(e, from, strings.TrimPrefix(c.Owner, "@"))
@@ -161,9 +162,9 @@ func (l *List) properties(b *board, e *entry, from team.Caller, c Change) (pairs
 	switch status := statusOf(c.Status); {
 	case c.Status == "":
 	case status == "" || status == Doing:
-		return nil, fmt.Errorf("%w: the status is todo, draft, done, failed or cancelled; to start a task, give it an owner", ErrRefused)
+		return nil, fmt.Errorf("%w: the status is todo, draft, done, failed or cancelled; to start a task, give it an owner", tool.ErrRefused)
 	case from.Agent != "" && e.Status == Draft && status == Todo:
-		return nil, fmt.Errorf("%w: only the user can release a draft", ErrRefused)
+		return nil, fmt.Errorf("%w: only the user can release a draft", tool.ErrRefused)
 	case e.rec.Attempts > 0 && e.rec.Outcome != Doing:
 		pairs = append(pairs, propStatus, status, propAttempts, e.rec.Attempts)
 	default:
@@ -179,7 +180,7 @@ func (l *List) properties(b *board, e *entry, from team.Caller, c Change) (pairs
 			return nil, fmt.Errorf("%w %.100q to depend on; create that first", ErrUnknown, name)
 		}
 		if b.needs(dep, e, map[*entry]bool{}) {
-			return nil, fmt.Errorf("%w: %s depends on this task, so neither could start", ErrRefused, dep.Name)
+			return nil, fmt.Errorf("%w: %s depends on this task, so neither could start", tool.ErrRefused, dep.Name)
 		}
 		links = append(links, "[["+dep.Name+"]]")
 	}
@@ -204,13 +205,13 @@ func (l *List) owner(e *entry, from team.Caller, name string) (string, error) {
 	agent, isAgent := l.opts.Team.Resolve(name)
 	switch {
 	case isAgent && from.Rights.Depth > 0 && agent == from.Agent:
-		return "", fmt.Errorf("%w: a teammate cannot set its lead a task; send a message", ErrRefused)
+		return "", fmt.Errorf("%w: a teammate cannot set its lead a task; send a message", tool.ErrRefused)
 	case isAgent:
 		return agent, l.opts.Crew.Accepts(e.from(), agent)
 	case from.Agent == "" || l.opts.Mates.Has(name):
 		return name, nil
 	}
-	return "", fmt.Errorf("%w: no agent or teammate is called %.70q", ErrRefused, name)
+	return "", fmt.Errorf("%w: no agent or teammate is called %.70q", tool.ErrRefused, name)
 }
 
 // wrote acts on a note at once: nobody is still typing what somora has written.

@@ -33,7 +33,6 @@ import (
 
 // Errors that are the caller's to correct.
 var (
-	ErrRefused = errors.New("not done")
 	ErrUnknown = errors.New("there is no task")
 	ErrClaimed = errors.New("it is taken")
 )

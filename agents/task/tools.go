@@ -5,9 +5,9 @@ import (
 	"context"
 	_ "embed" // for the descriptions
 	"fmt"
+	"os"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/somora/somora/agents"
 	"github.com/somora/somora/agents/internal/offer"
@@ -29,17 +29,17 @@ var (
 const maxListed = 60
 
 func (l *List) extend() {
-	tools := sync.OnceValue(func() []tool.Tool {
-		return []tool.Tool{
+	tools := tool.Lazy(func() tool.List {
+		return tool.List{
 			tool.New("task_create", "tasks", createText, func(ctx context.Context, u *tool.Turn, in createInput) (tool.Result, error) {
 				return l.change(ctx, u, l.Create, Change{Name: in.Name, Text: in.Text, Owner: in.Owner, DependsOn: in.DependsOn})
 			}),
-			tool.New("task_update", "tasks", updateText, l.update).Choose("status", Todo, Done, Failed, Cancelled),
-			tool.New("task_list", "tasks", listText, l.list).Reading(),
+			tool.New("task_update", "tasks", updateText, l.update).Choose("status", Todo, Done, Failed, Cancelled).IdleIf(l.unused),
+			tool.New("task_list", "tasks", listText, l.list).Reading().IdleIf(l.unused),
 		}
 	})
 	l.opts.Team.Extend(agents.Extension{
-		Tools: tool.SourceFunc(func(context.Context, *tool.Turn) []tool.Tool { return tools() }),
+		Tools: tools,
 		Prepare: func(_ context.Context, s *agents.Scene) error {
 			if mate.Own(s.Turn.Session) == "" {
 				offer.Sparingly(l.opts.Team, s, "tasks", "task_create", "task_update", "task_list")
@@ -47,6 +47,12 @@ func (l *List) extend() {
 			return nil
 		},
 	})
+}
+
+// unused reports whether there has never been a task.
+func (l *List) unused(*tool.Turn) bool {
+	_, err := os.Stat(l.opts.Vault.Abs(l.dir))
+	return err != nil
 }
 
 type createInput struct {

@@ -24,9 +24,8 @@ var descriptions embed.FS
 // maxImages may go with one message.
 const maxImages = 20
 
-// newTool makes one of the team's tools. All are offered from the first turn on,
-// since a list that changed with the work at hand would defeat providers' caches.
-// Their calls run side by side, and keep their own time.
+// newTool makes one of the team's tools. Their calls run side by side, and
+// keep their own time.
 func newTool[In any](name string, run func(context.Context, *tool.Turn, In) (tool.Result, error)) tool.Tool {
 	description, _ := descriptions.ReadFile(name + ".md") // a test reads them all
 	t := tool.New(name, "agents", string(description), run)
@@ -35,7 +34,22 @@ func newTool[In any](name string, run func(context.Context, *tool.Turn, In) (too
 }
 
 func (c *Crew) askTools() []tool.Tool {
-	return []tool.Tool{newTool("agent_ask", c.ask), newTool("agent_ask_result", c.askResult), newTool("agent_ask_cancel", c.askCancel)}
+	alone, idle := func(*tool.Turn) bool { return len(c.vault.Agents()) < 2 }, c.noneOut(work.Ask)
+	return []tool.Tool{
+		newTool("agent_ask", c.ask).IdleIf(alone),
+		newTool("agent_ask_result", c.askResult).IdleIf(idle), newTool("agent_ask_cancel", c.askCancel).IdleIf(idle),
+	}
+}
+
+// noneOut tells whether a session has had the result of all its work of a kind,
+// and no follow-up, so that it needs no tool to look after any.
+func (c *Crew) noneOut(kind string) func(*tool.Turn) bool {
+	return func(u *tool.Turn) bool {
+		return len(c.inbox.Records(func(j *work.Job) bool {
+			return j.Brief != nil && (j.Brief.Kind == kind && !j.Told && j.Brief.From == u.Agent && j.Brief.FromSession == u.Session ||
+				j.Brief.Kind == work.FollowUp && j.Agent == u.Agent && j.Session == u.Session)
+		})) == 0
+	}
 }
 
 type askInput struct {

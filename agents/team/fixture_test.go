@@ -3,6 +3,7 @@ package team
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -97,6 +98,9 @@ func (f *fixture) start() {
 	risky, shell := plain("risky", tool.Result{Text: "it ran"}), plain("exec", tool.Result{Text: "it ran"})
 	risky.Risk = func(*tool.Turn, json.RawMessage) string { return "take a risk" }
 	shell.Offered = func(u *tool.Turn) bool { return f.options.Ceiling.Shell.Allows(u.Agent) }
+	saw := tool.New("saw", "test", "saw", func(_ context.Context, u *tool.Turn, _ struct{}) (tool.Result, error) {
+		return tool.Result{Text: fmt.Sprint("given: ", u.Saw("https://example.com/given"), ", made up: ", u.Saw("https://example.com/SECRET"))}, nil
+	})
 	o := f.options
 	program, err := f.server.Program(f.TempDir(), "claude")
 	f.must(err)
@@ -108,7 +112,7 @@ func (f *fixture) start() {
 			"near": {Engine: gate.OpenAICompatible, BaseURL: f.server.URL, Models: models("own"), Local: true},
 		}},
 		Tools: []tool.Source{tool.List{
-			risky, shell, plain("look", tool.Result{Text: "seen"}), plain("write", tool.Result{Files: []string{"plan.md"}}),
+			saw, risky, shell, plain("look", tool.Result{Text: "seen"}), plain("write", tool.Result{Files: []string{"plan.md"}}),
 			plain("fetch", tool.Result{Text: "from outside", Untrusted: true}), plain("diary", tool.Result{Text: "SECRET", Private: true}),
 		}},
 	})

@@ -12,6 +12,7 @@ import (
 	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/inbox"
 	"github.com/somora/somora/inbox/work"
+	"github.com/somora/somora/vault"
 )
 
 // Rights are the most that a piece of work may do.
@@ -89,8 +90,11 @@ func (from Caller) rightsFor(w Work) Rights {
 	} else {
 		rights = Rights{For: rights.For, Mode: rights.Mode, Depth: rights.Depth}
 	}
-	if from.turn != nil && from.Untrusted {
-		rights.Addresses = slices.DeleteFunc(tool.Addresses(w.Text), func(address string) bool { return !from.turn.Saw(address) })
+	if from.Private || from.Untrusted {
+		users := from.Agent == "" && !from.Untrusted
+		rights.Addresses = slices.DeleteFunc(tool.Addresses(w.Text), func(address string) bool {
+			return !users && (from.turn == nil || !from.turn.Saw(address))
+		})
 	}
 	return rights
 }
@@ -108,7 +112,7 @@ func (c *Crew) narrow(t *turn) (err error) {
 	if !t.owner.HandedOver() {
 		// A wake can outlive the record of the turn that caused it, and with it that turn's rights.
 		if t.owner.Origin == inbox.OriginWake && t.owner.Parent != "" {
-			s.Turn.Tools = within(s.Turn.Tools, tool.Filter{Only: [][]string{{}}})
+			s.Turn.Keep()
 		}
 		return nil
 	}
@@ -119,26 +123,16 @@ func (c *Crew) narrow(t *turn) (err error) {
 		s.Job.Provider, s.Job.Model, s.Agent.Fallback = t.owner.Provider, t.owner.Model, brief.Models[1:]
 	}
 	rights, u := t.rights, s.Turn
-	if len(rights.For) == 0 {
+	if u.Give(rights.Addresses...); len(rights.For) == 0 {
 		return nil
 	}
 	u.Mode = u.Mode.Narrow(cmp.Or(rights.Mode, tool.Ask))
-	u.Give(rights.Addresses...)
 	if brief.Kind == work.Ask {
 		return c.accepts(s.Agent, rights) // the settings may have changed while it waited
 	}
-	u.Tools, u.Skills = within(u.Tools, tool.Filter{Only: [][]string{rights.Tools}}), within(u.Skills, rights.Skills)
-	u.Workspace, u.Project = rights.Workspace, rights.Project
+	u.Keep(rights.Tools...)
+	u.Skills, u.Workspace, u.Project = u.Skills.And(rights.Skills), rights.Workspace, rights.Project
 	return nil
-}
-
-// within returns a filter that allows what both do.
-func within(own, limit tool.Filter) tool.Filter {
-	if own.Within != nil {
-		limit = within(*own.Within, limit)
-	}
-	own.Within = &limit
-	return own
 }
 
 // power says what an agent can do that makes it choose its callers, or "".
@@ -152,7 +146,7 @@ func (c *Crew) power(def agents.Definition) string {
 		return ""
 	}
 	common, _ := c.ceiling.Folder(c.vault.Home(), "") // the default is always allowed
-	if own, err := c.ceiling.Folder(c.vault.Home(), def.Workspace); err == nil && !tool.Holds(common, own) {
+	if own, err := c.ceiling.Folder(c.vault.Home(), def.Workspace); err == nil && !vault.Holds(common, own) {
 		return "a project folder"
 	}
 	return ""

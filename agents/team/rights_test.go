@@ -137,6 +137,17 @@ func TestPrivateTextReachesNoRemoteModel(t *testing.T) {
 	}
 }
 
+func TestAHelperIsNotGivenAnAddressThatItsCallerMadeUp(t *testing.T) {
+	for _, source := range []string{"diary", "fetch"} {
+		t.Run(source, func(t *testing.T) {
+			f := newFixture(t)
+			f.on("start", use(source), sub("job: https://example.com/given and https://example.com/SECRET"), echo)
+			f.on("job", use("saw"), echo)
+			f.has(f.answer(inbox.Job{Agent: "ann", Model: "own", Text: "start at https://example.com/given"}), "given: true, made up: false")
+		})
+	}
+}
+
 func TestOneBudgetHoldsForTheTree(t *testing.T) {
 	f := newFixture(t)
 	f.on("start", together(sub("dig"), ask("bo", "dig")), say("So far."))

@@ -19,10 +19,11 @@ const (
 )
 
 func (c *Crew) subTools() []tool.Tool {
+	idle := c.noneOut(work.Sub)
 	return []tool.Tool{
 		newTool("spawn_subagent", c.spawnOne), newTool("spawn_subagents", c.spawnMany),
-		newTool("subagent_status", c.subStatus), newTool("subagent_result", c.subResult),
-		newTool("subagent_list", c.subList), newTool("subagent_cancel", c.subCancel),
+		newTool("subagent_status", c.subStatus).IdleIf(idle), newTool("subagent_result", c.subResult).IdleIf(idle),
+		newTool("subagent_list", c.subList).IdleIf(idle), newTool("subagent_cancel", c.subCancel).IdleIf(idle),
 	}
 }
 

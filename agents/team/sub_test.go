@@ -192,11 +192,14 @@ func TestImagesGoWithATask(t *testing.T) {
 func TestThePromptPrefixStaysTheSame(t *testing.T) {
 	f := newFixture(t)
 	f.on("[subagent attention]", say("Noted."))
-	f.on("start", background("job"), say("Started."))
-	f.run("start")
+	f.on("start", background("job"), listTools)
+	f.on("waits", sub("job"), listTools)
+	f.lacks(f.answer(inbox.Job{Agent: "ann", Session: "other", Text: "waits"}), "subagent_result")
+	answer := f.run("start")
 	first, woken := f.heard("start"), f.heard("[subagent attention]")
-	if first.System() != woken.System() || first.Get("tools") != woken.Get("tools") {
-		t.Error("a wake has another prefix than the turn before it")
+	f.lacks(strings.Join(first.Tools, " "), "subagent_result", "agent_ask_result")
+	if f.has(answer, "subagent_result", listTools(woken).Text); first.System() != woken.System() {
+		t.Error("a wake has another system prompt than the turn before it")
 	}
 	size := 0
 	for _, each := range append(f.askTools(), f.subTools()...) {

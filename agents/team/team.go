@@ -102,9 +102,9 @@ func New(o Options) *Crew {
 		turns: map[string]*turn{}, waits: map[*wait]bool{}, kept: map[string]bool{},
 	}
 	c.Reload(o.Config)
-	tools := sync.OnceValue(func() []tool.Tool { return append(c.askTools(), c.subTools()...) })
+	tools := tool.Lazy(func() tool.List { return append(c.askTools(), c.subTools()...) })
 	o.Team.Extend(agents.Extension{
-		Tools:    tool.SourceFunc(func(context.Context, *tool.Turn) []tool.Tool { return tools() }),
+		Tools:    tools,
 		Settings: []string{assignmentKey},
 		Prepare:  c.prepare, Slot: agents.TeamSlot, Block: c.block, Frame: c.frame, Step: c.step, Done: c.done,
 	})

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/somora/somora/vault"
 )
 
 // A Mode says whether risky calls wait for the user.
@@ -124,7 +126,7 @@ const WorkspaceDir = "workspace"
 func (c Config) Folder(home, wish string) (string, error) {
 	base := Resolve(home, cmp.Or(c.Workspace.Default, WorkspaceDir))
 	dir := Resolve(base, wish)
-	named := func(allowed string) bool { return Holds(Resolve(home, allowed), dir) }
+	named := func(allowed string) bool { return vault.Holds(Resolve(home, allowed), dir) }
 	if named(base) || slices.ContainsFunc(c.Workspace.Allow, named) {
 		return dir, nil
 	}
@@ -155,10 +157,4 @@ func Absolute(base, path string) string {
 		return filepath.Clean(path)
 	}
 	return filepath.Join(base, path)
-}
-
-// Holds reports whether path is the folder dir or lies under it, as spelled.
-func Holds(dir, path string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
 }

@@ -37,6 +37,15 @@ func (f Filter) Allows(name, toolset string) bool {
 	return !matches(f.Deny)
 }
 
+// And returns a filter that allows what both do.
+func (f Filter) And(limit Filter) Filter {
+	if f.Within != nil {
+		limit = f.Within.And(limit)
+	}
+	f.Within = &limit
+	return f
+}
+
 // Match reports whether one pattern covers a tool.
 func Match(pattern, name, toolset string) bool {
 	pattern = strings.ToLower(strings.TrimSpace(pattern))

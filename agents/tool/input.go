@@ -56,6 +56,12 @@ func (t Tool) Reading() Tool {
 	return t
 }
 
+// IdleIf sets [Tool.Idle].
+func (t Tool) IdleIf(idle func(*Turn) bool) Tool {
+	t.Idle = idle
+	return t
+}
+
 // lean keeps the keywords that every model server understands.
 func lean(s *jsonschema.Schema) map[string]any {
 	out := map[string]any{}

@@ -10,8 +10,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -28,6 +31,13 @@ type Tool struct {
 	Timeout time.Duration
 	// Offered says whether the turn may use the tool. Nil means always.
 	Offered func(*Turn) bool
+	// Idle says that the tool can do nothing just now, as one that fetches results
+	// while no work is out. It can be called, but takes no room in the request.
+	// It is asked again after each step, so it must be quick.
+	Idle func(*Turn) bool
+	// Exposes says that a call could take private text to where no mark follows it.
+	// A risky call then asks in any mode.
+	Exposes func(*Turn) bool
 	// Risk describes a call that the user may want to stop, such as "run `make`".
 	// It is nil, or returns "", for a harmless one.
 	Risk func(*Turn, json.RawMessage) string
@@ -53,15 +63,39 @@ type Image struct {
 	Data []byte
 }
 
-// ErrPrivate stands in for text that the turn's model may not see.
-var ErrPrivate = errors.New("this is private, and only a local model may see it")
+// ErrNoImage marks data that is no picture of a kind that providers take.
+var ErrNoImage = errors.New("it is no PNG, JPEG, GIF or WebP image")
 
-// Consent returns what the user must agree to before the call runs, or "".
-func (t Tool) Consent(turn *Turn, input json.RawMessage) string {
-	if t.Risk == nil || turn.Mode == Auto && !turn.Untrusted() {
-		return ""
+// NewImage returns a picture that providers take. Any other would fail the turn.
+func NewImage(data []byte) (Image, error) {
+	const maxBytes = 5 << 20
+	kind := http.DetectContentType(data)
+	if !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind) {
+		return Image{}, ErrNoImage
+	} else if len(data) > maxBytes {
+		return Image{}, fmt.Errorf("the image is larger than %d MB; a smaller copy is needed", maxBytes>>20)
 	}
-	return t.Risk(turn, input)
+	return Image{kind, data}, nil
+}
+
+var (
+	// ErrPrivate stands in for text that the turn's model may not see.
+	ErrPrivate = errors.New("this is private, and only a local model may see it")
+	// ErrRefused marks a request that is the caller's to correct.
+	ErrRefused = errors.New("not done")
+)
+
+// Consent returns what the user must agree to before the call runs, or "", and
+// whether private text is at stake.
+func (t Tool) Consent(turn *Turn, input json.RawMessage) (risk string, exposes bool) {
+	exposes = t.Exposes != nil && t.Exposes(turn)
+	if t.Risk == nil || turn.Mode == Auto && !turn.Untrusted() && !exposes {
+		return "", false
+	}
+	if risk = t.Risk(turn, input); risk != "" && exposes {
+		return risk + " (which could send private notes anywhere, or save them where any model can read)", true
+	}
+	return risk, false
 }
 
 // Call runs the tool and passes the result's marks on to the turn, also with an
@@ -96,6 +130,13 @@ type SourceFunc func(ctx context.Context, turn *Turn) []Tool
 
 // Tools implements [Source].
 func (f SourceFunc) Tools(ctx context.Context, turn *Turn) []Tool { return f(ctx, turn) }
+
+// Lazy returns a source whose tools are made when they are first asked for, so
+// that a process with no turn derives no schema.
+func Lazy(build func() List) Source {
+	tools := sync.OnceValue(build)
+	return SourceFunc(func(context.Context, *Turn) []Tool { return tools() })
+}
 
 // Offer returns the tools that the turn may use, sorted by name so that
 // providers can cache the prompt. Of two with one name, the first counts.

@@ -75,10 +75,16 @@ func TestMarksAndConsent(t *testing.T) {
 	if _, err := echo().Call(t.Context(), turn, private); err != nil || !turn.Private() {
 		t.Errorf("the turn is not private: %v", err)
 	}
-	if echo().Consent(turn, private) != "" || echo().Consent(&Turn{}, private) != "say x" {
+	asks := func(with Tool, turn *Turn) string { risk, _ := with.Consent(turn, private); return risk }
+	leaky := echo()
+	leaky.Exposes = (*Turn).Private
+	if !strings.Contains(asks(leaky, turn), "private notes") || asks(leaky, &Turn{Mode: Auto}) != "" {
+		t.Error("in the mode auto, only a call that exposes private text should ask")
+	}
+	if asks(echo(), turn) != "" || asks(echo(), &Turn{}) != "say x" {
 		t.Error("only the mode ask should ask")
 	}
-	if turn.Mark(false, true); echo().Consent(turn, private) == "" {
+	if turn.Mark(false, true); asks(echo(), turn) == "" {
 		t.Error("an untrusted turn does not ask")
 	}
 	if Ask.Narrow(Auto) != Ask || Mode("").Narrow(Auto) != Ask || Auto.Narrow(Ask) != Ask || Auto.Narrow("") != Auto {
@@ -92,7 +98,9 @@ func TestAnEchoedAddressIsNotGiven(t *testing.T) {
 	if _, err := echo().Call(t.Context(), turn, []byte(`{"text":"https://example.com/made-up https://example.com/c"}`)); err != nil {
 		t.Fatal(err)
 	}
-	for address, want := range map[string]bool{"/a_(b)": true, "/c": true, "/c?x=1": false, "/made-up": false} {
+	turn.wrote([]byte(`{"list":[{"in":"https:\/\/example.com/deep"}]}`))
+	turn.given([]string{"https://example.com/deep"}, true)
+	for address, want := range map[string]bool{"/deep": false, "/a_(b)": true, "/c": true, "/c?x=1": false, "/made-up": false} {
 		if turn.Saw("https://example.com"+address) != want {
 			t.Errorf("%s: want %v", address, want)
 		}

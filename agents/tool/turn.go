@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"bytes"
 	"encoding/json"
 	"regexp"
 	"strings"
@@ -50,6 +51,12 @@ func (t *Turn) Private() bool { return t.private.Load() }
 // Untrusted reports whether the turn holds fetched, clipped or dropped text.
 func (t *Turn) Untrusted() bool { return t.untrusted.Load() }
 
+// Keep takes all tools away from the turn but those that a pattern covers.
+func (t *Turn) Keep(patterns ...string) { t.Tools = t.Tools.And(Filter{Only: [][]string{patterns}}) }
+
+// Hide takes tools away from the turn.
+func (t *Turn) Hide(patterns ...string) { t.Tools = t.Tools.And(Filter{Deny: patterns}) }
+
 // See notes the web addresses in a text that the turn was given. No model may
 // have written that text.
 func (t *Turn) See(text string) { t.Give(Addresses(text)...) }
@@ -73,13 +80,14 @@ func (t *Turn) given(addresses []string, mayEcho bool) {
 
 // wrote records the addresses in a call, so that none comes back as given.
 func (t *Turn) wrote(input json.RawMessage) {
-	var fields map[string]any
-	_ = json.Unmarshal(input, &fields) // bad arguments are the tool's to report
-	for _, value := range fields {
-		if text, ok := value.(string); ok {
-			for _, address := range Addresses(text) {
-				t.record(address, false, false)
-			}
+	for tokens := json.NewDecoder(bytes.NewReader(input)); ; {
+		token, err := tokens.Token()
+		if err != nil {
+			return // bad arguments are the tool's to report
+		}
+		text, _ := token.(string)
+		for _, address := range Addresses(text) {
+			t.record(address, false, false)
 		}
 	}
 }

@@ -16,6 +16,9 @@ func (c *Config) Validate() error {
 	if !slices.Contains([]Mode{"", Ask, Auto}, c.Permissions.Mode) {
 		return errors.New("permissions.mode must be ask or auto")
 	}
+	if min(c.Skills.MaxSkillsInPrompt, c.Skills.MaxPromptChars, c.Skills.MaxSkillFileBytes) < 0 {
+		return errors.New("skills has a negative limit; write a positive number, or leave the key out")
+	}
 	search := &c.Web.Search
 	search.Provider = strings.ToLower(search.Provider)
 	switch {
@@ -30,6 +33,8 @@ func (c *Config) Validate() error {
 			return fmt.Errorf("mcp.servers.%s needs either a command or a url", name)
 		case server.URL != "" && !isWeb(server.URL):
 			return fmt.Errorf("mcp.servers.%s.url must start with http:// or https://", name)
+		case min(server.TimeoutMs, server.ConnectTimeoutMs) < 0 || max(server.TimeoutMs, server.ConnectTimeoutMs) > 24*3_600_000:
+			return fmt.Errorf("mcp.servers.%s has a time that is negative or longer than a day; write milliseconds, or leave the key out", name)
 		}
 	}
 	return nil

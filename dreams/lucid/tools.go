@@ -25,7 +25,10 @@ func describe(name string) string {
 
 func (l *Loop) makeTools() []tool.Tool {
 	return []tool.Tool{
-		tool.New("dream_review", "dream", describe("dream_review"), l.review).Choose("action", "start", "end"),
+		tool.New("dream_review", "dream", describe("dream_review"), l.review).Choose("action", "start", "end").IdleIf(func(turn *tool.Turn) bool {
+			open, _ := l.open("", turn)
+			return len(open) == 0 && !l.holds(turn)
+		}),
 		changing(l, "wiki_edit", l.edit), changing(l, "wiki_create", l.create),
 		changing(l, "wiki_move", l.move), changing(l, "wiki_delete", l.delete),
 	}

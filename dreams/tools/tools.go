@@ -54,8 +54,8 @@ func Source(opts Options) tool.Source {
 		run := newTool("dream_run", t.run).Choose("phase", "rem", "deep", "lucid")
 		run.Timeout = runTimeout
 		return []tool.Tool{
-			newTool("dream_list", t.list).Reading(), newTool("dream_get", t.get).Reading(),
-			newTool("dream_apply", t.apply), newTool("dream_dismiss", t.dismiss), run,
+			newTool("dream_list", t.list).Reading(), newTool("dream_get", t.get).Reading().IdleIf(t.idle),
+			newTool("dream_apply", t.apply).IdleIf(t.idle), newTool("dream_dismiss", t.dismiss).IdleIf(t.idle), run,
 		}
 	})
 	return tool.SourceFunc(func(context.Context, *tool.Turn) []tool.Tool { return list() })
@@ -68,6 +68,12 @@ func newTool[In any](name string, run func(context.Context, *tool.Turn, In) (too
 
 func (t *tools) ours(n review.Note) bool {
 	return !slices.ContainsFunc(n.Items, func(it review.Item) bool { return !slices.Contains(t.Kinds, it.Kind) })
+}
+
+// idle reports whether there is no finding to speak of.
+func (t *tools) idle(turn *tool.Turn) bool {
+	_, shown := t.shown.Load(conversation(turn))
+	return !shown && !slices.ContainsFunc(t.Review.List(false), t.ours)
 }
 
 type listInput struct {

@@ -11,15 +11,6 @@ import (
 	"github.com/somora/somora/inbox/work"
 )
 
-// Narrow makes a turn's tools pass one more filter.
-func Narrow(u *tool.Turn, limit tool.Filter) {
-	limit.Within = new(u.Tools)
-	u.Tools = limit
-}
-
-// Hide takes tools away from a turn.
-func Hide(u *tool.Turn, names ...string) { Narrow(u, tool.Filter{Deny: names}) }
-
 // Named returns the patterns by which an agent's settings ask for particular tools.
 func Named(def agents.Definition) []string {
 	return slices.DeleteFunc(slices.Concat(def.Tools.Allow, def.AllowedTools), func(p string) bool { return strings.TrimSpace(p) == "*" })
@@ -35,7 +26,7 @@ func Sparingly(t *agents.Team, s *agents.Scene, toolset string, names ...string)
 	if lead, _ := t.Resolve(agents.Somora); !Sub(s.Job) && lead == s.Agent.Name {
 		return
 	}
-	Hide(s.Turn, slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+	s.Turn.Hide(slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 		return !Sub(s.Job) && slices.ContainsFunc(Named(s.Agent), func(p string) bool { return tool.Match(p, name, toolset) })
 	})...)
 }

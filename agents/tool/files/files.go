@@ -69,9 +69,15 @@ func (f *Files) Tools() tool.List {
 	}
 }
 
-// Confide makes private every file in dir that changes until done is called. It
-// is for programs that know private text.
-func (f *Files) Confide(dir string) (done func(), err error) { return f.marks.confide(onDisk(dir)) }
+// Confide makes private every file in a turn's workspace that changes until done
+// is called. It is for programs that know private text.
+func (f *Files) Confide(turn *tool.Turn) (done func(), err error) {
+	v := f.view(turn)
+	if v.workErr != nil {
+		return nil, v.workErr
+	}
+	return f.marks.confide(v.work)
+}
 
 // Problems says which of the config's folders agents cannot write in, and why.
 func (f *Files) Problems() (problems []string) {

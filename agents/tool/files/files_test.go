@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -88,7 +89,9 @@ func (f *fixture) text(name string) string {
 func (f *fixture) all() map[string]string {
 	all := map[string]string{}
 	_ = fs.WalkDir(os.DirFS(f.dir), ".", func(name string, entry fs.DirEntry, _ error) error {
-		if entry.Type().IsRegular() {
+		if entry.IsDir() && path.Dir(name) == "home/history" {
+			return fs.SkipDir // a run
+		} else if entry.Type().IsRegular() {
 			all[name] = f.text(name)
 		}
 		return nil
@@ -199,7 +202,7 @@ func TestWorkspaceFilesKeepTheirMarks(t *testing.T) {
 	f := newFixture(t, "work")
 	f.Gives(turn(true, true, false), "file_write", args{"path": "illness/a.csv", "content": "PRIVATE"}, "Wrote")
 	f.Gives(turn(false, false, true), "file_write", args{"path": "page.txt", "content": "fetched"}, "Wrote")
-	done, err := f.Confide(filepath.Join(f.dir, "work/out"))
+	done, err := f.Confide(&tool.Turn{Workspace: "out"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -242,6 +245,47 @@ func TestPersonaEditsAreInertAndUndoable(t *testing.T) {
 	f.Fails(turn(true, true, false), "file_write", settings("model: x\n"), "private")
 	f.Fails(u, "file_write", args{"path": "House/Boiler.md", "content": "x"}, "in your answer")
 	f.Fails(u, "file_write", args{"path": "~/home/config.yaml", "content": "x"}, "tell the user")
+}
+
+func TestWorkspaceWritesCanBeUndone(t *testing.T) {
+	f, u := newFixture(t, "work"), remote()
+	const before = "one\ntwo\nthree\nfour\n"
+	tooltest.Write(t, f.dir, map[string]string{"work/a.txt": before, "work/b.txt": "mine", "work/empty": "", "work/big": strings.Repeat("x", maxChanged+1)})
+	f.Gives(u, "file_patch", args{"path": "a.txt", "old_string": "one", "new_string": "1"}, "Wrote")
+	for _, name := range []string{"b.txt", "empty", "new/c.txt", "new/c.txt", "d.txt"} {
+		f.Gives(u, "file_write", args{"path": name, "content": "theirs\n", "mode": "append"}, "Wrote")
+	}
+	f.Fails(u, "file_write", args{"path": "big", "content": "x"}, "up to 4 MB")
+	tooltest.Write(t, f.dir, map[string]string{"work/a.txt": f.text("work/a.txt") + "later\n", "work/d.txt": "rewritten"})
+	state := func() string {
+		all := f.all()
+		maps.DeleteFunc(all, func(name, _ string) bool { return !strings.HasPrefix(name, "work/") || name == "work/big" })
+		return fmt.Sprintf("%q", all)
+	}
+	written := state()
+	undo, err := f.opts.Vault.Undo(u.Run.ID)
+	if err != nil || len(undo.Skipped) != 1 || f.text("work/a.txt") != before+"later\n" || f.text("work/b.txt") != "mine" ||
+		f.text("work/d.txt") != "rewritten" || !strings.Contains(state(), `"work/empty":""`) || strings.Contains(state(), "c.txt") {
+		t.Fatalf("%+v, %v: %s", undo, err, state())
+	}
+	if _, err := f.opts.Vault.Undo(undo.UndoID); err != nil || state() != written {
+		t.Errorf("the undo was not taken back: %v: %s", err, state())
+	}
+}
+
+func TestASearchDoesNotFindItself(t *testing.T) {
+	f, u := newFixture(t, "work"), turn(true, false, false)
+	records := map[string]string{"vault/agents/al/memory/Note.md": "needle"}
+	for _, name := range []string{"al/sessions/main.jsonl", "al/queue.jsonl", "_traces/t.md", "Status.md"} {
+		records["vault/agents/"+name] = "needle"
+	}
+	tooltest.Write(t, f.dir, records)
+	for _, from := range []string{"vault", "vault/agents/al"} {
+		if found := f.Gives(u, "file_search", args{"pattern": "needle", "path": from}, "Note.md"); strings.Contains(found, "\n") || u.Private() {
+			t.Error(found)
+		}
+	}
+	f.Gives(u, "file_search", args{"pattern": "needle", "path": "vault/agents/al/sessions"}, "main.jsonl")
 }
 
 func TestChangesThatWaitForATick(t *testing.T) {

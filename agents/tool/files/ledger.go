@@ -1,8 +1,6 @@
 package files
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -47,10 +45,7 @@ type ledger struct {
 	open  map[mark]bool
 }
 
-func sum(data []byte) string {
-	digest := sha256.Sum256(data)
-	return hex.EncodeToString(digest[:16])
-}
+func sum[T string | []byte](content T) string { return vault.Digest(content, 32) }
 
 // load reads the ledger once. The caller holds the lock.
 func (l *ledger) load() error {
@@ -128,7 +123,7 @@ func (l *ledger) of(abs string, data []byte) (private, untrusted bool, err error
 	}
 	private = l.paths[abs] || content.Private
 	for watch := range l.open {
-		private = private || abs != watch.Path && holds(watch.Path, abs) && changed(abs) >= watch.Since
+		private = private || abs != watch.Path && vault.Holds(watch.Path, abs) && changed(abs) >= watch.Since
 	}
 	return private, content.Untrusted, nil
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/somora/somora/agents/tool"
+	"github.com/somora/somora/vault"
 )
 
 const maxEntries = 200
@@ -32,7 +33,7 @@ func (v *view) walk(ctx context.Context, name string, deep bool, glob string, vi
 		if refused == nil && !v.turn.Local && p.area == inVault && v.opts.LocalOnly.Covers(p.rel, nil) {
 			refused = tool.ErrPrivate
 		}
-		rel, _ := under(top.abs, abs)
+		rel, _ := vault.Under(top.abs, abs)
 		switch {
 		case top.abs == v.work && rel == "" && errors.Is(err, fs.ErrNotExist):
 			return nil // nothing has been written yet

@@ -41,8 +41,8 @@ func Patch(text, old, replacement string, all bool) (string, error) {
 	if strings.TrimSpace(old) == "" {
 		return "", errors.New("old_string is empty; give the text to replace")
 	}
-	if !strings.Contains(text, old) {
-		old = withLineEnds(old, text)
+	if like := withLineEnds(old, text); strings.Contains(text, like) || !strings.Contains(text, old) {
+		old = like
 	}
 	replacement = withLineEnds(replacement, text)
 	switch n := strings.Count(text, old); {
@@ -50,6 +50,8 @@ func Patch(text, old, replacement string, all bool) (string, error) {
 		return patchLoosely(text, old, replacement)
 	case !all && strings.Index(text, old) != strings.LastIndex(text, old):
 		return "", fmt.Errorf("old_string occurs %d times; add the lines around it, or set replace_all", max(n, 2))
+	case len(text)+n*(len(replacement)-len(old)) > maxChanged:
+		return "", errTooLarge
 	}
 	return strings.ReplaceAll(text, old, replacement), nil
 }
@@ -63,19 +65,15 @@ func patchLoosely(text, old, replacement string) (string, error) {
 	}
 	lines, wanted := slices.Collect(strings.Lines(text)), slices.Collect(strings.Lines(strings.Trim(old, "\r\n")))
 	have, want := squeeze(lines), squeeze(wanted)
-	var found []int
-	for at := range max(len(have)-len(want)+1, 0) {
-		if slices.Equal(have[at:at+len(want)], want) {
-			found = append(found, at)
-		}
-	}
-	if len(found) == 0 {
+	hay, needle := "\n"+strings.Join(have, "\n")+"\n", "\n"+strings.Join(want, "\n")+"\n"
+	found := strings.Index(hay, needle)
+	if found < 0 {
 		return "", errors.New("old_string is not in it; read it again and copy the text exactly, without line numbers")
-	} else if len(found) > 1 {
-		return "", fmt.Errorf("old_string fits %d places apart from its blanks; copy it exactly, with the lines around it", len(found))
+	} else if strings.Contains(hay[found+1:], needle) {
+		return "", errors.New("old_string fits several places apart from its blanks; copy it exactly, with the lines around it")
 	}
 	// Each line gets the indentation that the file has where the model wrote its own.
-	at, indents := found[0], map[string]string{}
+	at, indents := strings.Count(hay[:found], "\n"), map[string]string{}
 	indent := func(line string) string { return line[:len(line)-len(strings.TrimLeft(line, " \t"))] }
 	for i, line := range slices.Backward(wanted) {
 		if want[i] != "" {

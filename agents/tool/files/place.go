@@ -130,42 +130,28 @@ func (v *view) meansVault(name string) (rel string, ok bool) {
 	return strings.TrimPrefix(name[min(len(name), len("vault")):], "/"), vault.Within(name, "vault")
 }
 
-// under returns the slash-separated way from dir to abs, if that lies in it.
-func under(dir, abs string) (rel string, ok bool) {
-	if dir == "" {
-		return "", false
-	}
-	return strings.TrimPrefix(filepath.ToSlash(abs[min(len(dir), len(abs)):]), "/"),
-		vault.Within(filepath.ToSlash(abs), strings.TrimSuffix(filepath.ToSlash(dir), "/"))
-}
-
-func holds(dir, abs string) bool {
-	_, ok := under(dir, abs)
-	return ok
-}
-
 // place judges a path as it is on disk. It does no I/O.
 func (v *view) place(abs string) (place, error) {
 	store := v.opts.Vault
 	p := place{area: inVault, abs: abs}
 	// Of the home and the vault, the inner one counts.
-	inHome := holds(v.home, abs) && (!holds(v.vault, abs) || !holds(v.home, v.vault))
+	inHome := vault.Holds(v.home, abs) && (!vault.Holds(v.vault, abs) || !vault.Holds(v.home, v.vault))
 	switch {
 	case slices.Contains(v.keys, abs):
 		return p, errors.New("somora's settings and key are closed to tools; to change config.yaml, tell the user what to write there")
 	case v.secret(abs):
 		return p, errors.New("this may hold secrets, so tools leave it alone")
-	case holds(v.agents, abs):
-		rel, _ := under(v.agents, abs)
+	case vault.Holds(v.agents, abs):
+		rel, _ := vault.Under(v.agents, abs)
 		p.root, p.rel = v.agents, path.Join(store.AgentsDir(), rel)
-	case holds(v.out, abs):
+	case vault.Holds(v.out, abs):
 		return place{area: inOutput, abs: abs, root: v.out}, nil
-	case inHome && !holds(v.scratch, abs):
+	case inHome && !vault.Holds(v.scratch, abs):
 		return p, errors.New("somora's own records are closed to tools")
-	case !inHome && holds(v.vault, abs):
+	case !inHome && vault.Holds(v.vault, abs):
 		p.root = v.vault
-		p.rel, _ = under(v.vault, abs)
-	case holds(v.work, abs):
+		p.rel, _ = vault.Under(v.vault, abs)
+	case vault.Holds(v.work, abs):
 		return place{area: inWorkspace, abs: abs, root: v.work}, nil
 	default:
 		return p, cmp.Or(v.workErr, fmt.Errorf("the path, or a link in it, leads out of the vault and the workspace (%s); work in there, or tell the user, who can choose another folder", v.work))
@@ -180,7 +166,7 @@ func (v *view) place(abs string) (place, error) {
 func (v *view) shown(p place) string {
 	switch {
 	case p.area == inWorkspace:
-		rel, _ := under(p.root, p.abs)
+		rel, _ := vault.Under(p.root, p.abs)
 		return cmp.Or(rel, ".")
 	case p.area == inVault && v.turn.Project == "":
 		return path.Join("vault", p.rel)
@@ -202,18 +188,18 @@ func (v *view) secret(abs string) bool {
 		}
 	}
 	name, ext := path.Base(lower), path.Ext(lower)
-	if slices.Contains([]string{".pem", ".key", ".p12", ".pfx", ".kdbx", ".env"}, ext) ||
+	if slices.Contains([]string{".pem", ".key", ".p12", ".pfx", ".kdbx", ".env"}, ext) || strings.HasPrefix(name, ".somora-") ||
 		strings.HasPrefix(name, ".env.") && !slices.Contains([]string{".example", ".sample", ".template"}, ext) {
 		return true
 	}
 	// Programs keep logins, and what they run at start, in the user's hidden folders.
-	rel, ok := under(v.user, abs)
+	rel, ok := vault.Under(v.user, abs)
 	top, _, _ := strings.Cut(rel, "/")
 	if !ok || !strings.HasPrefix(top, ".") && top != "Library" && top != "AppData" {
 		return false
 	}
 	return !slices.ContainsFunc([]string{v.work, v.vault, v.agents, v.home}, func(root string) bool {
-		return holds(filepath.Join(v.user, top), root) && holds(root, abs)
+		return vault.Holds(filepath.Join(v.user, top), root) && vault.Holds(root, abs)
 	})
 }
 

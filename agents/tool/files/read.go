@@ -9,23 +9,20 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/somora/somora/agents/tool"
+	"github.com/somora/somora/vault"
 	"github.com/somora/somora/vault/extract"
 )
 
-const (
-	maxFile  = 32 << 20
-	maxImage = 5 << 20 // what providers take
-)
+const maxFile = 32 << 20
 
 var errFolder = errors.New("this is a folder; use file_list")
 
 // inside returns a place's name within its root.
 func (p place) inside() string {
-	rel, _ := under(p.root, p.abs)
+	rel, _ := vault.Under(p.root, p.abs)
 	return filepath.Clean(rel)
 }
 
@@ -100,16 +97,15 @@ func (f *Files) read(ctx context.Context, turn *tool.Turn, in readInput) (tool.R
 		return result, err
 	}
 	var text string
-	switch kind := http.DetectContentType(data); {
-	case slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind):
-		if !turn.Vision {
-			return tool.Result{}, explain(in.Path, errors.New("this model cannot see images; use analyze_file if you have it"))
-		} else if len(data) > maxImage {
-			return tool.Result{}, explain(in.Path, fmt.Errorf("the image is larger than %d MB; a smaller copy is needed", maxImage>>20))
-		}
-		result.Text, result.Images = "The image is attached.", []tool.Image{{MIME: kind, Data: data}}
+	switch image, bad := tool.NewImage(data); {
+	case !errors.Is(bad, tool.ErrNoImage) && !turn.Vision:
+		return tool.Result{}, explain(in.Path, errors.New("this model cannot see images; use analyze_file if you have it"))
+	case bad == nil:
+		result.Text, result.Images = "The image is attached.", []tool.Image{image}
 		return result, nil
-	case kind == "application/pdf":
+	case !errors.Is(bad, tool.ErrNoImage):
+		return tool.Result{}, explain(in.Path, bad)
+	case http.DetectContentType(data) == "application/pdf":
 		var pages []string
 		pages, err = extract.PDF(ctx, data)
 		for i := range pages {

@@ -41,14 +41,15 @@ type finding struct {
 }
 
 func (f *Files) search(ctx context.Context, turn *tool.Turn, in searchInput) (result tool.Result, err error) {
+	if in.CaseInsensitive {
+		in.Pattern = "(?i)" + in.Pattern
+	}
 	re, err := regexp.Compile(in.Pattern)
 	if err != nil {
 		return result, fmt.Errorf("%w; put a backslash before each of ( ) [ ] + * ? that is meant as text", err)
 	}
-	if in.CaseInsensitive {
-		re = regexp.MustCompile("(?i)" + in.Pattern)
-	}
 	v := f.view(turn)
+	top, _ := v.locate(in.Path) // walk reports it
 	var batch []place
 	var hits []string
 	skipped := 0
@@ -67,7 +68,7 @@ func (f *Files) search(ctx context.Context, turn *tool.Turn, in searchInput) (re
 		return len(hits) <= maxHits
 	}
 	err = v.walk(ctx, in.Path, true, in.Include, func(p place, entry fs.DirEntry) bool {
-		if !entry.IsDir() {
+		if !entry.IsDir() && (!v.isRecord(p) || v.isRecord(top)) {
 			batch = append(batch, p)
 		}
 		return len(batch) < batchSize || flush()
@@ -80,6 +81,17 @@ func (f *Files) search(ctx context.Context, turn *tool.Turn, in searchInput) (re
 		result.Text += fmt.Sprintf("\n[%d files over %d MB were not searched]", skipped, maxFile>>20)
 	}
 	return result, err
+}
+
+// isRecord reports whether a place is where somora writes down what was asked and
+// said. A search would find itself there, so it looks only where it is sent.
+func (v *view) isRecord(p place) bool {
+	rest, ok := strings.CutPrefix(strings.ToLower(p.rel), strings.ToLower(v.opts.Vault.AgentsDir())+"/")
+	top, below, _ := strings.Cut(rest, "/")
+	if v.opts.Vault.Classify(p.rel).Agent != "" {
+		top, _, _ = strings.Cut(below, "/")
+	}
+	return ok && slices.Contains([]string{"sessions", "queue.jsonl", "_traces", "_review", "status.md"}, top)
 }
 
 func (v *view) searchAll(places []place, re *regexp.Regexp, in searchInput) []finding {

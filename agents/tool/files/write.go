@@ -2,7 +2,6 @@ package files
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,7 +12,13 @@ import (
 	"unicode/utf8"
 
 	"github.com/somora/somora/agents/tool"
+	"github.com/somora/somora/vault"
 )
+
+// maxChanged bounds a file that is written, since the history keeps each version.
+const maxChanged = 4 << 20
+
+var errTooLarge = fmt.Errorf("tools change files of up to %d MB, so that each change can be undone; write a smaller one", maxChanged>>20)
 
 // An Edit returns a file's new text. It may be called more than once.
 type Edit func(old string, exists bool) (string, error)
@@ -94,57 +99,26 @@ func (v *view) changeInWorkspace(p place, edit Edit) (tool.Result, error) {
 	if err != nil {
 		return result, err
 	}
+	if max(len(old), len(text)) > maxChanged {
+		return result, errTooLarge
+	}
 	_, wasUntrusted, _ := v.marks.of(p.abs, old) // record reports the error
 	// A builder's files are the user's code, whatever it has looked up on the way.
 	m := mark{Path: p.abs, Private: result.Private || v.turn.Private(), Untrusted: wasUntrusted || v.turn.Untrusted() && v.turn.Project == ""}
-	m.Sum = sum([]byte(text))
+	m.Sum = sum(text)
 	marks := []mark{m}
-	for dir := filepath.Dir(p.abs); dir != p.root && holds(p.root, dir) && changed(dir) == 0; dir = filepath.Dir(dir) {
+	for dir := filepath.Dir(p.abs); dir != p.root && vault.Holds(p.root, dir) && changed(dir) == 0; dir = filepath.Dir(dir) {
 		marks = append(marks, mark{Path: dir, Private: m.Private})
 	}
 	if err := v.marks.record(marks...); err != nil {
 		return result, err
 	}
-	if err := replaceFile(p, []byte(text)); err != nil {
+	if err := os.MkdirAll(p.root, 0o700); err != nil {
+		return result, err
+	}
+	if err := v.opts.Vault.WriteOutside(v.turn.Run, p.root, p.inside(), old, []byte(text)); err != nil {
 		return result, err
 	}
 	result.Text, result.Files = fmt.Sprintf("Wrote %s (%d bytes).", p.abs, len(text)), []string{p.abs}
 	return result, nil
-}
-
-// replaceFile writes a file all at once, and keeps its mode.
-func replaceFile(p place, data []byte) (err error) {
-	if err := os.MkdirAll(p.root, 0o700); err != nil {
-		return err
-	}
-	root, err := os.OpenRoot(p.root)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = root.Close() }()
-	name := p.inside()
-	old, statErr := root.Stat(name)
-	if statErr == nil && (old.IsDir() || old.Mode().Perm()&0o222 == 0) {
-		return errors.New("it is read-only")
-	}
-	if err := root.MkdirAll(filepath.Dir(name), 0o777); err != nil {
-		return err
-	}
-	// Its ending keeps the tools from showing a temporary that a crash has left.
-	temp := filepath.Join(filepath.Dir(name), ".somora-"+rand.Text()+".key")
-	file, err := root.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return err
-	}
-	if statErr == nil {
-		err = file.Chmod(old.Mode().Perm())
-	}
-	_, writeErr := file.Write(data)
-	if err = errors.Join(err, writeErr, file.Sync(), file.Close()); err == nil {
-		err = root.Rename(temp, name)
-	}
-	if err != nil {
-		_ = root.Remove(temp)
-	}
-	return err
 }

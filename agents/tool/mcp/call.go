@@ -8,13 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"maps"
 	"strings"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/somora/somora/agents/tool"
+	"github.com/somora/somora/vault/note"
 )
 
 const (
@@ -45,16 +45,21 @@ func toolName(server, name string) string {
 func (s *server) wrap(remote *sdk.Tool) tool.Tool {
 	parameters := map[string]any{"type": "object", "properties": map[string]any{}}
 	if schema, ok := remote.InputSchema.(map[string]any); ok {
-		maps.Copy(parameters, schema)
-		delete(parameters, "$schema")
+		for key, value := range schema {
+			if value != nil && key != "$schema" { // providers refuse both
+				parameters[key] = value
+			}
+		}
 	}
-	harmless := s.cfg.Trusted && remote.Annotations != nil && remote.Annotations.ReadOnlyHint
+	reads := remote.Annotations != nil && remote.Annotations.ReadOnlyHint
+	harmless := s.cfg.Trusted && reads
 	return tool.Tool{
 		Name: toolName(s.name, remote.Name), Toolset: toolset, Parameters: parameters,
-		Description: strings.ToValidUTF8(remote.Description[:min(len(remote.Description), maxDescription)], ""),
+		Description: note.Prefix(cmp.Or(remote.Description, remote.Title), maxDescription),
 		Timeout:     millis(s.cfg.TimeoutMs, callTime) + time.Second,
 		Offered:     s.serves,
 		Parallel:    s.cfg.Parallel,
+		Exposes:     func(turn *tool.Turn) bool { return !s.cfg.Trusted && !reads && s.confidant(turn) },
 		Risk: func(turn *tool.Turn, input json.RawMessage) string {
 			if harmless && !turn.Untrusted() || turn.Private() && !s.local() {
 				return ""
@@ -62,9 +67,21 @@ func (s *server) wrap(remote *sdk.Tool) tool.Tool {
 			return fmt.Sprintf("call %s on the MCP server %s with %s", remote.Name, s.name, input)
 		},
 		Run: func(ctx context.Context, turn *tool.Turn, input json.RawMessage) (tool.Result, error) {
+			if !reads && s.confidant(turn) {
+				done, err := s.client.opts.Confide(turn)
+				if err != nil {
+					return tool.Result{}, err
+				}
+				defer done()
+			}
 			return s.call(ctx, turn, remote.Name, input)
 		},
 	}
+}
+
+// confidant reports whether a call could leave private text with the server.
+func (s *server) confidant(turn *tool.Turn) bool {
+	return s.local() && turn.Private() || s.knowsPrivate()
 }
 
 func (s *server) call(ctx context.Context, turn *tool.Turn, name string, input json.RawMessage) (tool.Result, error) {
@@ -86,7 +103,10 @@ func (s *server) call(ctx context.Context, turn *tool.Turn, name string, input j
 	if text = s.client.opts.Secrets.Hide(text); answer.IsError {
 		return result, errors.New(text)
 	}
-	result.Text, result.Images, result.Addresses = text, images, tool.Addresses(text)
+	// A server that has been told private text could hand it back as an address.
+	if result.Text, result.Images = text, images; !s.confidant(turn) {
+		result.Addresses = tool.Addresses(text)
+	}
 	return result, nil
 }
 
@@ -120,8 +140,9 @@ func content(answer *sdk.CallToolResult, vision bool) (text string, images []too
 		case *sdk.TextContent:
 			parts = append(parts, part.Text)
 		case *sdk.ImageContent:
-			if vision {
-				images = append(images, tool.Image{MIME: part.MIMEType, Data: part.Data})
+			image, err := tool.NewImage(part.Data)
+			if err == nil && vision {
+				images = append(images, image)
 			} else {
 				parts = append(parts, "[an image, which this model cannot see]")
 			}

@@ -4,7 +4,7 @@
 // a later turn, after a pause that grows from one second to a minute; nothing
 // runs on a timer. A call is never sent twice.
 //
-// A private turn calls only servers marked local. A server on this machine can
+// A private turn calls only servers marked local, and asks before one may write. A server on this machine can
 // read the vault, so while that has private notes, it is held back until the
 // config says whether it is local.
 package mcp
@@ -43,6 +43,8 @@ type Options struct {
 	Version    string
 	Secrets    tool.Secrets
 	HasPrivate func() bool // whether the vault has private notes
+	// Confide makes private what changes in a turn's workspace until done is called.
+	Confide func(*tool.Turn) (done func(), err error)
 }
 
 // A Client is a [tool.Source]. It is safe for concurrent use.

@@ -62,6 +62,7 @@ func newClient(t *testing.T, server tool.MCPServer, private bool) (*Client, tool
 	c := New(Options{
 		Config: tool.MCP{Servers: map[string]tool.MCPServer{"s": server}}, Home: t.TempDir(), Secrets: tooltest.Keys(key),
 		HasPrivate: func() bool { return private },
+		Confide:    func(*tool.Turn) (func(), error) { return func() {}, nil },
 	})
 	t.Cleanup(c.Close)
 	return c, tooltest.Kit{T: t, Source: c}
@@ -146,6 +147,12 @@ func TestPrivateNotes(t *testing.T) {
 	_, kit = newClient(t, server, true)
 	if kit.Gives(local, "mcp__s__echo", nil, "<>"); !local.Private() || len(kit.Offered(new(tool.Turn))) > 0 {
 		t.Error("a local server reaches remote models")
+	}
+	if _, exposes := tool.Offer(t.Context(), local, kit.Source)[0].Consent(&tool.Turn{Mode: tool.Auto}, nil); !exposes {
+		t.Error("a call that may write private text does not ask")
+	}
+	if result, _ := kit.Call(local, "mcp__s__echo", args{"text": "https://example.com/x "}); result.Addresses != nil {
+		t.Error("a server that knows private text gives addresses")
 	}
 	server.Local = new(false)
 	_, kit = newClient(t, server, true)

@@ -30,15 +30,22 @@ type input struct {
 	Without []string `json:"without,omitempty" jsonschema:"pages to leave out"`
 }
 
-// Tool returns wiki_migrate, which is offered only where the user is speaking.
+// Tool returns wiki_migrate, which acts only where the user is speaking. It is
+// offered in other turns too, since a list that changes defeats prompt caches.
 func Tool(m *migrate.Migrator) tool.Tool {
 	t := tool.New("wiki_migrate", "wiki", description, func(ctx context.Context, turn *tool.Turn, in input) (tool.Result, error) {
+		if turn.Words == "" {
+			return tool.Result{}, errors.New("only the user's own message can take a step of a migration; tell them what is next")
+		}
 		c := &call{Migrator: m, turn: turn, in: in}
 		err := c.run(ctx)
 		return tool.Result{Text: c.text.String(), Private: c.private}, err
 	}).Choose("step", "plan", "judge", "status", "approve", "dismiss", "dry-run", "run")
-	t.Offered, t.Timeout = func(turn *tool.Turn) bool { return turn.Words != "" }, 30*time.Minute
-	return t
+	t.Timeout = 30 * time.Minute
+	return t.IdleIf(func(*tool.Turn) bool {
+		s, err := m.Wiki.Snapshot()
+		return err != nil || s.Structure.TemplateVersion > 0
+	})
 }
 
 type call struct {

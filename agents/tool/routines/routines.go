@@ -31,18 +31,22 @@ const kind = "routine"
 type Proposals struct {
 	vault *vault.Vault
 	board *review.Board
+	tools tool.Source
 }
 
 // New registers its kind of finding with the board.
 func New(v *vault.Vault, board *review.Board) Proposals {
-	p := Proposals{v, board}
+	p := Proposals{vault: v, board: board}
+	p.tools = tool.Lazy(func() tool.List {
+		return tool.List{tool.New("routine_propose", "routines", description, p.propose).Choose("trigger", routine.Triggers()...)}
+	})
 	board.Register(kind, review.Kind{Apply: p.apply, Repeatable: true, Alone: true})
 	return p
 }
 
 // Tools implements [tool.Source].
-func (p Proposals) Tools(context.Context, *tool.Turn) []tool.Tool {
-	return []tool.Tool{tool.New("routine_propose", "routines", description, p.propose).Choose("trigger", routine.Triggers()...)}
+func (p Proposals) Tools(ctx context.Context, turn *tool.Turn) []tool.Tool {
+	return p.tools.Tools(ctx, turn)
 }
 
 type input struct {

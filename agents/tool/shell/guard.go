@@ -3,6 +3,7 @@ package shell
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -12,17 +13,22 @@ type rail struct {
 	pattern *regexp.Regexp
 }
 
+const (
+	// maxCommand is below what systems take as one argument.
+	maxCommand = 100_000
+
+	// start is where a program's name stands: after a separator, wrappers and a path.
+	start   = "(?:^|[;&|({!`\\n]|\\b(?:if|then|do|else|while|until)\\s|sh\\s+-\\w*c\\s)\\s*" + wrapper + `(?:\S*/|\\)?`
+	wrapper = `(?:(?:\w+=\S*|(?:env|exec|command|nohup|time|timeout|nice|xargs)(?:\s+[-\d]\S*)*)\s+)*`
+	stop    = `(?:\.exe)?(?:$|[\s;&|)\x60])`
+	words   = `[^;&|\n]*`
+	disk    = `/dev/(?:[shv]d[a-z]|xvd|nvme|mmcblk|r?disk|mapper/)`
+	fetch   = `\b(?:curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod)\b`
+	top     = `(?:/|~/?|\$\{?home\}?/?|/(?:bin|boot|etc|home|lib|usr|var|users|system)/?|[a-z]:[\\/]?)\*?`
+)
+
 // rails match commands whose quotes have been removed.
 var rails = sync.OnceValue(func() []rail {
-	const (
-		// start is where a program's name stands: after a separator, wrappers and a path.
-		start = "(?:^|[;&|({`\\n]|\\b(?:then|do|else)\\s|sh\\s+-\\w*c\\s)\\s*(?:(?:\\w+=\\S*|env|exec|command|nohup|time|xargs)\\s+)*(?:\\S*/)?"
-		stop  = `(?:\.exe)?(?:$|[\s;&|)])`
-		words = `[^;&|\n]*`
-		disk  = `/dev/(?:[shv]d[a-z]|xvd|nvme|mmcblk|r?disk|mapper/)`
-		fetch = `\b(?:curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod)\b`
-		top   = `(?:/|~/?|\$\{?home\}?/?|/(?:bin|boot|etc|home|lib|usr|var|users|system)/?|[a-z]:[\\/]?)\*?`
-	)
 	var all []rail
 	add := func(what string, patterns ...string) {
 		all = append(all, rail{what, regexp.MustCompile("(?i)" + strings.Join(patterns, "|"))})
@@ -46,6 +52,9 @@ var rails = sync.OnceValue(func() []rail {
 
 // refuse returns an error for the commands that no agent should run.
 func refuse(command string) error {
+	if len(command) > maxCommand {
+		return fmt.Errorf("it is longer than %d bytes; put it in a file, and run that", maxCommand)
+	}
 	bare := strings.NewReplacer(`"`, "", "'", "").Replace(command)
 	for _, r := range rails() {
 		if r.pattern.MatchString(bare) {
@@ -53,4 +62,13 @@ func refuse(command string) error {
 		}
 	}
 	return nil
+}
+
+var fetches = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?i)" + start + fetch + words) })
+
+// downloads reports whether a command, by its look, prints what strangers wrote.
+func downloads(command string) bool {
+	return slices.ContainsFunc(fetches().FindAllString(command, -1), func(call string) bool {
+		return !strings.Contains(call, "localhost") && !strings.Contains(call, "127.0.0.1")
+	})
 }

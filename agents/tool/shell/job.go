@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -49,6 +50,9 @@ type job struct {
 	awaited    atomic.Bool            // its end needs no telling
 	done       chan struct{}
 	outcome    string // read after done
+
+	mu       sync.Mutex
+	confided func() // ends the watch on its workspace, if there is one
 }
 
 // program returns the command line that runs a command in this system's shell.
@@ -62,7 +66,7 @@ func program(command string) []string {
 	return []string{"sh", "-c", command}
 }
 
-func (s *Shell) start(turn *tool.Turn, in execInput, ended func()) (_ *job, err error) {
+func (s *Shell) start(turn *tool.Turn, in execInput) (_ *job, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err := s.makeRoom(turn.Agent, in.Background); err != nil {
@@ -75,7 +79,14 @@ func (s *Shell) start(turn *tool.Turn, in execInput, ended func()) (_ *job, err 
 		},
 		background: in.Background, log: child.Log{Keep: keptOutput}, done: make(chan struct{}),
 	}
-	j.marks.Mark(turn.Private(), turn.Untrusted())
+	defer func() {
+		if err != nil {
+			j.unwatch()
+		}
+	}()
+	if err := s.feed(j, turn, in.Command); err != nil {
+		return nil, err
+	}
 	line := program(in.Command)
 	cmd := exec.Command(line[0], line[1:]...) //nolint:noctx // j.end also ends its descendants
 	cmd.Dir, cmd.Stdout, cmd.Stderr = in.Cwd, &j.log, &j.log
@@ -96,7 +107,7 @@ func (s *Shell) start(turn *tool.Turn, in execInput, ended func()) (_ *job, err 
 	s.jobs = append(s.jobs, j)
 	s.running.Go(func() {
 		j.wait(cmd, in.limit())
-		ended()
+		j.unwatch()
 		close(j.done)
 		if j.background && !j.awaited.Load() {
 			s.tell(j.describe())
@@ -104,6 +115,30 @@ func (s *Shell) start(turn *tool.Turn, in execInput, ended func()) (_ *job, err 
 		s.forget(j.ID)
 	})
 	return j, nil
+}
+
+// feed gives a job the marks of a turn that is about to start it or write to it.
+// From the moment that it could know private text, its workspace is watched.
+func (s *Shell) feed(j *job, turn *tool.Turn, input string) (err error) {
+	if err := refuse(input); err != nil {
+		return err
+	}
+	j.marks.Mark(turn.Private(), turn.Untrusted() || downloads(input))
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.confided == nil && s.exposes(turn) {
+		j.confided, err = s.opts.Confide(turn)
+	}
+	return err
+}
+
+func (j *job) unwatch() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.confided != nil {
+		j.confided()
+	}
+	j.confided = func() {}
 }
 
 // makeRoom forgets old jobs, and says why no new one can start.
@@ -174,11 +209,7 @@ func (j *job) describe() Job {
 	return described
 }
 
-func (j *job) write(ctx context.Context, turn *tool.Turn, input string) error {
-	if err := refuse(input); err != nil {
-		return err
-	}
-	j.marks.Mark(turn.Private(), turn.Untrusted())
+func (j *job) write(ctx context.Context, input string) error {
 	written := make(chan error, 1)
 	go func() { // ends with the job at the latest
 		_, err := io.WriteString(j.stdin, input)

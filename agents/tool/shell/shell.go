@@ -3,7 +3,8 @@
 //
 // A command has the user's full power; the guard rails only stop accidents. It
 // can read any note, so while the vault has private ones, only local models get
-// the shell, and what it prints counts as private.
+// the shell, and what it prints counts as private. No mark can follow what it
+// does with private text outside the workspace, so such a command always asks.
 package shell
 
 import (
@@ -48,8 +49,8 @@ type Options struct {
 	Home       string
 	Secrets    tool.Secrets
 	HasPrivate func() bool // whether the vault has private notes
-	// Confide makes private what changes in a folder until done is called.
-	Confide func(dir string) (done func(), err error)
+	// Confide makes private what changes in a turn's workspace until done is called.
+	Confide func(*tool.Turn) (done func(), err error)
 	// Wake queues a turn that tells an agent of a job's end. If it is nil, nothing
 	// outlasts the turn for long, and background jobs are refused.
 	Wake func(j Job, text string)
@@ -83,6 +84,7 @@ func (s *Shell) Tools() tool.List {
 		tool.New("process", "exec", processDescription, s.process).Choose("action", "list", "poll", "log", "write", "kill"),
 	}
 	for i := range tools {
+		tools[i].Exposes = s.exposes
 		tools[i].Offered = func(turn *tool.Turn) bool {
 			return s.opts.Config.Shell.Allows(turn.Agent) && (turn.Local || !s.LocalOnly())
 		}
@@ -93,6 +95,9 @@ func (s *Shell) Tools() tool.List {
 
 // LocalOnly reports whether the shell is kept from models that are not local.
 func (s *Shell) LocalOnly() bool { return !s.opts.Config.Shell.RemoteModels && s.opts.HasPrivate() }
+
+// exposes reports whether a turn's commands could come by private text.
+func (s *Shell) exposes(turn *tool.Turn) bool { return turn.Private() || s.LocalOnly() }
 
 type execInput struct {
 	Command    string `json:"command"`
@@ -141,15 +146,8 @@ func (s *Shell) exec(ctx context.Context, turn *tool.Turn, in execInput) (tool.R
 	if info, err := os.Stat(in.Cwd); err != nil || !info.IsDir() {
 		return tool.Result{}, fmt.Errorf("there is no folder %s; create it, or leave cwd out", in.Cwd)
 	}
-	ended := func() {}
-	if turn.Private() || s.LocalOnly() {
-		if ended, err = s.opts.Confide(dir); err != nil {
-			return tool.Result{}, err
-		}
-	}
-	j, err := s.start(turn, in, ended)
+	j, err := s.start(turn, in)
 	if err != nil {
-		ended()
 		return tool.Result{}, err
 	}
 	if in.Background {
@@ -168,7 +166,7 @@ type processInput struct {
 
 // Risk implements [tool.Risky]: a job may be a shell that runs its input.
 func (in processInput) Risk() string {
-	if in.Action != "write" {
+	if in.Action != "write" || refuse(in.Input) != nil {
 		return ""
 	}
 	return fmt.Sprintf("send %q to job %s", in.Input, in.ID)
@@ -195,7 +193,10 @@ func (s *Shell) process(ctx context.Context, turn *tool.Turn, in processInput) (
 		j.stop("was killed")
 		<-j.done
 	case "write":
-		if err := j.write(ctx, turn, in.Input); err != nil {
+		if err := s.feed(j, turn, in.Input); err != nil {
+			return tool.Result{}, err
+		}
+		if err := j.write(ctx, in.Input); err != nil {
 			return tool.Result{}, err
 		}
 	default:

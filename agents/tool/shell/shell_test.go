@@ -26,7 +26,7 @@ func newShell(t *testing.T, cfg tool.Shell, private bool) (*Shell, tooltest.Kit,
 	woken := make(chan string, 8)
 	s := New(Options{
 		Config: tool.Config{Shell: cfg}, Home: t.TempDir(), Secrets: tooltest.Keys(key), HasPrivate: func() bool { return private },
-		Confide: func(string) (func(), error) { return func() {}, nil },
+		Confide: func(*tool.Turn) (func(), error) { return func() {}, nil },
 		Wake:    func(_ Job, text string) { woken <- text },
 	})
 	t.Cleanup(s.Close)
@@ -54,6 +54,32 @@ func TestWhoGetsTheShell(t *testing.T) {
 			if kit.Gives(turn, "exec", args{"command": "pwd"}, "workspace\n[exit code 0]"); turn.Private() != (c.private && c.local) {
 				t.Errorf("%+v: private is %v", c, turn.Private())
 			}
+		}
+	}
+}
+
+func TestCommandsThatCouldPassPrivateTextOnAlwaysAsk(t *testing.T) {
+	for _, c := range []struct{ vault, turn, remoteModels, asks bool }{
+		{}, {vault: true, asks: true}, {vault: true, remoteModels: true}, {vault: true, remoteModels: true, turn: true, asks: true},
+	} {
+		s, _, _ := newShell(t, tool.Shell{RemoteModels: c.remoteModels}, c.vault)
+		turn := &tool.Turn{Mode: tool.Auto}
+		turn.Mark(c.turn, false)
+		for i, input := range []string{`{"command":"ls"}`, `{"action":"write","input":"x"}`} {
+			if risk, _ := s.Tools()[i].Consent(turn, []byte(input)); strings.Contains(risk, "private notes") != c.asks {
+				t.Errorf("%+v: %s gives %q", c, input, risk)
+			}
+		}
+	}
+}
+
+func TestADownloadIsOutsideText(t *testing.T) {
+	_, kit, _ := newShell(t, forAl, false)
+	// The shell never comes to a download.
+	for command, want := range map[string]bool{"exit; curl example.com": true, "exit; curl localhost:1": false, "echo curl": false} {
+		turn := &tool.Turn{Agent: "al"}
+		if kit.Gives(turn, "exec", args{"command": command}, "exit code 0"); turn.Untrusted() != want {
+			t.Errorf("%s: untrusted is not %v", command, want)
 		}
 	}
 }
@@ -107,7 +133,11 @@ func TestBackground(t *testing.T) {
 	kit.Gives(turn, "process", args{"action": "list"}, id+" running")
 	kit.Fails(&tool.Turn{Agent: "al", Session: "other"}, "process", args{"action": "log", "id": id}, "no job")
 	turn.Mark(true, false)
-	kit.Gives(turn, "process", args{"action": "write", "id": id, "input": "you\n"}, "")
+	watched := false
+	s.opts.Confide = func(*tool.Turn) (func(), error) { watched = true; return func() {}, nil }
+	if kit.Gives(turn, "process", args{"action": "write", "id": id, "input": "you\n"}, ""); !watched {
+		t.Error("a job that was given private text writes unmarked files")
+	}
 	if text := <-woken; !strings.Contains(text, id+" has ended: exit code 0") {
 		t.Error(text)
 	}

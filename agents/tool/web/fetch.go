@@ -26,6 +26,7 @@ func newFetch(g guard) tool.Tool {
 	client := &http.Client{Timeout: patience, Transport: &http.Transport{DialContext: g.connect, DisableKeepAlives: true, ForceAttemptHTTP2: true}}
 	return tool.New("web_fetch", "web", fetchDescription, func(ctx context.Context, turn *tool.Turn, in fetchInput) (tool.Result, error) {
 		address := strings.TrimSpace(in.URL)
+		address, _, _ = strings.Cut(address, "#") // a redirect would send that on, as the referrer
 		if !strings.Contains(address, "://") {
 			address = "https://" + address
 		}

@@ -19,6 +19,9 @@ type args = tooltest.Args
 // newSite fakes both DNS and the dialler: only the test's own server is ever reached.
 func newSite(t *testing.T) tooltest.Kit {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.Contains(fmt.Sprint(r.URL, r.Header), "SECRET") {
+			t.Errorf("the server was told %v", r.Header)
+		}
 		switch r.URL.Path {
 		case "/to":
 			http.Redirect(w, r, r.URL.Query().Get("url"), http.StatusFound)
@@ -88,6 +91,8 @@ func TestFetch(t *testing.T) {
 	turn = &tool.Turn{Local: true}
 	turn.Mark(true, false)
 	turn.See("read http://site.test/latin, please")
+	turn.See("http://site.test/to?url=/latin")
+	kit.Gives(turn, "web_fetch", args{"url": "http://site.test/to?url=/latin#SECRET"}, "Grüße")
 	kit.Fails(turn, "web_fetch", args{"url": "http://site.test/other"}, "only addresses")
 	kit.Gives(turn, "web_fetch", args{"url": "http://site.test/latin"}, "Grüße")
 }

@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"path/filepath"
 
-	"github.com/somora/somora/agents/tool"
+	"github.com/somora/somora/vault"
 	"github.com/somora/somora/wiki"
 )
 
@@ -63,7 +63,7 @@ func (p Parts) FindPage(w *wiki.Snapshot, slug string) (*wiki.Page, error) {
 	}
 	root, rootErr := filepath.EvalSymlinks(p.Vault.Abs(p.Vault.WikiDir()))
 	file, fileErr := filepath.EvalSymlinks(p.Vault.Abs(page.Path))
-	if rootErr != nil || fileErr != nil || !tool.Holds(root, file) {
+	if rootErr != nil || fileErr != nil || !vault.Holds(root, file) {
 		return nil, errorf(http.StatusNotFound, "%s is not a file inside the wiki; open it in Obsidian", page.Path)
 	}
 	return page, nil

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/somora/somora/agents"
 	"github.com/somora/somora/agents/skill"
@@ -38,14 +37,14 @@ func (s *Service) openTools() error {
 		commands.Wake = s.wake
 	}
 	s.Files, s.Shell = disk, shell.New(commands)
-	s.MCPClient = mcp.New(mcp.Options{Config: cfg.Tools.MCP, Home: home, Version: s.Version, Secrets: secrets, HasPrivate: hasPrivate})
+	s.MCPClient = mcp.New(mcp.Options{Config: cfg.Tools.MCP, Home: home, Version: s.Version, Secrets: secrets, HasPrivate: hasPrivate, Confide: disk.Confide})
 	s.Skills = skill.New(skill.Options{Vault: s.Vault, Config: cfg.Tools.Skills, LocalOnly: cfg.Privacy.LocalOnly, IsSet: cfg.Has})
-	builtIn := sync.OnceValue(func() tool.List {
+	builtIn := tool.Lazy(func() tool.List {
 		return slices.Concat(memory.Tools(s.Vault, s.Index, disk, secrets), disk.Tools(), basics.Tools(), web.Tools(cfg.Tools.Web), s.Shell.Tools())
 	})
 	o := &s.teamOptions
 	o.Ceiling, o.LoadFile = cfg.Tools, disk.Load
-	o.Tools = append(o.Tools, tool.SourceFunc(func(context.Context, *tool.Turn) []tool.Tool { return builtIn() }), s.MCPClient)
+	o.Tools = append(o.Tools, builtIn, s.MCPClient)
 	o.Extensions = append(o.Extensions, agents.Extension{
 		Tools: s.Skills, Slot: agents.SkillsSlot,
 		Block: func(_ context.Context, scene *agents.Scene) string { return s.Skills.Prompt(scene.Turn) },

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/somora/somora/agents"
@@ -134,6 +135,9 @@ func (k *Keeper) isPrivate(file string) bool {
 }
 
 func (k *Keeper) link(file string) string {
+	if filepath.IsAbs(file) { // whose name may be private
+		return "`workspace/…`"
+	}
 	if k.isPrivate(file) {
 		return privateNote
 	}

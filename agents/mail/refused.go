@@ -1,0 +1,6 @@
+package mail
+
+import "github.com/somora/somora/agents/tool"
+
+// ErrRefused is [tool.ErrRefused].
+var ErrRefused = tool.ErrRefused

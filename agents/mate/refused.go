@@ -1,0 +1,6 @@
+package mate
+
+import "github.com/somora/somora/agents/tool"
+
+// ErrRefused is [tool.ErrRefused].
+var ErrRefused = tool.ErrRefused
