@@ -3,8 +3,6 @@ package inbox
 import (
 	"cmp"
 	"crypto/rand"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"path"
@@ -13,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/somora/somora/inbox/internal/words"
 	"github.com/somora/somora/inbox/queue"
 	"github.com/somora/somora/inbox/work"
 	"github.com/somora/somora/vault"
@@ -33,7 +32,7 @@ func (b *Inbox) noAgent(name string) string {
 func newJob(job Job, title string) work.Job {
 	job.ID, job.Session = cmp.Or(job.ID, newID()), cmp.Or(job.Session, MainSession)
 	if job.Run.ID == "" {
-		job.Run = vault.NewRun(shorten(title, 100))
+		job.Run = vault.NewRun(note.ShortLine(title, 100))
 	}
 	return work.Job{Order: job, State: work.Accepted, Asked: time.Now().UnixMilli()}
 }
@@ -71,7 +70,7 @@ func (b *Inbox) record(jobs ...work.Job) ([]*flight, error) {
 func (b *Inbox) accept(job work.Job) (*flight, error) {
 	inherited := b.ranElsewhere(job)
 	if inherited {
-		job.State, job.Error, job.CutOff = work.Ended, inheritedError, true
+		job.State, job.Error, job.Cause.Kind, job.CutOff = work.Ended, inheritedError, words.Inherited, true
 	}
 	flights, err := b.record(job)
 	if err != nil {
@@ -118,14 +117,11 @@ func newID() string {
 	}
 }
 
-func digest(data []byte) string {
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:8])
+// sessionName names a new session after a file.
+func sessionName(origin, p string) string {
+	parts := strings.FieldsFunc(strings.ToLower(stem(p)), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
+	slug := strings.Join(append([]string{origin}, parts...), "-")
+	return strings.TrimSuffix(note.Prefix(slug, 40), "-") + "-" + newID()
 }
 
-// shorten puts text on one line of at most limit characters.
-func shorten(text string, limit int) string {
-	return note.Shorten(strings.Join(strings.Fields(text), " "), limit)
-}
-
-func since(ms int64) time.Duration { return time.Since(time.UnixMilli(ms)) }
+func digest(data []byte) string { return vault.Digest(data, 16) }

@@ -52,8 +52,8 @@ func (c Config) allMarks() []string {
 const (
 	slowAfter     = time.Second            // a request shows that it is being worked on
 	missingAfter  = 5 * time.Second        // a request or note that vanished counts as deleted
-	forgetAfter   = time.Minute            // the words of a deleted request ask again
 	staleFor      = 10 * time.Second       // an editor may still save a buffer older than our write
 	retryAfter    = 250 * time.Millisecond // a failed read or write is first tried again
+	lastRetry     = 30 * time.Second       // and then at least this often
 	shutdownGrace = 3 * time.Second        // running turns may finish
 )

@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/somora/somora/inbox/internal/words"
 	"github.com/somora/somora/inbox/work"
 	"github.com/somora/somora/vault"
 	"github.com/somora/somora/vault/note"
@@ -27,17 +28,10 @@ type dropDoor struct {
 }
 
 func newDropDoor(b *Inbox) *dropDoor {
-	for _, job := range b.work.Jobs(standsForDrop) {
-		if job.State != work.Delivered || job.Left != "" {
-			b.files.expect(job.Path)
-		}
-	}
 	return &dropDoor{Inbox: b, due: newAgenda(), arrivals: map[string]*arrival{}}
 }
 
 func standsForDrop(j *work.Job) bool { return j.Sum != "" && j.Note == "" && !j.Retired }
-
-func (d *dropDoor) agenda() *agenda { return d.due }
 
 func (d *dropDoor) look(paths []string) {
 	d.followRenames(paths)
@@ -49,7 +43,7 @@ func (d *dropDoor) look(paths []string) {
 		jobs[job.Path] = append(jobs[job.Path], job)
 	}
 	for _, p := range paths {
-		d.looked(d, p, d.take(p, jobs[p]))
+		d.looked(d.due, p, d.take(p, jobs[p]))
 	}
 }
 
@@ -134,9 +128,6 @@ func (d *dropDoor) deliver(job work.Job) error {
 	if err == nil {
 		sum, _, err = d.sum(c, false)
 	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
 	inbox := path.Dir(job.Path)
 	shelf, dir, what := path.Join(inbox, doneDir), path.Join(path.Dir(inbox), "outbox"), "answer"
 	if job.Error != "" {
@@ -148,13 +139,16 @@ func (d *dropDoor) deliver(job work.Job) error {
 		rest = d.freeName(shelf, job.Path)
 	}
 	if job.Outbox == "" {
-		name, about := noteName(rest, what), fmt.Sprintf(d.words().onFile, link(rest))
+		name, about := noteName(rest, what), fmt.Sprintf(d.words().OnFile, words.Link(rest))
 		if c.folder { // which has no extension, and which no link can reach
-			name, about = noteName(rest+".md", what), fmt.Sprintf(d.words().onFolder, note.Inert(rest))
+			name, about = noteName(rest+".md", what), fmt.Sprintf(d.words().OnFolder, note.Inert(rest))
 		}
-		if err := d.file(&job, dir, name, about, fmt.Sprintf(d.words().dropAgain, inbox)); err != nil {
+		if err := d.file(&job, dir, name, about, fmt.Sprintf(d.words().DropAgain, inbox)); err != nil {
 			return err
 		}
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err // the answer is out, and the drop follows once it can be read
 	}
 	if rest != job.Path {
 		if err := d.vault.MkdirAll(shelf); err != nil {

@@ -4,7 +4,10 @@ import (
 	"path"
 	"strings"
 	"sync"
+	"time"
 
+	"github.com/somora/somora/inbox/review"
+	"github.com/somora/somora/inbox/work"
 	"github.com/somora/somora/vault"
 )
 
@@ -13,27 +16,19 @@ type files struct {
 	listed chan struct{} // closed by the first listing
 
 	mu     sync.Mutex
-	byPath map[string]vault.File
+	all    vault.Mirror
 	rules  uint64
 	synced chan struct{} // closed and replaced by each listing
 }
 
 func newFiles() *files {
-	return &files{listed: make(chan struct{}), synced: make(chan struct{}), byPath: map[string]vault.File{}}
+	return &files{listed: make(chan struct{}), synced: make(chan struct{})}
 }
 
 func (f *files) get(path string) (vault.File, bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	file, ok := f.byPath[path]
-	return file, ok
-}
-
-// expect makes a recorded file known, so that a listing can show it gone.
-func (f *files) expect(path string) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.byPath[path] = vault.File{Path: path}
+	return f.all.Get(path)
 }
 
 // next returns a channel that the next listing closes.
@@ -43,11 +38,6 @@ func (f *files) next() <-chan struct{} {
 	return f.synced
 }
 
-// sameFile reports whether b can be a under another name.
-func sameFile(a, b vault.File) bool {
-	return a.Size > 0 && a.Size == b.Size && a.ModTime.Equal(b.ModTime)
-}
-
 // Sync tells the inbox of a listing, the first of which must be full. It reads
 // no file: the doors do that in [Inbox.Run].
 func (b *Inbox) Sync(l *vault.Listing) {
@@ -55,19 +45,11 @@ func (b *Inbox) Sync(l *vault.Listing) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 
-	var changed []string
-	for known := range f.byPath {
-		if l.Gone(known) {
-			delete(f.byPath, known)
-			changed = append(changed, known)
-		}
+	first := !isClosed(f.listed)
+	if first {
+		b.expect()
 	}
-	for _, file := range l.Files {
-		if old, ok := f.byPath[file.Path]; !ok || old.Stamp != file.Stamp || file.Touched {
-			f.byPath[file.Path] = file
-			changed = append(changed, file.Path)
-		}
-	}
+	changed := f.all.Sync(l, nil)
 	if l.Full() {
 		changed = append(changed, b.notices.troubled()...)
 	}
@@ -75,28 +57,47 @@ func (b *Inbox) Sync(l *vault.Listing) {
 		// A new agent gives meaning to its name and to the files in its folder.
 		f.rules = l.Rules
 		changed = append(changed, b.notices.paths()...)
-		for known := range f.byPath {
-			if strings.HasPrefix(known, b.vault.AgentsDir()+"/") {
-				changed = append(changed, known)
+		for known := range f.all.All() {
+			if vault.Within(known.Path, b.vault.AgentsDir()) {
+				changed = append(changed, known.Path)
 			}
 		}
 	}
-	b.route(changed)
+	b.route(changed, first)
 
 	close(f.synced)
-	f.synced = make(chan struct{})
-	select {
-	case <-f.listed:
-	default:
+	if f.synced = make(chan struct{}); first {
 		close(f.listed)
 	}
 }
 
+// expect makes the files known that the record names, so that the first listing
+// can show them gone. The caller holds the lock of b.files.
+func (b *Inbox) expect() {
+	for _, n := range b.work.Notes() {
+		if n.Gone == 0 {
+			b.files.all.Put(vault.File{Path: n.Path})
+		}
+	}
+	for _, job := range b.work.Jobs(func(j *work.Job) bool { return standsForDrop(j) && (j.State != work.Delivered || j.Left != "") }) {
+		b.files.all.Put(vault.File{Path: job.Path})
+	}
+}
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}
+
 // route hands each path to its door. The caller holds the lock of b.files.
-func (b *Inbox) route(paths []string) {
+func (b *Inbox) route(paths []string, first bool) {
 	var notes, drops, queues []string
 	for _, p := range paths {
-		_, exists := b.files.byPath[p]
+		file, exists := b.files.all.Get(p)
 		place := b.vault.Classify(p)
 		b.notices.place(p, exists, place.Conflict, b.strayReason(p, place))
 		switch drop, dropped := b.dropOf(p, place); {
@@ -104,6 +105,8 @@ func (b *Inbox) route(paths []string) {
 			queues = append(queues, p)
 		case dropped:
 			drops = append(drops, drop)
+		case first && exists && place.Zone == vault.Own && time.Since(file.ModTime) > review.Patience:
+			// Years of answers and shelved drops are not worth reading at each start.
 		case vault.IsMarkdown(p) && place.Zone != vault.Hidden:
 			notes = append(notes, p)
 		}

@@ -24,15 +24,6 @@ type flight struct {
 	outcome
 }
 
-func (f *flight) ended() bool {
-	select {
-	case <-f.done:
-		return true
-	default:
-		return false
-	}
-}
-
 // launch makes the flight of a job, before anyone can find the job on record.
 func (b *Inbox) launch(id string) *flight {
 	f := &flight{id: id, held: make(chan *Held, 1), done: make(chan struct{})}
@@ -43,6 +34,7 @@ func (b *Inbox) launch(id string) *flight {
 
 // land ends the flight of a job, after its end is on record.
 func (b *Inbox) land(id string, out outcome) {
+	b.relaunchOnce.Do(b.relaunch)
 	if found, ok := b.flights.LoadAndDelete(id); ok {
 		f := found.(*flight)
 		f.outcome = out
@@ -51,7 +43,15 @@ func (b *Inbox) land(id string, out outcome) {
 	}
 }
 
+// relaunch makes the flights of the jobs that the last process left open.
+func (b *Inbox) relaunch() {
+	for _, job := range b.work.Jobs(func(j *work.Job) bool { return j.LeftOver && !j.Finished() }) {
+		b.launch(job.ID)
+	}
+}
+
 func (b *Inbox) flying(id string) *flight {
+	b.relaunchOnce.Do(b.relaunch)
 	found, _ := b.flights.Load(id)
 	f, _ := found.(*flight)
 	return f

@@ -54,10 +54,18 @@ func trace(job Job, record work.Job, exact bool) string {
 // look new elsewhere: those under way or undone, and the latest answered ones.
 func (b *Inbox) Traces() (traces []string) {
 	answered := 0
-	for _, job := range slices.Backward(b.work.Jobs(func(j *work.Job) bool { return j.Sum != "" && !j.Retired && j.State != work.Accepted })) {
-		if job.State != work.Delivered || job.Left != "" || answered < keptTraces && b.vault.Undone(job.Run.ID) {
+	for _, job := range b.work.Latest(func(j *work.Job) bool {
+		if j.Sum == "" || j.Retired || j.State == work.Accepted {
+			return false
+		} else if j.State != work.Delivered || j.Left != "" {
+			return true
+		}
+		answered++
+		return answered <= keptTraces
+	}) {
+		if job.State != work.Delivered || job.Left != "" || b.vault.Undone(job.Run.ID) {
 			traces = append(traces, trace(b.jobOf(job), job, false))
-		} else if answered++; answered <= keptTraces && job.Error == "" {
+		} else if job.Error == "" {
 			traces = append(traces, trace(b.jobOf(job), job, true))
 		}
 	}
@@ -101,15 +109,12 @@ func (b *Inbox) ranElsewhere(job work.Job) (ran bool) {
 // another home has served the vault since they were accepted. Any that is still
 // in the vault when this one serves is taken afresh. Call it before [Inbox.Run].
 func (b *Inbox) Abandon() error {
-	var open []string
-	b.backlog = slices.DeleteFunc(b.backlog, func(j work.Job) bool {
-		if j.Sum == "" || j.Answer != "" {
-			return false
-		}
-		open = append(open, j.ID)
-		b.land(j.ID, outcome{err: ErrStopped})
-		return true
-	})
+	open := ids(b.work.Jobs(func(j *work.Job) bool {
+		return j.LeftOver && j.State != work.Delivered && j.Sum != "" && j.Answer == ""
+	}))
+	for _, id := range open {
+		b.land(id, outcome{err: ErrStopped})
+	}
 	return b.work.Update(func(j *work.Job) {
 		j.State, j.Error, j.Stopped, j.Retired = work.Delivered, "another somora took over", true, true
 	}, open...)

@@ -7,7 +7,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/somora/somora/inbox/internal/words"
 	"github.com/somora/somora/inbox/work"
+	"github.com/somora/somora/vault/note"
 )
 
 const (
@@ -28,12 +30,10 @@ type Held struct {
 }
 
 func (h *Held) Error() string {
-	return fmt.Sprintf("%v; the request stays in the queue, and `somora serve` answers it in its session after %s", h.Reason, clock(h.Until))
+	return fmt.Sprintf("%v; the request stays in the queue, and `somora serve` answers it in its session after %s", h.Reason, h.Until.Local().Format(words.English.Time))
 }
 
 func (h *Held) Unwrap() error { return h.Reason }
-
-func clock(t time.Time) string { return t.Local().Format("2 Jan 15:04") }
 
 // heldUntil reports whether a turn's error asks for another try, and when.
 func heldUntil(err error) (time.Time, bool) {
@@ -51,12 +51,15 @@ func heldUntil(err error) (time.Time, bool) {
 // a session can go on with another model, or be reset.
 type holds struct {
 	mu    sync.Mutex
-	until map[string]time.Time
+	spans map[string]span
 	timer *time.Timer
 	// resumes counts the calls of Resume, so that a turn can tell that the
 	// settings which held it have changed since it began.
 	resumes int
 }
+
+// A span is a wait, on the wall clock.
+type span struct{ from, until time.Time }
 
 func (h *holds) era() int {
 	h.mu.Lock()
@@ -75,15 +78,15 @@ func (b *Inbox) hold(f *flight, until time.Time, reason error, era int) {
 	}
 	b.tellHeld(f, until, reason)
 	b.holds.mu.Lock()
-	if b.holds.until[f.id] = until.Round(0); era != b.holds.resumes {
-		b.holds.until[f.id] = time.Time{}
+	if b.holds.spans[f.id] = (span{time.Now().Round(0), until.Round(0)}); era != b.holds.resumes {
+		b.holds.spans[f.id] = span{}
 	}
 	b.holds.mu.Unlock()
 	b.release(false)
 }
 
 func markHeld(j *work.Job, until time.Time, reason error) {
-	hold := work.Hold{Until: clock(until), Reason: shorten(reason.Error(), 500)}
+	hold := work.Hold{Until: until.Local().Format(words.In(j.Language).Time), Reason: note.ShortLine(reason.Error(), 500), Cause: work.CauseOf(reason)}
 	j.HeldUntil, j.Holds = until.UnixMilli(), append(slices.Clone(j.Holds[max(0, len(j.Holds)+1-keptHolds):]), hold)
 }
 
@@ -131,10 +134,11 @@ func (b *Inbox) release(all bool) {
 	}
 	var due []string
 	wait := holdCheck
-	for id, until := range h.until {
-		if left := time.Until(until); all || left <= 0 || b.flying(id) == nil {
+	for id, held := range h.spans {
+		setBack := time.Until(held.from) > holdCheck // so that its time means nothing
+		if left := time.Until(held.until); all || left <= 0 || setBack || b.flying(id) == nil {
 			due = append(due, id)
-			delete(h.until, id)
+			delete(h.spans, id)
 		} else {
 			wait = min(wait, left)
 		}
@@ -142,7 +146,7 @@ func (b *Inbox) release(all bool) {
 	if h.timer != nil {
 		h.timer.Stop()
 	}
-	if len(h.until) > 0 && b.stopping.Err() == nil {
+	if len(h.spans) > 0 && b.stopping.Err() == nil {
 		h.timer = time.AfterFunc(wait, func() { b.release(false) })
 	}
 	h.mu.Unlock()

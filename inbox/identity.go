@@ -1,17 +1,19 @@
 package inbox
 
 import (
-	"bytes"
+	"maps"
 	"os"
 	"path"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/somora/somora/inbox/internal/page"
 	"github.com/somora/somora/inbox/work"
 	"github.com/somora/somora/vault"
-	"github.com/somora/somora/vault/note"
 )
+
+// keptKeys is how many of a note's requests are remembered with its identity.
+const keptKeys = 8
 
 // An identity is a note that has asked something, or is a web clipping.
 type identity struct {
@@ -20,63 +22,48 @@ type identity struct {
 }
 
 // deleted reports whether the note has been gone for longer than a save takes.
-func (id *identity) deleted() bool {
-	return id.Gone != 0 && since(id.Gone) >= missingAfter
+func (id *identity) deleted() bool { return id.Gone != 0 && work.Age(id.Gone) >= missingAfter }
+
+// identities answer the door's first question: which note is this? It is the one
+// that had the path, unless that was deleted; or else one that has left its path.
+// No event tells of a rename, and one may happen while somora is not running.
+type identities struct {
+	byPath  map[string]*identity
+	byKey   map[string]map[*identity]bool // by the requests that they have held
+	gone    map[*identity]bool
+	unsaved map[*identity]bool
 }
 
-// identify brings the identities up to date with a batch of notes: it follows
-// renames, marks what is gone, and records how clippings arrived.
-func (d *noteDoor) identify(batch []*sighting) error {
-	changed := map[*identity]bool{}
-	for _, s := range batch {
-		if id := d.byPath[s.path]; id != nil && !s.listed && id.Gone == 0 {
-			id.Gone, changed[id] = time.Now().UnixMilli(), true
+// recollect reads the identities from the record.
+func (d *noteDoor) recollect() {
+	d.identities = identities{map[string]*identity{}, map[string]map[*identity]bool{}, map[*identity]bool{}, map[*identity]bool{}}
+	for _, n := range d.work.Notes() {
+		id := &identity{Note: n}
+		if other := d.byPath[n.Path]; other == nil || other.Gone != 0 && (n.Gone == 0 || n.Gone > other.Gone) {
+			d.byPath[n.Path] = id
 		}
+		d.index(id)
 	}
-	gone := map[int64][]*identity{} // by the time of their last change
-	for _, id := range d.byID {
-		if id.Gone != 0 && id.seen.Size > 0 {
-			gone[id.seen.ModTime.UnixNano()] = append(gone[id.seen.ModTime.UnixNano()], id)
-		}
-	}
-	for _, s := range batch {
-		if id := d.byPath[s.path]; s.listed && (id == nil || id.deleted()) {
-			delete(d.byPath, s.path)
-			if id = d.formerly(s, gone[s.file.ModTime.UnixNano()]); id != nil {
-				if d.byPath[id.Path] == id {
-					delete(d.byPath, id.Path)
-				}
-				id.Path, id.Gone, d.byPath[s.path], changed[id] = s.path, 0, id, true
-			}
-		}
-	}
-	for _, s := range batch {
-		if !s.listed {
-			continue
-		}
-		id := d.byPath[s.path]
-		if s.source != "" && (id == nil || id.Source != s.source) {
-			id = d.identity(s)
-			id.Source, id.Arrived, changed[id] = s.source, nil, true
-			for _, r := range s.page.pair(d.work.Of(id.ID)).requests {
-				if r.marked() && r.job == nil {
-					id.Arrived = append(id.Arrived, r.key)
-				}
-			}
-		}
-		if id != nil {
-			if id.seen = s.file; id.Gone != 0 {
-				id.Gone, changed[id] = 0, true
-			}
-		}
-	}
-	for id := range changed {
-		d.unsaved[id] = true
-	}
-	return d.save()
 }
 
-// save records the identities that have changed.
+func (ids *identities) index(id *identity) {
+	for _, key := range slices.Concat(id.Keys, id.Arrived) {
+		if ids.byKey[key] == nil {
+			ids.byKey[key] = map[*identity]bool{}
+		}
+		ids.byKey[key][id] = true
+	}
+	if delete(ids.gone, id); id.Gone != 0 {
+		ids.gone[id] = true
+	}
+}
+
+// touch takes note of a change to an identity, for [noteDoor.save].
+func (ids *identities) touch(id *identity) {
+	ids.unsaved[id] = true
+	ids.index(id)
+}
+
 func (d *noteDoor) save() error {
 	var notes []work.Note
 	for id := range d.unsaved {
@@ -90,114 +77,144 @@ func (d *noteDoor) save() error {
 }
 
 // identity returns that of a note, making one if it has none.
-func (d *noteDoor) identity(s *sighting) *identity {
-	if d.byPath[s.path] == nil {
-		id := &identity{Note: work.Note{ID: newID(), Path: s.path}, seen: s.file}
-		d.byPath[s.path], d.byID[id.ID] = id, id
+func (ids *identities) identity(s *sighting) *identity {
+	if ids.byPath[s.path] == nil {
+		ids.byPath[s.path] = &identity{Note: work.Note{ID: newID(), Path: s.path}, seen: s.file}
 	}
-	return d.byPath[s.path]
+	return ids.byPath[s.path]
 }
 
-// formerly returns the identity that a note had under another name. A rename
-// sends no event that says so, and may happen while somora is not running.
-// Equal words alone prove nothing, since notes made from a template share them.
-func (d *noteDoor) formerly(s *sighting, sameTime []*identity) *identity {
-	var found *identity
-	for _, id := range sameTime {
-		if id.Gone != 0 && sameFile(id.seen, s.file) && (found == nil || path.Base(id.Path) == path.Base(s.path)) {
-			found = id
+// identify brings the identities up to date with a batch of notes: it marks what
+// is gone, follows renames, and records how clippings arrived.
+func (d *noteDoor) identify(batch []*sighting) error {
+	for _, s := range batch {
+		if id := d.byPath[s.path]; id != nil && !s.listed && id.Gone == 0 {
+			id.Gone = time.Now().UnixMilli()
+			d.touch(id)
 		}
 	}
-	if found != nil || len(s.page.requests) == 0 || placeReason(s.place) != "" {
+	vanished := map[fingerprint][]*identity{}
+	for id := range d.gone {
+		if id.seen.Size > 0 {
+			vanished[fingerprintOf(id.seen)] = append(vanished[fingerprintOf(id.seen)], id)
+		}
+	}
+	for _, s := range batch {
+		if id := d.byPath[s.path]; !s.listed || id != nil && !id.deleted() {
+			continue
+		}
+		delete(d.byPath, s.path)
+		if id := d.formerly(s, vanished[fingerprintOf(s.file)]); id != nil {
+			if d.byPath[id.Path] == id {
+				delete(d.byPath, id.Path)
+			}
+			id.Path, id.Gone, d.byPath[s.path] = s.path, 0, id
+			d.touch(id)
+		}
+	}
+	for _, s := range batch {
+		if s.source != "" && d.identity(s).Source != s.source {
+			d.clip(d.identity(s), s)
+		}
+		if id := d.byPath[s.path]; id != nil && s.listed {
+			if id.seen = s.file; id.Gone != 0 {
+				id.Gone = 0
+				d.touch(id)
+			}
+		}
+	}
+	return d.save()
+}
+
+// clip records the requests that a web clipping has arrived with.
+func (d *noteDoor) clip(id *identity, s *sighting) {
+	id.Source, id.Arrived = s.source, nil
+	for _, l := range s.Pair(d.work.Of(id.ID)).Lines {
+		if l.Marked() && l.Job == nil {
+			id.Arrived = append(id.Arrived, l.Key)
+		}
+	}
+	d.touch(id)
+}
+
+// A fingerprint is what a rename leaves of a file.
+type fingerprint struct{ size, modified int64 }
+
+func fingerprintOf(f vault.File) fingerprint { return fingerprint{f.Size, f.ModTime.UnixNano()} }
+
+// evidence is what says that a note is a known one under a new name. Equal words
+// alone say nothing, since notes made from a template share them.
+type evidence int
+
+const (
+	none        evidence = iota
+	sameWords            // a request of the known one, with some answer or from its clipping
+	sameRequest          // a request whose answer has yet to reach the user
+	sameCallout          // one that was written for a job of the known one
+	sameFile             // its size and time
+)
+
+// formerly returns the identity that a note had under another name, or nil. Of
+// equals, it takes one with the same file name, and then the last to go.
+func (d *noteDoor) formerly(s *sighting, sameFiles []*identity) (found *identity) {
+	best := []int64{int64(sameWords)}
+	weigh := func(id *identity, e evidence) {
+		rank := []int64{int64(e), 0, id.Gone}
+		if path.Base(id.Path) == path.Base(s.path) {
+			rank[1] = 1
+		}
+		if slices.Compare(rank, best) > 0 {
+			found, best = id, rank
+		}
+	}
+	for _, id := range sameFiles {
+		if id.Gone != 0 {
+			weigh(id, sameFile)
+		}
+	}
+	if found != nil || len(s.Lines) == 0 || placeReason(s.place) != "" {
 		return found
 	}
-	keys := map[string]bool{} // whether it has been answered
-	for _, r := range s.page.requests {
-		keys[r.key] = keys[r.key] || r.callout != ""
+	candidates := map[*identity]bool{}
+	for _, l := range s.Lines {
+		maps.Copy(candidates, d.byKey[l.Key])
 	}
-	best, pending := 0, len(s.page.placeholders()) > 0
-	for _, id := range d.byID {
-		shared, answered := false, false
-		for _, key := range id.Keys {
-			a, ok := keys[key]
-			shared, answered = shared || ok, answered || a
-		}
-		clipped := slices.ContainsFunc(id.Arrived, func(key string) bool { _, ok := keys[key]; return ok })
-		if !shared && !clipped && (!pending || id.Gone == 0) {
-			continue
-		}
-		_, err := os.Lstat(d.vault.Abs(id.Path)) // the listing that shows it gone may be the next
-		jobs, gone := d.work.Of(id.ID), id.Gone != 0 || err != nil
-		var score int
-		switch written, waiting := s.page.pair(jobs).signs(); {
-		case written && (gone || d.left(id, jobs)):
-			score = 6
-		case waiting && gone:
-			score = 4
-		case (answered || clipped) && gone:
-			score = 2
-		default:
-			continue
-		}
-		if path.Base(id.Path) == path.Base(s.path) {
-			score++
-		}
-		if score > best || score == best && id.Gone > found.Gone {
-			found, best = id, score
-		}
+	if len(s.Placeholders) > 0 { // under words that may have been edited
+		maps.Copy(candidates, d.gone)
+	}
+	for id := range candidates {
+		weigh(id, d.evidence(id, s.Page))
 	}
 	return found
 }
 
-// signs reports whether the page holds a callout written for one of its jobs,
-// and whether it holds a request whose answer has yet to reach the user.
-func (p *page) signs() (written, waiting bool) {
-	for _, r := range p.requests {
-		if r.job != nil {
-			written = written || r.shows(*r.job) || r.pending(*r.job)
-			waiting = waiting || r.marked() && (r.job.State != work.Delivered || r.job.Outbox != "" || r.job.Left != "" || since(r.job.Shown) < staleFor)
+func (d *noteDoor) evidence(id *identity, p *page.Page) (e evidence) {
+	_, err := os.Lstat(d.vault.Abs(id.Path)) // the listing that shows it gone may be the next
+	gone := id.Gone != 0 || err != nil
+	if !gone && !slices.ContainsFunc(p.Lines, (*page.Line).Answered) {
+		return none
+	}
+	for _, l := range p.Pair(d.work.Of(id.ID)).Lines {
+		switch job := l.Job; {
+		case job != nil && (l.Working() || job.Finished() && l.Current()):
+			e = sameCallout
+		case job != nil && l.Marked() && (job.State != work.Delivered || job.Outbox != "" || job.Left != "" || work.Age(job.Shown) < staleFor):
+			e = max(e, sameRequest)
+		case l.Answered() && slices.Contains(id.Keys, l.Key), slices.Contains(id.Arrived, l.Key):
+			e = max(e, sameWords)
 		}
 	}
-	return written, waiting
+	if gone || e == sameCallout && d.displaced(id) {
+		return e
+	}
+	return none // it is a copy
 }
 
-// left reports whether another note has taken the path of id: the one that is
-// there shows no trace of its jobs.
-func (d *noteDoor) left(id *identity, jobs []work.Job) bool {
+// displaced reports whether another note has taken the path of id: the one that
+// is there shows no trace of its jobs.
+func (d *noteDoor) displaced(id *identity) bool {
 	src, err := d.vault.Read(id.Path)
-	if err != nil {
-		return true
-	}
-	return !slices.ContainsFunc(parsePage(src, d.cfg.SendMark).pair(jobs).requests, func(r *request) bool {
-		return r.job != nil && (!r.marked() || r.callout != "" || r.job.State != work.Delivered || r.job.Left != "")
+	return err != nil || !slices.ContainsFunc(d.parse(src, id.ID).Lines, func(l *page.Line) bool {
+		return l.Job != nil && (!l.Marked() || l.Answered() || l.Job.State != work.Delivered || l.Job.Left != "")
 	})
-}
-
-// clippingSource says where a web clipping came from, and nothing for another
-// note. Only the frontmatter is parsed, and only if it looks like a clipping's.
-func clippingSource(p string, src []byte) string {
-	var tagged bool
-	if rest, ok := bytes.CutPrefix(bytes.TrimLeft(src, "\ufeff \r\n"), []byte("---")); ok {
-		front, _, _ := bytes.Cut(rest, []byte("\n---"))
-		if lower := bytes.ToLower(front); bytes.Contains(lower, []byte("http")) || bytes.Contains(lower, []byte("clipping")) {
-			n := note.Parse(slices.Concat([]byte("---"), front, []byte("\n---\n")))
-			for _, source := range slices.Concat(n.Strings("source"), n.Strings("url")) {
-				if lower := strings.ToLower(source); strings.Contains(lower, "http://") || strings.Contains(lower, "https://") {
-					return source
-				}
-			}
-			tagged = slices.Contains(n.Tags, "clippings") || slices.Contains(n.Tags, "clipping")
-		}
-	}
-	if tagged || strings.Contains(strings.ToLower("/"+p), "/clippings/") && len(bytes.TrimSpace(src)) > 0 {
-		return "unknown"
-	}
-	return ""
-}
-
-// sessionName names a new session after a file.
-func sessionName(origin, p string) string {
-	words := strings.FieldsFunc(strings.ToLower(stem(p)), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
-	slug := strings.Join(append([]string{origin}, words...), "-")
-	return strings.TrimSuffix(slug[:min(len(slug), 40)], "-") + "-" + newID()
 }

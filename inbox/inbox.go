@@ -23,12 +23,15 @@ package inbox
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"log/slog"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/somora/somora/inbox/review"
 	"github.com/somora/somora/inbox/work"
 	"github.com/somora/somora/vault"
 )
@@ -55,10 +58,11 @@ type Inbox struct {
 	handover    handover
 	naming      sync.Mutex // held while a job with the asker's own id is admitted
 
-	backlog    []work.Job      // what the last process left open
-	dead       map[string]bool // the ids of those whose turn it left running
-	serves     atomic.Bool     // Run was called
-	repairOnce sync.Once
+	board    *review.Board // nil if no finding goes beneath a request
+	language string
+
+	serves                   atomic.Bool // Run was called
+	relaunchOnce, repairOnce sync.Once
 
 	// stopping ends when no more turns may start, and turns when those that
 	// run must end too.
@@ -68,7 +72,7 @@ type Inbox struct {
 	closeOnce       sync.Once
 }
 
-// Open reads the record of work. It starts nothing.
+// Open starts nothing, and reads the record of work only once that is needed.
 func Open(v *vault.Vault, cfg Config, team Team, log *slog.Logger) (*Inbox, error) {
 	if err := cfg.Validate(); err != nil {
 		return nil, err
@@ -83,20 +87,12 @@ func Open(v *vault.Vault, cfg Config, team Team, log *slog.Logger) (*Inbox, erro
 		runner:  newRunner(cfg.Concurrency),
 		files:   newFiles(),
 		notices: newNotices(),
-		holds:   holds{until: map[string]time.Time{}},
+		holds:   holds{spans: map[string]span{}},
 		closed:  make(chan struct{}),
-		dead:    map[string]bool{},
-		backlog: record.Jobs(func(j *work.Job) bool { return j.State != work.Delivered }),
 	}
 	b.stopping, b.stop = context.WithCancel(context.Background())
 	b.turns, b.cutOff = context.WithCancel(context.Background())
 	b.notes, b.drops, b.queues = newNoteDoor(b), newDropDoor(b), newQueueDoor(b)
-	for _, job := range b.backlog {
-		if !job.Finished() {
-			b.launch(job.ID)
-			b.dead[job.ID] = job.State == work.Started && !job.Lingering()
-		}
-	}
 	return b, nil
 }
 
@@ -110,7 +106,8 @@ func (b *Inbox) Run(ctx context.Context) error {
 		return nil
 	}
 	b.repair()
-	for _, job := range b.backlog {
+	b.notes.recollect()
+	for _, job := range b.work.Jobs(func(j *work.Job) bool { return j.LeftOver && j.State != work.Delivered }) {
 		// Held jobs are tried too, since the settings may have changed.
 		if job.State == work.Accepted {
 			b.enqueue(job)
@@ -121,9 +118,9 @@ func (b *Inbox) Run(ctx context.Context) error {
 	open, closeDoors := context.WithCancel(context.WithoutCancel(ctx))
 	defer closeDoors()
 	var doors sync.WaitGroup
-	for _, d := range []door{b.notes, b.drops, b.queues} {
-		doors.Go(func() { b.keep(open, d) })
-	}
+	doors.Go(func() { b.keep(open, b.notes.due, b.notes.look) })
+	doors.Go(func() { b.keep(open, b.drops.due, b.drops.look) })
+	doors.Go(func() { b.keep(open, b.queues.due, b.queues.look) })
 
 	<-ctx.Done()
 	b.Close()
@@ -150,26 +147,20 @@ func (b *Inbox) Close() {
 	})
 }
 
-// A door turns files into jobs, and delivers their answers.
-type door interface {
-	agenda() *agenda
-	// look compares the files with the record, and acts on the difference.
-	look(paths []string)
-}
-
-// keep has a door look at each path that falls due, until ctx is done.
-func (b *Inbox) keep(ctx context.Context, d door) {
+// keep has a door look at each path that falls due, until ctx is done. A look
+// compares the files with the record, and acts on the difference.
+func (b *Inbox) keep(ctx context.Context, due *agenda, look func(paths []string)) {
 	select {
 	case <-b.files.listed:
 	case <-ctx.Done():
 		return
 	}
-	for paths := d.agenda().wait(ctx); paths != nil && b.available(ctx); paths = d.agenda().wait(ctx) {
-		d.look(paths)
+	for paths := due.wait(ctx); paths != nil && b.available(ctx); paths = due.wait(ctx) {
+		look(paths)
 	}
 	// Deliver what the last turns left.
-	if paths, _ := d.agenda().take(); b.vault.Check() == nil {
-		d.look(paths)
+	if paths, _ := due.take(); b.vault.Check() == nil {
+		look(paths)
 	}
 }
 
@@ -188,21 +179,27 @@ func (b *Inbox) available(ctx context.Context) bool {
 	}
 }
 
-// retries is how often a failed look is tried again, each time after twice
-// the wait. After that it takes a change to the file or a full listing.
+// retries is how often a look is tried again that the system forbids, unless an
+// answer waits. After that it takes a change to the file or a full listing.
 const retries = 6
 
-// looked takes the outcome of a door's look at a path.
-func (b *Inbox) looked(d door, path string, err error) {
+// looked takes the outcome of a door's look at a path. No event says that a disk
+// has room again, so a failed look is repeated, at ever longer intervals.
+func (b *Inbox) looked(due *agenda, path string, err error) {
 	if errors.Is(err, vault.ErrUnavailable) || err != nil && b.vault.Check() != nil {
-		d.agenda().after(retryAfter, path) // the door then waits for the vault
+		due.after(retryAfter, path) // the door then waits for the vault
 		return
 	}
 	failures := b.notices.trouble(path, err)
 	if failures == 1 {
 		b.log.Warn("inbox: will try again", "path", path, "error", err)
 	}
-	if failures > 0 && failures <= retries {
-		d.agenda().after(retryAfter<<(failures-1), path)
+	if failures > 0 && (failures <= retries || !errors.Is(err, fs.ErrPermission) || b.answerWaits(path)) {
+		due.after(min(retryAfter<<min(failures-1, 10), lastRetry), path)
 	}
+}
+
+func (b *Inbox) answerWaits(path string) bool {
+	ended := b.work.Jobs(func(j *work.Job) bool { return j.State == work.Ended })
+	return slices.ContainsFunc(ended, func(job work.Job) bool { return b.jobOf(job).Path == path })
 }

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/somora/somora/inbox/work"
-	"github.com/somora/somora/vault/links"
 	"github.com/somora/somora/vault/note"
 )
 
@@ -20,7 +19,7 @@ import (
 func (b *Inbox) file(job *work.Job, dir, name, about, remedy string) error {
 	body := job.Answer
 	if job.Error != "" {
-		body = note.Inert(b.words().failed+strings.TrimSuffix(strings.TrimSpace(job.Error), ".")+".") + "\n\n" + remedy
+		body = b.words().Failure(*job) + "\n\n" + remedy
 	}
 	data := fmt.Appendf(nil, "---\nagent: %q\nrun: %q\n---\n%s\n\n%s\n", job.Agent, job.Run.ID, about, strings.TrimSpace(body))
 	if err := b.vault.MkdirAll(dir); err != nil {
@@ -70,9 +69,4 @@ func noteName(p, what string) string {
 }
 
 // clip shortens a name so that a suffix fits within any file system's limit.
-func clip(name string) string {
-	return strings.ToValidUTF8(name[:min(len(name), 200)], "")
-}
-
-// link points to a file, whose name may be anyone's choice.
-func link(p string) string { return note.Inert(links.Wikilink(p, "")) }
+func clip(name string) string { return note.Prefix(name, 200) }

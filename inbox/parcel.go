@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/somora/somora/inbox/internal/words"
 	"github.com/somora/somora/inbox/work"
 	"github.com/somora/somora/vault"
 	"github.com/somora/somora/vault/extract"
@@ -88,9 +89,9 @@ func (d *dropDoor) survey(p string) (parcel, error) {
 func (c parcel) oversized() error {
 	switch {
 	case len(c.files) > extract.MaxPieces:
-		return fmt.Errorf("the folder holds over %d files: split it into smaller ones", extract.MaxPieces)
+		return work.Because(words.TooLarge, fmt.Errorf("the folder holds over %d files: split it into smaller ones", extract.MaxPieces))
 	case c.size > MaxDrop:
-		return fmt.Errorf("it is larger than %d MiB: split it into smaller parts", MaxDrop>>20)
+		return work.Because(words.TooLarge, fmt.Errorf("it is larger than %d MiB: split it into smaller parts", MaxDrop>>20))
 	}
 	return nil
 }
@@ -135,16 +136,18 @@ func (d *dropDoor) attach(record *work.Job) (text string, err error) {
 	case errors.Is(err, fs.ErrNotExist), err == nil && sum != record.Sum:
 		return "", errWithdrawn
 	case err != nil:
-		return "", err
+		return "", work.Because(words.Unreadable, err)
 	case c.oversized() != nil:
 		return "", c.oversized()
 	}
 	ctx, cancel := context.WithTimeoutCause(d.stopping, 5*time.Minute, errors.New("reading it took over five minutes: split it into smaller parts"))
 	defer cancel()
 	if record.Pieces, err = extract.Files(ctx, files...); ctx.Err() != nil {
-		return "", context.Cause(ctx)
+		return "", work.Because(words.TooLarge, context.Cause(ctx))
+	} else if errors.Is(err, extract.ErrLimit) || errors.Is(err, extract.ErrTooLarge) {
+		return "", work.Because(words.TooLarge, err)
 	} else if err != nil {
-		return "", err
+		return "", work.Because(words.Unreadable, err)
 	}
 	return extract.Join(record.Pieces), d.instruct(&record.Order)
 }

@@ -1,8 +1,10 @@
 package inbox
 
 import (
+	"cmp"
 	"time"
 
+	"github.com/somora/somora/inbox/internal/words"
 	"github.com/somora/somora/inbox/work"
 )
 
@@ -36,13 +38,20 @@ type Work struct {
 
 	// Job is all that was asked.
 	Job Job `json:"-"`
+
+	cause work.Cause
+}
+
+// Why says in a language why the job has failed or is held, if it has or is.
+func (w Work) Why(language string) string {
+	return words.In(language).Explain(w.cause, cmp.Or(w.HeldFor, w.Error))
 }
 
 func (b *Inbox) workOf(record work.Job) Work {
 	job := b.jobOf(record)
 	w := Work{
 		ID: job.ID, State: StateQueued, Agent: job.Agent, Session: job.Session, Origin: job.Origin, Parent: job.Parent,
-		Path: job.Path, Title: job.Run.Title, Since: time.UnixMilli(record.Asked), Error: record.Error, Outbox: record.Outbox, Job: job,
+		Path: job.Path, Title: job.Run.Title, Since: time.UnixMilli(record.Asked), Error: record.Error, Outbox: record.Outbox, Job: job, cause: record.Cause,
 	}
 	switch {
 	case record.Stopped:
@@ -51,14 +60,15 @@ func (b *Inbox) workOf(record work.Job) Work {
 		w.State = StateFailed
 	case record.Finished():
 		w.State = StateDone
-	case b.dead[record.ID]: // which is put on record once there is work to do
-		w.State, w.Error = StateFailed, errCutOff.Error()
+	case record.Dead: // which is put on record once there is work to do
+		w.State, w.Error, w.cause = StateFailed, errCutOff.Error(), work.CauseOf(errCutOff)
 	case record.Lingering():
 		w.State = StateWaiting
 	case record.State == work.Started:
 		w.State = StateRunning
 	case record.HeldUntil != 0:
 		w.State, w.HeldUntil, w.HeldFor = StateHeld, time.UnixMilli(record.HeldUntil), record.LastHold().Reason
+		w.cause = record.LastHold().Cause
 	}
 	return w
 }
@@ -78,7 +88,7 @@ func (b *Inbox) Work(agent, session string) []Work {
 		agent = name
 	}
 	return b.list(func(j *work.Job) bool {
-		return !j.Finished() && !b.dead[j.ID] && (agent == "" || j.Agent == agent) && (session == "" || lane("", j.Session) == lane("", session))
+		return !j.Finished() && !j.Dead && (agent == "" || j.Agent == agent) && (session == "" || lane("", j.Session) == lane("", session))
 	})
 }
 

@@ -10,7 +10,11 @@ import (
 	"github.com/somora/somora/inbox/work"
 )
 
-const queueFile = "queue.jsonl"
+const (
+	queueFile = "queue.jsonl"
+	// bookmarkEvery is how many bytes of a queue a start may have to read again.
+	bookmarkEvery = 256 << 10
+)
 
 // The queueDoor takes the rows that other programs append to a queue.
 type queueDoor struct {
@@ -23,11 +27,9 @@ func newQueueDoor(b *Inbox) *queueDoor {
 	return &queueDoor{Inbox: b, due: newAgenda(), readers: map[string]*queue.Reader{}}
 }
 
-func (d *queueDoor) agenda() *agenda { return d.due }
-
 func (d *queueDoor) look(paths []string) {
 	for _, path := range paths {
-		d.looked(d, path, d.take(path))
+		d.looked(d.due, path, d.take(path))
 	}
 }
 
@@ -40,11 +42,17 @@ func (d *queueDoor) take(path string) error {
 		return err
 	}
 	if d.readers[path] == nil {
-		d.readers[path] = &queue.Reader{}
+		d.readers[path] = new(d.work.Bookmark(path))
 	}
-	pending, replaced, err := d.readers[path].Read(f)
+	reader := d.readers[path]
+	pending, replaced, err := reader.Read(f)
 	if err := errors.Join(err, f.Close()); err != nil {
 		return err
+	}
+	if marked := d.work.Bookmark(path).Offset; reader.Offset >= marked+bookmarkEvery || replaced && marked > 0 {
+		if err := d.work.PutBookmark(path, *reader); err != nil {
+			return err
+		}
 	}
 
 	name := d.vault.Classify(path).Agent
@@ -66,7 +74,10 @@ func (d *queueDoor) take(path string) error {
 			break
 		}
 		receipt := queue.Row{ID: newID(), Took: p.Sum, TS: time.Now().UnixMilli(), Origin: OriginQueue}
-		if key := digest([]byte(agent + "/" + p.Key)); d.work.Taken(key) {
+		key := digest([]byte(agent + "/" + p.Key))
+		if taken, err := d.work.Taken(key); err != nil {
+			return err
+		} else if taken {
 			receipt.Error = "this row has been taken before; to send it again, append it once more"
 		} else {
 			job := queued(agent, path, p)

@@ -5,12 +5,13 @@ import (
 	"path"
 	"strings"
 
+	"github.com/somora/somora/inbox/internal/words"
 	"github.com/somora/somora/inbox/work"
 	"github.com/somora/somora/vault/note"
 )
 
 // OriginRoutine is the Origin of the jobs that routines submit.
-const OriginRoutine = "routine"
+const OriginRoutine = work.OriginRoutine
 
 // Fresh gives a job an id, and a session of its own that is named after a file.
 func Fresh(job Job, file string) Job {
@@ -25,17 +26,16 @@ func (b *Inbox) Publish(id, name, detail string, about ...string) error {
 	if !ok || !job.Finished() {
 		return fmt.Errorf("%w: %s", ErrUnknownJob, id)
 	}
-	if job.Outbox != "" {
-		return nil
-	}
 	linked := make([]string, len(about))
 	for i, p := range about {
-		linked[i] = link(p)
+		linked[i] = words.Link(p)
 	}
-	opening := fmt.Sprintf(b.words().from, strings.Join(linked, b.words().on))
+	opening := fmt.Sprintf(b.words().From, strings.Join(linked, b.words().On))
 	job.Answer = note.Inert(job.Answer)
-	if err := b.file(&job, path.Join(b.folder(job.Agent), "outbox"), noteName(name, detail), opening, ""); err != nil {
-		return err
+	if job.Outbox == "" {
+		if err := b.file(&job, path.Join(b.folder(job.Agent), "outbox"), noteName(name, detail), opening, ""); err != nil {
+			return err
+		}
 	}
 	return b.work.Update(func(j *work.Job) { j.Answer = "" }, id)
 }

@@ -43,20 +43,28 @@ const (
 // Status reports the present state.
 func (b *Inbox) Status() Status {
 	s := b.notices.status()
-	for _, w := range b.list(func(j *work.Job) bool { return !j.Finished() || j.Error != "" && !j.Retired && !j.Stopped }) {
-		switch {
-		case w.State == StateRunning || w.State == StateWaiting:
+	failed := 0
+	for _, job := range b.work.Latest(func(j *work.Job) bool {
+		if !j.Finished() && !j.Dead || j.Retired || j.Stopped || j.Finished() && j.Error == "" || work.Age(j.Asked) >= failureAge {
+			return false
+		}
+		failed++
+		return failed <= listedJobs
+	}) {
+		s.Failed = append(s.Failed, b.workOf(job))
+	}
+	for _, w := range b.list(func(j *work.Job) bool {
+		if j.State == work.Accepted {
+			s.Queued++
+		}
+		return j.State == work.Accepted && s.Queued <= listedJobs || j.State == work.Started && !j.Dead
+	}) {
+		if w.State == StateRunning || w.State == StateWaiting {
 			s.Running = append(s.Running, w)
-		case w.State != StateFailed:
-			if s.Queued++; s.Queued <= listedJobs {
-				s.Waiting = append(s.Waiting, w)
-			}
-		case time.Since(w.Since) < failureAge:
-			s.Failed = append(s.Failed, w)
+		} else {
+			s.Waiting = append(s.Waiting, w)
 		}
 	}
-	slices.Reverse(s.Failed)
-	s.Failed = s.Failed[:min(len(s.Failed), listedJobs)]
 	return s
 }
 

@@ -107,7 +107,7 @@ func (b *Inbox) await(ctx context.Context, f *flight, held <-chan *Held) (string
 		case <-ctx.Done():
 			return "", ctx.Err()
 		case <-b.closed:
-			if f.ended() {
+			if isClosed(f.done) {
 				return f.answer, f.err
 			}
 			if job, _ := b.work.Job(f.id); job.Lingering() {

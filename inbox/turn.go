@@ -8,12 +8,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/somora/somora/inbox/internal/words"
 	"github.com/somora/somora/inbox/work"
 	"github.com/somora/somora/vault/note"
 )
 
 var (
-	errCutOff    = errors.New("somora stopped before the answer was finished")
+	errCutOff    = work.Because(words.CutOff, errors.New("somora stopped before the answer was finished"))
 	errWithdrawn = errors.New("the file was changed or taken out before its turn began")
 )
 
@@ -70,7 +71,7 @@ func (b *Inbox) turn(t *task, id string) {
 	case err != nil && b.turns.Err() != nil:
 		err = errCutOff
 	case err == nil && strings.TrimSpace(answer) == "":
-		err = errors.New("the agent's answer was empty")
+		err = work.Because(words.Empty, errors.New("the agent's answer was empty"))
 	case err == nil && b.linger(f, job, answer):
 		return
 	}
@@ -101,13 +102,13 @@ func (b *Inbox) end(job work.Job, from work.State, out outcome) bool {
 		state, answer = work.Ended, note.Inert(answer)
 	}
 	if out.err != nil {
-		failure = shorten(out.err.Error(), 1000)
+		failure = note.ShortLine(out.err.Error(), 1000)
 	}
 	ended, halted := false, withdrawn || errors.Is(out.err, ErrStopped)
 	b.insist(job.ID, func(j *work.Job) {
 		if ended = j.State == from; ended {
 			j.State, j.Answer, j.Error, j.Attached, j.HeldUntil = state, answer, failure, "", 0
-			j.Interim = ""
+			j.Interim, j.Cause = "", work.CauseOf(out.err)
 			j.CutOff, j.Stopped, j.Retired = errors.Is(out.err, errCutOff), halted, j.Retired || withdrawn
 		}
 	})
@@ -127,7 +128,7 @@ func (b *Inbox) end(job work.Job, from work.State, out outcome) bool {
 // insist records a change, waiting out a full disk if need be. It gives up, and
 // reports false, only when the inbox stops.
 func (b *Inbox) insist(id string, change func(*work.Job)) bool {
-	for wait := retryAfter; ; wait = min(2*wait, time.Minute) {
+	for wait := retryAfter; ; wait = min(2*wait, lastRetry) {
 		err := b.work.Update(change, id)
 		if err == nil {
 			return true
@@ -136,7 +137,7 @@ func (b *Inbox) insist(id string, change func(*work.Job)) bool {
 		select {
 		case <-time.After(wait):
 		case <-b.stopping.Done():
-			return false
+			return b.work.Update(change, id) == nil
 		}
 	}
 }
@@ -145,11 +146,9 @@ func (b *Inbox) insist(id string, change func(*work.Job)) bool {
 // again, because their tools may have acted. The vault must be available.
 func (b *Inbox) repair() {
 	b.repairOnce.Do(func() {
-		for _, job := range b.backlog {
-			if b.dead[job.ID] {
-				b.team.Interrupted(b.jobOf(job))
-				b.end(job, work.Started, outcome{err: errCutOff})
-			}
+		for _, job := range b.work.Jobs(func(j *work.Job) bool { return j.Dead && !j.Finished() }) {
+			b.team.Interrupted(b.jobOf(job))
+			b.end(job, work.Started, outcome{err: errCutOff})
 		}
 	})
 }

@@ -16,8 +16,6 @@ package queue
 import (
 	"bufio"
 	"bytes"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -25,6 +23,10 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/somora/somora/vault"
 )
 
 // MaxRow is the length in bytes of the longest row that is read.
@@ -63,38 +65,41 @@ type Pending struct {
 	Unfinished bool
 }
 
-// A Reader follows one queue file. The zero value is ready for use.
+// A Reader follows one queue file. The zero value is ready for use, and as JSON
+// it can be kept across a restart.
 type Reader struct {
-	// All rows up to and including settled have a receipt or are somora's own.
-	// As settled holds a unique id, finding it again at its offset shows that
-	// the file is still the one that was read.
-	settled []byte
-	offset  int64
-	line    int
+	// All rows up to and including the one at Offset have a receipt or are
+	// somora's own. Settled is how that one begins. As it holds a unique id,
+	// finding it there again shows that the file is still the one that was read.
+	Settled []byte `json:"settled"`
+	Offset  int64  `json:"offset"`
+	Line    int    `json:"line"` // how many lie before Offset
 }
+
+const settledBytes = 256
 
 // Read returns the pending rows of the file, in order. It reads only the new
 // ones, unless the file is no longer the one it has seen: then it reads all,
 // and reports that the file was replaced.
 func (r *Reader) Read(f io.ReaderAt) (pending []Pending, replaced bool, err error) {
-	found := make([]byte, len(r.settled))
-	if n, _ := f.ReadAt(found, r.offset); !bytes.Equal(found[:n], r.settled) {
+	found := make([]byte, len(r.Settled))
+	if n, _ := f.ReadAt(found, r.Offset); !bytes.Equal(found[:n], r.Settled) {
 		*r, replaced = Reader{}, true
 	}
 	var (
 		s      = scan{open: map[string][]*entry{}, repeats: map[string]int{}}
-		in     = bufio.NewReaderSize(io.NewSectionReader(f, r.offset, math.MaxInt64-r.offset), 64<<10)
-		offset = r.offset
+		in     = bufio.NewReaderSize(io.NewSectionReader(f, r.Offset, math.MaxInt64-r.Offset), 64<<10)
+		offset = r.Offset
 		line   []byte
 	)
-	for no := r.line + 1; ; no++ {
+	for no := r.Line + 1; ; no++ {
 		var size int
 		line, size, err = readLine(in, line[:0])
 		if err != nil && !errors.Is(err, io.EOF) {
 			return nil, replaced, err
 		}
 		if s.add(no, line) && len(s.open) == 0 && err == nil {
-			r.settled, r.offset, r.line = append(r.settled[:0], line...), offset, no-1
+			r.Settled, r.Offset, r.Line = bytes.Clone(line[:min(len(line), settledBytes)]), offset, no-1
 			s.entries = s.entries[:0]
 		}
 		if errors.Is(err, io.EOF) {
@@ -159,8 +164,12 @@ func (s *scan) add(no int, line []byte) bool {
 		return false
 	}
 	id, took, own := ownRow(line)
+	if at := glued(line); own && at > 0 {
+		s.add(no, line[:at])
+		line, own = line[at:], false
+	}
 	if !own {
-		e := &entry{line: no, data: bytes.Clone(line), ended: ended, sum: digest(line), after: s.after}
+		e := &entry{line: no, data: bytes.Clone(line), ended: ended, sum: vault.Digest(line, 16), after: s.after}
 		e.repeat = s.repeats[e.sum]
 		s.repeats[e.sum]++
 		s.entries = append(s.entries, e)
@@ -178,6 +187,21 @@ func (s *scan) add(no int, line []byte) bool {
 		}
 	}
 	return true
+}
+
+// glued returns where a program's row begins that was appended to a torn one of
+// somora's, or -1. Those hold no inner object, and escape each quote in a string.
+func glued(line []byte) int {
+	for from := 1; ; {
+		i := bytes.IndexByte(line[from:], '{')
+		if i < 0 {
+			return -1
+		}
+		from += i + 1
+		if rest := bytes.TrimLeft(line[from:], " "); len(rest) > 1 && rest[0] == '"' && unicode.IsLetter(rune(rest[1])) {
+			return from - 1
+		}
+	}
 }
 
 func ownRow(line []byte) (id, took string, ok bool) {
@@ -202,7 +226,7 @@ func (s *scan) pending() []Pending {
 	for _, e := range slices.DeleteFunc(s.entries, func(e *entry) bool { return e.data == nil }) {
 		p := decode(e.data)
 		p.Line, p.Sum, p.Unfinished = e.line, e.sum, p.Err != nil && !e.ended
-		p.Key = digest(fmt.Appendf(nil, "%s %s %d", e.after, e.sum, e.repeat))
+		p.Key = vault.Digest(fmt.Sprintf("%s %s %d", e.after, e.sum, e.repeat), 16)
 		pending = append(pending, p)
 	}
 	return pending
@@ -211,6 +235,9 @@ func (s *scan) pending() []Pending {
 func decode(data []byte) Pending {
 	if len(data) > MaxRow {
 		return Pending{Err: fmt.Errorf("the row is longer than %d MiB: drop a long text as a file", MaxRow>>20)}
+	}
+	if !utf8.Valid(data) {
+		return Pending{Err: errors.New("the row is not UTF-8: have the program write it as that")}
 	}
 	var row struct {
 		Text, Session string
@@ -223,9 +250,4 @@ func decode(data []byte) Pending {
 		return Pending{Err: errors.New(`the row has no "text": write it as {"text":"…"}`)}
 	}
 	return Pending{Text: row.Text, Session: row.Session, Untrusted: row.Untrusted}
-}
-
-func digest(data []byte) string {
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:8])
 }

@@ -19,8 +19,7 @@ const showEvery = time.Second
 func (b *Board) apply(ctx context.Context, name string, k *kind) error {
 	k.busy <- struct{}{}
 	defer func() { <-k.busy }()
-	b.mu.Lock()
-	defer b.mu.Unlock()
+	defer b.lock()()
 	for _, s := range b.record.all() {
 		shown, owed := time.Now(), false
 		show := func() {

@@ -2,7 +2,6 @@ package review
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"io/fs"
 	"maps"
@@ -56,15 +55,13 @@ func (b *Board) OnBlock(tell func(job string)) {
 // Blocks returns what belongs beneath a job's request, oldest first: the open
 // findings, and those whose changes an older note would have lost.
 func (b *Board) Blocks(job string) []Block {
-	b.mu.Lock()
-	defer b.mu.Unlock()
+	defer b.lock()()
 	var sheets []*sheet
-	for _, s := range b.record.sheets {
+	for _, s := range b.record.order {
 		if s.Series.Beneath.Job == job && len(s.entries) > 0 && (s.open() || b.losable(s.entries[0])) {
 			sheets = append(sheets, s)
 		}
 	}
-	slices.SortFunc(sheets, func(a, b *sheet) int { return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.ID, b.ID)) })
 	blocks := make([]Block, len(sheets))
 	for i, s := range sheets {
 		e, refuse := s.entries[0], b.words.dismiss

@@ -53,7 +53,7 @@ func (b *Board) ticked(p *page, e *entry) entry {
 	if err != nil {
 		return next.with(Pending, err.Error())
 	}
-	next.State, next.Run = Ticked, vault.NewRun("Review: "+note.Shorten(strings.Join(strings.Fields(e.Title), " "), 100))
+	next.State, next.Run = Ticked, vault.NewRun("Review: "+note.ShortLine(e.Title, 100))
 	return next
 }
 

@@ -26,8 +26,7 @@ const (
 // has returned ids the findings are on record, and if it also returns an error,
 // their note is written later.
 func (b *Board) Propose(series Series, findings ...Finding) (ids []string, err error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
+	defer b.lock()()
 	if err := cmp.Or(b.vault.Check(), b.check(series, findings)); err != nil {
 		return nil, err
 	}
@@ -127,8 +126,7 @@ func (b *Board) Settle(state State, outcome string, ids ...string) error {
 	if !state.Closed() {
 		return fmt.Errorf("%w: %q does not close a finding", ErrRefused, state)
 	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
+	defer b.lock()()
 	var (
 		settled []entry
 		sheets  []*sheet

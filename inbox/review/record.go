@@ -3,12 +3,8 @@ package review
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -79,21 +75,27 @@ func (s *sheet) open() bool {
 
 type record struct {
 	path   string
-	sheets map[string]*sheet
+	sheets map[string]*sheet // nil until the file is read
+	order  []*sheet          // as they were proposed
 	muted  map[string]bool
-	rows   int // in the file
+	rows   int   // in the file
+	broken error // why it could not be read
 }
 
 func openRecord(path string) (*record, error) {
-	r := &record{path: path, sheets: map[string]*sheet{}, muted: map[string]bool{}}
-	data, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("read the record of reviews: %w", err)
+	return &record{path: path}, vault.CheckRecord(path)
+}
+
+func (r *record) load() {
+	if r.sheets != nil {
+		return
 	}
+	r.sheets, r.muted = map[string]*sheet{}, map[string]bool{}
+	var data []byte
+	data, r.broken = vault.ReadRecord(r.path)
 	for _, row := range vault.Rows[row](bytes.NewReader(data)) {
 		r.apply(row)
 	}
-	return r, nil
 }
 
 func (r *record) apply(row row) {
@@ -102,7 +104,7 @@ func (r *record) apply(row row) {
 		r.muted[key] = true
 	}
 	if s := row.Note; s != nil && r.sheets[s.ID] == nil {
-		r.sheets[s.ID] = s
+		r.sheets[s.ID], r.order = s, append(r.order, s)
 	} else if s != nil {
 		r.sheets[s.ID].Path, r.sheets[s.ID].Written = s.Path, s.Written
 	}
@@ -129,6 +131,9 @@ func (s *sheet) last() int {
 }
 
 func (r *record) write(rows ...row) error {
+	if r.broken != nil {
+		return r.broken
+	}
 	values := make([]any, len(rows))
 	for i, row := range rows {
 		values[i] = row
@@ -153,11 +158,7 @@ func (r *record) place(s *sheet, path string) error {
 }
 
 // all returns the notes, oldest first.
-func (r *record) all() []*sheet {
-	return slices.SortedFunc(maps.Values(r.sheets), func(a, b *sheet) int {
-		return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.Path, b.Path))
-	})
-}
+func (r *record) all() []*sheet { return slices.Clone(r.order) }
 
 // lookUp finds a note by its id, or a finding and its note.
 func (r *record) lookUp(id string) (*sheet, *entry, error) {
@@ -189,16 +190,13 @@ func (r *record) taken(now time.Time) map[string]bool {
 const slack = 1000
 
 // shorten forgets the notes that closed long ago, and rewrites the file once
-// most of its rows are superseded.
+// many of its rows are superseded.
 func (r *record) shorten(now time.Time) error {
-	var rows []row
-	for _, s := range r.all() {
+	live := 0
+	r.order = slices.DeleteFunc(r.order, func(s *sheet) bool {
 		if s.open() || slices.ContainsFunc(s.entries, func(e *entry) bool { return now.Sub(e.Changed) < memory }) {
-			rows = append(rows, row{Note: s})
-			for _, e := range s.entries {
-				rows = append(rows, row{Finding: e})
-			}
-			continue
+			live += 1 + len(s.entries)
+			return false
 		}
 		for _, e := range s.entries {
 			if e.State == Dismissed && e.Key != "" {
@@ -206,20 +204,21 @@ func (r *record) shorten(now time.Time) error {
 			}
 		}
 		delete(r.sheets, s.ID)
+		return true
+	})
+	if r.rows < live+max(slack, live/2) || r.broken != nil {
+		return r.broken
 	}
-	if r.rows < 2*len(rows)+slack {
-		return nil
-	}
-	var data bytes.Buffer
-	enc := json.NewEncoder(&data)
-	for _, row := range append(rows, row{Muted: slices.Sorted(maps.Keys(r.muted))}) {
-		if err := enc.Encode(row); err != nil {
-			return err
+	rows := []row{{Muted: slices.Sorted(maps.Keys(r.muted))}}
+	for _, s := range r.order {
+		rows = append(rows, row{Note: s})
+		for _, e := range s.entries {
+			rows = append(rows, row{Finding: e})
 		}
 	}
-	if err := vault.WriteRecord(r.path, data.Bytes(), 0o600); err != nil {
+	if err := vault.ReplaceRecord(r.path, rows); err != nil {
 		return err
 	}
-	r.rows = len(rows) + 1
+	r.rows = len(rows)
 	return nil
 }

@@ -32,8 +32,8 @@ func apart(text, sign string) string {
 // oneLine makes any text safe for the middle of a line.
 func oneLine(text string) string {
 	const lead = "a " // so that nothing in text is at the start of a line
-	text = apart(strings.Join(strings.Fields(text), " "), "~")
-	text = strings.Join(strings.Fields(strings.TrimPrefix(inert(lead+text), lead)), " ")
+	text = apart(note.OneLine(text), "~")
+	text = note.OneLine(strings.TrimPrefix(inert(lead+text), lead))
 	text = apart(text, "~")           // again, since control characters between them have gone
 	if strings.HasPrefix(text, "@") { // after a box, it would start a request
 		return `\` + text

@@ -109,7 +109,7 @@ type Board struct {
 	tell  func(job string) // of a new block
 }
 
-// Open reads the record. It starts nothing, and writes nothing to the vault.
+// Open starts nothing, and reads the record only once that is needed.
 func Open(opts Options) (*Board, error) {
 	b := &Board{
 		vault: opts.Vault, log: cmp.Or(opts.Log, slog.New(slog.DiscardHandler)), now: opts.Now,
@@ -130,6 +130,13 @@ func Open(opts Options) (*Board, error) {
 	var err error
 	b.record, err = openRecord(filepath.Join(opts.Vault.Home(), "reviews.jsonl"))
 	return b, err
+}
+
+// lock takes b.mu for a caller that needs the record.
+func (b *Board) lock() (unlock func()) {
+	b.mu.Lock()
+	b.record.load()
+	return b.mu.Unlock
 }
 
 // Register says what ticking a kind of finding does.

@@ -16,12 +16,12 @@ import (
 type hints struct {
 	mu     sync.Mutex
 	due    map[string]bool
-	listed map[string]vault.File
+	listed vault.Mirror
 	wake   chan struct{}
 }
 
 func newHints() *hints {
-	return &hints{due: map[string]bool{}, listed: map[string]vault.File{}, wake: make(chan struct{}, 1)}
+	return &hints{due: map[string]bool{}, wake: make(chan struct{}, 1)}
 }
 
 func (h *hints) add(files ...string) {
@@ -46,18 +46,14 @@ func (h *hints) take() []string {
 // Sync tells the board of a listing. It reads no file: [Board.Run] does that.
 func (b *Board) Sync(l *vault.Listing) {
 	h := b.hints
-	var changed []string
 	h.mu.Lock()
-	maps.DeleteFunc(h.listed, func(file string, _ vault.File) bool { return l.Gone(file) })
-	for _, f := range l.Files {
-		if !vault.Within(f.Path, b.dir) || !vault.IsMarkdown(f.Path) {
-			continue
+	changed := h.listed.Sync(l, func(file string) bool {
+		if !vault.Within(file, b.dir) || !vault.IsMarkdown(file) {
+			return false
 		}
-		old, known := h.listed[f.Path]
-		if place := b.vault.Classify(f.Path); (!known || old.Stamp != f.Stamp || f.Touched) && !place.Conflict && place.Zone != vault.Hidden {
-			h.listed[f.Path], changed = f, append(changed, f.Path)
-		}
-	}
+		place := b.vault.Classify(file)
+		return !place.Conflict && place.Zone != vault.Hidden
+	})
 	h.mu.Unlock()
 	// A full listing also stands in for the timer, which stops while a laptop sleeps.
 	if len(changed) > 0 || l.Full() {
@@ -66,7 +62,7 @@ func (b *Board) Sync(l *vault.Listing) {
 }
 
 // After a failure the board tries again, each time after twice the wait.
-const firstRetry, lastRetry = 250 * time.Millisecond, time.Hour
+const firstRetry, lastRetry = 250 * time.Millisecond, 5 * time.Minute
 
 // Run applies ticks and puts old findings away until ctx is done.
 func (b *Board) Run(ctx context.Context) error {
@@ -86,6 +82,11 @@ func (b *Board) Run(ctx context.Context) error {
 			appliers.Go(func() {
 				if err := b.apply(ctx, name, k); err != nil {
 					b.log.Warn("review: will try again", "kind", name, "error", err)
+					select {
+					case <-ctx.Done():
+					case <-time.After(time.Minute):
+						b.hints.add()
+					}
 				}
 			})
 		}
@@ -113,14 +114,13 @@ func (b *Board) Run(ctx context.Context) error {
 // round looks at files, and puts away what is too old. It returns the files to
 // look at again, the kinds with ticks to apply, and when the next finding is too old.
 func (b *Board) round(files []string) (failed []string, kinds map[string]*kind, next time.Time, err error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
+	defer b.lock()()
 	slices.Sort(files)
 	if files = slices.Compact(files); b.vault.Check() != nil {
 		return files, nil, next, nil // the listing that shows it back wakes us
 	}
 	recorded := map[string]bool{}
-	for _, s := range b.record.sheets {
+	for _, s := range b.record.all() {
 		recorded[s.Path] = true
 	}
 	for _, file := range files {

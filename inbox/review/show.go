@@ -11,8 +11,7 @@ import (
 // List returns the notes that have open findings, oldest first. With closed, it
 // also returns the others of the past 90 days.
 func (b *Board) List(closed bool) []Note {
-	b.mu.Lock()
-	defer b.mu.Unlock()
+	defer b.lock()()
 	var notes []Note
 	for _, s := range b.record.all() {
 		// A note or block that the user has deleted asks for nothing.
@@ -27,8 +26,7 @@ func (b *Board) List(closed bool) []Note {
 
 // Show returns the note with an id. Given a finding's id, it holds that one alone.
 func (b *Board) Show(id string) (Note, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
+	defer b.lock()()
 	s, e, err := b.record.lookUp(id)
 	if err != nil {
 		return Note{}, err
@@ -39,13 +37,13 @@ func (b *Board) Show(id string) (Note, error) {
 // Wait returns a finding once it is closed.
 func (b *Board) Wait(ctx context.Context, id string) (Item, error) {
 	for {
-		b.mu.Lock()
+		unlock := b.lock()
 		s, e, err := b.record.lookUp(id)
 		changed, it := b.changed, Item{}
 		if e != nil && e.State.Closed() {
 			it = b.item(s, e, nil)
 		}
-		b.mu.Unlock()
+		unlock()
 		switch {
 		case err != nil || it.ID != "":
 			return it, err

@@ -41,8 +41,7 @@ func (b *Board) Tick(ctx context.Context, c Choice) (Note, error) {
 }
 
 func (b *Board) mark(c Choice) (map[string]*kind, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
+	defer b.lock()()
 	s, e, err := b.record.lookUp(c.ID)
 	if err != nil {
 		return nil, err

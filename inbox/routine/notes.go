@@ -85,14 +85,15 @@ func (r *Runner) hear(l *vault.Listing, now time.Time) {
 		return vault.Within(scope, dir) || vault.Within(dir, scope) || vault.Within(r.Vault.AgentsDir(), scope)
 	}
 	if (l.Rules != r.rules || slices.ContainsFunc(l.Scopes, concerns)) && r.Vault.Check() == nil {
-		r.rules, r.notes = l.Rules, r.read()
-		r.match(now)
+		r.rules = l.Rules
+		r.reread(now)
 	}
 	r.notice(l, now)
 }
 
-// match gives each note its state, also after a rename.
-func (r *Runner) match(now time.Time) {
+// reread reads the notes, and gives each its state, also after a rename.
+func (r *Runner) reread(now time.Time) {
+	r.zone, r.notes = now.Location(), r.read()
 	for _, e := range r.notes {
 		if e.sum == "" {
 			continue

@@ -39,6 +39,11 @@ func (r *Runner) overview(ctx context.Context, e entry, now time.Time) (text str
 	own, _ := r.Vault.Read(e.path) // if it cannot be read, it is not known to be private
 	public := !r.Index.LocalOnly.Covers(e.path, note.Parse(own))
 	docs = slices.DeleteFunc(docs, func(d recall.Document) bool { return d.Private && public || !vault.IsMarkdown(d.Path) })
+	for i, doc := range docs {
+		if doc.Modified > now.Add(24*time.Hour).UnixMilli() { // a wrong clock dated it, at a time that is not known
+			docs[i].Modified = 0
+		}
+	}
 	slices.SortStableFunc(docs, func(a, b recall.Document) int { return cmp.Compare(b.Modified, a.Modified) })
 
 	var changed []string
@@ -91,7 +96,7 @@ func openTasks(p string, n *note.Note, now time.Time) (open []task) {
 		if date, ok := query.Numeric(t.Text, now); ok {
 			distance = date.From.Sub(now).Abs()
 		}
-		open = append(open, task{shorten(t.Text, taskRunes), p, int64(distance)})
+		open = append(open, task{note.Shorten(t.Text, taskRunes), p, int64(distance)})
 	}
 	return open
 }
@@ -103,14 +108,7 @@ func excerpt(n *note.Note) string {
 			text.WriteString(line.Text + " / ")
 		}
 	}
-	return shorten(strings.TrimSuffix(text.String(), " / "), excerptRunes)
-}
-
-func shorten(text string, limit int) string {
-	if short := fmt.Sprintf("%.*s", limit, text); len(short) < len(text) {
-		return short + " …"
-	}
-	return text
+	return note.Shorten(strings.TrimSuffix(text.String(), " / "), excerptRunes)
 }
 
 func section(title string, lines []string, all int) string {

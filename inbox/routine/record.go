@@ -3,10 +3,7 @@ package routine
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
-	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -23,6 +20,8 @@ type state struct {
 	// Last is the time up to which the schedule has been dealt with.
 	Last   time.Time `json:"last,omitzero"`
 	Missed time.Time `json:"missed,omitzero"` // the last run, if it was left out
+	// Ran holds the times of the latest runs, each in the zone that it had.
+	Ran []time.Time `json:"ran,omitempty"`
 	// Seen holds the notes for which a watch has fired, or that it began with.
 	Seen map[string]sighting `json:"seen,omitempty"`
 
@@ -62,30 +61,13 @@ func (s *state) today(now time.Time) int {
 	return 0
 }
 
-// rewind follows a clock that was set back. Within a day, a calendar does not
-// run again what it has run; further back, the clock was wrong before.
-func (s *state) rewind(r *Routine, now time.Time) {
-	if _, counts := r.schedule.(interval); s.Last.After(now) && (counts || s.Last.Sub(now) > 25*time.Hour) {
-		s.Last = now
-	}
-	s.Fired, s.edited = notAfter(s.Fired, now), notAfter(s.edited, now)
-	s.look, s.retry = notAfter(s.look, now.Add(r.settle)), notAfter(s.retry, now.Add(retryAfter))
-}
-
-func notAfter(t, limit time.Time) time.Time {
-	if t.After(limit) {
-		return limit
-	}
-	return t
-}
-
 func (r *Runner) recordPath() string { return filepath.Join(r.Vault.Home(), "routines.jsonl") }
 
 func (r *Runner) load() (err error) {
 	if r.states != nil {
 		return nil
 	}
-	if r.saved, err = os.ReadFile(r.recordPath()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if r.saved, err = vault.ReadRecord(r.recordPath()); err != nil {
 		return err
 	}
 	r.states = map[string]*state{}

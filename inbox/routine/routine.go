@@ -14,8 +14,6 @@ package routine
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"maps"
@@ -25,6 +23,7 @@ import (
 	"time"
 
 	"github.com/somora/somora/recall/query"
+	"github.com/somora/somora/vault"
 	"github.com/somora/somora/vault/extract"
 	"github.com/somora/somora/vault/note"
 )
@@ -178,7 +177,7 @@ func (p *properties) add(key string, values []string) {
 		p.err = cmp.Or(p.err, fmt.Errorf("it has the property %.50q twice: keep one", key))
 	}
 	for _, value := range values {
-		if value = strings.Join(strings.Fields(value), " "); value != "" {
+		if value = note.OneLine(value); value != "" {
 			p.values[name] = append(p.values[name], value)
 		}
 	}
@@ -241,7 +240,4 @@ func (p *properties) duration(key string) time.Duration {
 	return d
 }
 
-func digest(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:8])
-}
+func digest(text string) string { return vault.Digest(text, 16) }

@@ -30,7 +30,7 @@ type Options struct {
 	// Changed is told when [Runner.List] may have changed. It must not block.
 	Changed func()
 
-	Now func() time.Time // in the user's zone; time.Now if nil
+	Now func() time.Time // in the user's zone; [alarm.Now] if nil
 	// Until waits for a time or the end of ctx, and may return early. It is
 	// [alarm.Until] if nil.
 	Until func(ctx context.Context, at time.Time)
@@ -47,6 +47,7 @@ type Runner struct {
 	mu       sync.Mutex
 	notes    []entry
 	rules    uint64
+	zone     *time.Location // in which the notes were read
 	states   map[string]*state
 	saved    []byte
 	activity activity
@@ -57,7 +58,7 @@ func New(o Options) *Runner {
 	r := &Runner{Options: o, wake: make(chan struct{}, 1)}
 	r.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
 	if r.Now == nil {
-		r.Now = time.Now
+		r.Now = alarm.Now
 	}
 	if r.Changed == nil {
 		r.Changed = func() {}
@@ -129,8 +130,11 @@ func (r *Runner) step(ctx context.Context) (next time.Time) {
 	for _, l := range listings {
 		r.hear(l, now)
 	}
-	if r.activity.files == nil || r.Vault.Check() != nil {
+	if r.activity.changes == nil || r.Vault.Check() != nil {
 		return time.Time{} // a listing ends that
+	}
+	if r.zone != now.Location() {
+		r.reread(now)
 	}
 	for _, p := range slices.Sorted(maps.Keys(r.states)) {
 		s := r.states[p]
@@ -184,7 +188,7 @@ func (r *Runner) attend(ctx context.Context, s *state, now time.Time) (time.Time
 	}
 	var err error
 	if e.schedule != nil {
-		r.tick(e, s, now)
+		s.tick(e.Routine, now)
 	} else {
 		err = r.watch(ctx, e, s, now)
 	}
@@ -217,20 +221,4 @@ func (r *Runner) spent(e entry, s *state, now time.Time) bool {
 		all += other.today(now)
 	}
 	return all >= maxPerDay || e.perDay > 0 && s.today(now) >= e.perDay
-}
-
-// tick deals with the times of a schedule that have come.
-func (r *Runner) tick(e entry, s *state, now time.Time) {
-	var due []time.Time
-	for t := e.schedule.next(s.Last); !t.IsZero() && !t.After(now); t = e.schedule.next(t) {
-		due = append(due[max(0, len(due)+1-maxMadeUp):], t)
-	}
-	if s.Last = due[len(due)-1]; e.missed == "all" {
-		s.Last = due[0]
-	}
-	if late := now.Sub(s.Last); e.missed == "skip" && late > 10*time.Minute || e.missed == "" && late > 6*time.Hour {
-		s.Missed = s.Last
-		return
-	}
-	s.fire(firing{Due: s.Last}, now)
 }

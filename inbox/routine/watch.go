@@ -17,12 +17,21 @@ const echo = 30 * time.Second
 
 // activity is what the listings have shown of the user's files.
 type activity struct {
-	files   map[string]string // the stamp of each; nil before the first listing
-	changes map[string]change
+	files   vault.Mirror
+	changes map[string]change // nil before the first listing
+	pruned  time.Time         // when old changes were last dropped
 
 	// chain and ended belong to the longest chain that has just had a firing end.
 	chain int
 	ended time.Time
+}
+
+// stamp returns what a rename keeps of a file, and nothing if it is gone.
+func (a *activity) stamp(p string) string {
+	if file, ok := a.files.Get(p); ok {
+		return fmt.Sprint(file.Size, "@", file.ModTime.UnixNano())
+	}
+	return ""
 }
 
 type change struct {
@@ -34,36 +43,30 @@ type change struct {
 // once they may have settled.
 func (r *Runner) notice(l *vault.Listing, now time.Time) {
 	a := &r.activity
-	first := a.files == nil
+	first := a.changes == nil
 	if first {
-		a.files, a.changes = map[string]string{}, map[string]change{}
+		a.changes = map[string]change{}
 		for _, s := range r.states {
-			for p, seen := range s.Seen {
-				a.files[p] = seen.Stamp // so that the listing can show it gone
+			for p := range s.Seen {
+				a.files.Put(vault.File{Path: p}) // so that the listing can show it gone
 			}
 		}
 	}
-	var changed []string
-	for p := range a.files {
-		if l.Gone(p) {
-			delete(a.files, p)
-			changed = append(changed, p)
-		}
+	if now.Sub(a.pruned).Abs() > maxSettle {
+		maps.DeleteFunc(a.changes, func(_ string, c change) bool { return now.Sub(c.at) > 2*maxSettle })
+		a.pruned = now
 	}
-	for _, file := range l.Files {
-		stamp := fmt.Sprint(file.Size, "@", file.ModTime.UnixNano())
-		if a.files[file.Path] != stamp && r.Vault.Classify(file.Path).Zone == vault.UserNote {
-			a.files[file.Path], changed = stamp, append(changed, file.Path)
-		}
+	changed := a.files.Sync(l, func(p string) bool { return r.Vault.Classify(p).Zone == vault.UserNote })
+	if len(changed) == 0 && !first {
+		return
 	}
-	maps.DeleteFunc(a.changes, func(_ string, c change) bool { return now.Sub(c.at) > 2*maxSettle })
 	chain := r.chain(now)
 	for _, p := range changed {
 		a.changes[p] = change{now, chain}
 	}
 	for _, e := range r.notes {
-		if s := r.states[e.path]; s != nil && (len(changed) > 0 || first) {
-			if s.carry(a.files); e.runs() && e.schedule == nil {
+		if s := r.states[e.path]; s != nil {
+			if s.carry(a, changed); e.runs() && e.schedule == nil {
 				s.look = earliest(s.look, now.Add(e.settle))
 			}
 		}
@@ -88,19 +91,27 @@ func (r *Runner) chain(now time.Time) (chain int) {
 }
 
 // carry follows the notes that a watch has seen through edits and renames.
-func (s *state) carry(files map[string]string) {
+func (s *state) carry(a *activity, changed []string) {
 	gone := map[string][]string{}
-	for p, seen := range s.Seen {
-		if stamp, exists := files[p]; !exists {
-			gone[seen.Stamp] = append(gone[seen.Stamp], p)
-		} else if stamp != seen.Stamp {
+	for _, p := range changed {
+		seen, known := s.Seen[p]
+		if !known {
+			continue
+		}
+		if stamp := a.stamp(p); stamp != "" && stamp != seen.Stamp {
 			s.Seen[p] = sighting{stamp, seen.Sum, seen.Sum != ""}
+		}
+	}
+	for p, seen := range s.Seen {
+		if _, exists := a.files.Get(p); !exists {
+			gone[seen.Stamp] = append(gone[seen.Stamp], p)
 		}
 	}
 	if len(gone) == 0 {
 		return
 	}
-	for p, stamp := range files { // not only the changed: a sync service may add before it removes
+	for p := range a.changes { // not only the latest: a sync service may add before it removes
+		stamp := a.stamp(p)
 		if _, seen := s.Seen[p]; !seen && len(gone[stamp]) > 0 {
 			old := gone[stamp][0]
 			s.Seen[p], gone[stamp] = s.Seen[old], gone[stamp][1:]
@@ -136,7 +147,7 @@ func (r *Runner) arm(ctx context.Context, e entry, s *state, now time.Time) erro
 }
 
 func (r *Runner) sight(ctx context.Context, e entry, p string) sighting {
-	seen := sighting{Stamp: r.activity.files[p]}
+	seen := sighting{Stamp: r.activity.stamp(p)}
 	if e.repeat {
 		doc, _ := r.Index.Get(ctx, p, recall.Viewer{}) // one that cannot be read counts as empty
 		seen.Sum = digest(doc.Text)
@@ -165,10 +176,10 @@ func (r *Runner) watch(ctx context.Context, e entry, s *state, now time.Time) er
 	if s.look = (time.Time{}); s.Seen == nil {
 		s.Seen = map[string]sighting{}
 	}
-	maps.DeleteFunc(s.Seen, func(p string, _ sighting) bool { return r.activity.files[p] == "" && settled(p) })
+	maps.DeleteFunc(s.Seen, func(p string, _ sighting) bool { return r.activity.stamp(p) == "" && settled(p) })
 	for _, doc := range slices.Backward(docs) {
 		before, seen := s.Seen[doc.Path]
-		if r.activity.files[doc.Path] == "" || seen && !before.Stale || !settled(doc.Path) {
+		if r.activity.stamp(doc.Path) == "" || seen && !before.Stale || !settled(doc.Path) {
 			continue
 		}
 		if s.Seen[doc.Path] = r.sight(ctx, e, doc.Path); seen && s.Seen[doc.Path].Sum == before.Sum {

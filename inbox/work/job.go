@@ -1,5 +1,10 @@
 package work
 
+import (
+	"errors"
+	"time"
+)
+
 // State says how far a job has come.
 type State string
 
@@ -18,6 +23,11 @@ type Job struct {
 	Asked int64 `json:"asked"`
 	TS    int64 `json:"ts"` // the last change
 
+	// LeftOver says that an earlier process left it undelivered, and Dead that
+	// that process died during its turn.
+	LeftOver bool `json:"-"`
+	Dead     bool `json:"-"`
+
 	// HeldUntil is when an accepted job is tried again, or the work that a
 	// lingering one waits for. Holds are its latest, any of which its note may
 	// still show.
@@ -26,6 +36,7 @@ type Job struct {
 
 	Answer  string `json:"answer,omitempty"`
 	Error   string `json:"error,omitempty"`
+	Cause   Cause  `json:"cause,omitzero"`
 	CutOff  bool   `json:"cutOff,omitempty"`  // by a crash or a shutdown
 	Stopped bool   `json:"stopped,omitempty"` // by its asker
 
@@ -78,7 +89,35 @@ func (j Job) Lingering() bool { return j.State == Started && j.Interim != "" }
 type Hold struct {
 	Until  string `json:"until"`
 	Reason string `json:"reason"`
+	Cause  Cause  `json:"cause,omitzero"`
 }
+
+// A Cause sorts an error, so that it can be told in another language. An error
+// gives one by a method Failure() (kind, subject string).
+type Cause struct {
+	Kind    string `json:"kind"`
+	Subject string `json:"subject,omitempty"` // the provider, model, setting or file
+}
+
+// CauseOf returns the cause of an error, or none.
+func CauseOf(err error) (c Cause) {
+	var failure interface{ Failure() (kind, subject string) }
+	if errors.As(err, &failure) {
+		c.Kind, c.Subject = failure.Failure()
+	}
+	return c
+}
+
+// Because gives an error a cause of some kind.
+func Because(kind string, err error) error { return &caused{err, kind} }
+
+type caused struct {
+	error
+	kind string
+}
+
+func (c *caused) Failure() (kind, subject string) { return c.kind, "" }
+func (c *caused) Unwrap() error                   { return c.error }
 
 // LastHold returns the job's latest hold, if it has had one.
 func (j Job) LastHold() Hold {
@@ -103,3 +142,7 @@ type Note struct {
 	// Gone is when the file was first missed.
 	Gone int64 `json:"gone,omitempty"`
 }
+
+// Age returns how long ago a recorded time was. One in the future, from before
+// the clock was set back, is as far away as one in the past.
+func Age(ms int64) time.Duration { return time.Since(time.UnixMilli(ms)).Abs() }

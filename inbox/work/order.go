@@ -67,3 +67,6 @@ type Attachment struct {
 	// Path is absolute. The asker keeps the file there until the job has ended.
 	Path string `json:"path"`
 }
+
+// OriginRoutine is the Origin of the jobs that routines submit.
+const OriginRoutine = "routine"

@@ -101,25 +101,3 @@ func (r *Report) Add(call Call, files []string) {
 		}
 	}
 }
-
-// Stage changes a job now, and records that ahead of the next change to any job.
-// It saves a write where only such a later change depends on this one.
-func (l *Log) Stage(change func(*Job), id string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if job := l.jobs[id]; job != nil {
-		change(job)
-		l.staged = append(l.staged, id)
-	}
-}
-
-// openTrees returns the roots of the trees that are not closed.
-func (l *Log) openTrees() map[string]bool {
-	open := map[string]bool{}
-	for _, job := range l.jobs {
-		if root := l.jobs[job.Root]; job.Brief != nil && root != nil && !root.Closed {
-			open[root.ID] = true
-		}
-	}
-	return open
-}

@@ -78,7 +78,8 @@ func TestFileStaysSmallAndKeepsWhatMatters(t *testing.T) {
 			t.Errorf("job %s kept: %t, want %t", id, ok, want)
 		}
 	}
-	if !l.Taken(fmt.Sprintf("%016d", 2)) || l.Taken("other") {
+	was, _ := l.Taken(fmt.Sprintf("%016d", 2))
+	if other, err := l.Taken("other"); !was || other || err != nil {
 		t.Error("the keys of rows are not as they were taken")
 	}
 	if notes, jobs := l.Notes(), l.Of("n"); len(notes) != 1 || len(jobs) != keptRequests+1 {
@@ -90,7 +91,7 @@ func BenchmarkOpenAfterAYear(b *testing.B) {
 	path := filepath.Join(b.TempDir(), "work.jsonl")
 	fill(b, open(b, path), 100_000, strings.Repeat("an answer ", 100))
 	for b.Loop() {
-		open(b, path)
+		open(b, path).Notes()
 	}
 }
 

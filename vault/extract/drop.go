@@ -26,9 +26,9 @@ const (
 
 var (
 	errEmpty = errors.New("there is no text in it: check that the right file was saved")
-	// errLimit marks the errors that stop the reading of all files.
-	errLimit = errors.New("it is too large")
-	errText  = fmt.Errorf("%w, with over %d MiB of text: split it into smaller files", errLimit, MaxText>>20)
+	// ErrLimit marks the errors that stop the reading of all files.
+	ErrLimit = errors.New("it is too large")
+	errText  = fmt.Errorf("%w, with over %d MiB of text: split it into smaller files", ErrLimit, MaxText>>20)
 )
 
 // A File is a name with its bytes.
@@ -106,7 +106,7 @@ type reader struct {
 // try reads one file among several.
 func (r *reader) try(file File, depth int) error {
 	err := r.read(file, depth)
-	if err == nil || errors.Is(err, errLimit) || r.ctx.Err() != nil {
+	if err == nil || errors.Is(err, ErrLimit) || r.ctx.Err() != nil {
 		return err
 	}
 	return r.add(Piece{Name: file.Name, Remark: "not read, because " + err.Error()})
@@ -118,7 +118,7 @@ func (r *reader) add(p Piece) error {
 	case r.text > MaxText:
 		return errText
 	case len(r.pieces) > MaxPieces:
-		return fmt.Errorf("%w, with over %d files and attachments: split it", errLimit, MaxPieces)
+		return fmt.Errorf("%w, with over %d files and attachments: split it", ErrLimit, MaxPieces)
 	}
 	return r.ctx.Err()
 }
@@ -126,7 +126,7 @@ func (r *reader) add(p Piece) error {
 // unpack counts bytes that come out of an archive or a mail.
 func (r *reader) unpack(size int) error {
 	if r.unpacked += size; r.unpacked > maxUnpacked {
-		return fmt.Errorf("%w, as it unpacks to over %d MiB: save the parts that matter as files of their own", errLimit, maxUnpacked>>20)
+		return fmt.Errorf("%w, as it unpacks to over %d MiB: save the parts that matter as files of their own", ErrLimit, maxUnpacked>>20)
 	}
 	return r.ctx.Err()
 }

@@ -73,7 +73,7 @@ func damagedMail(err error) error {
 // part returns the text of one part, and collects the attachments in it.
 func (l *letter) part(e *message.Entity, depth int) (text, remark string, err error) {
 	if l.parts++; depth > maxNesting || l.parts > 2*MaxPieces {
-		return "", "", fmt.Errorf("%w, with parts over %d deep or %d in number: save the parts that matter as files", errLimit, maxNesting, 2*MaxPieces)
+		return "", "", fmt.Errorf("%w, with parts over %d deep or %d in number: save the parts that matter as files", ErrLimit, maxNesting, 2*MaxPieces)
 	}
 	kind, params, _ := e.Header.ContentType() // a bad one comes back as written
 	kind, _, _ = strings.Cut(strings.ToLower(kind), ";")

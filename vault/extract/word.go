@@ -73,7 +73,7 @@ func damagedWord(err error) error {
 // than the part says it has, so a bomb is refused before it is unpacked.
 func (r *reader) walkXML(file *zip.File, visit func(xml.Token) (skip bool)) error {
 	if file.UncompressedSize64 > 2*maxMarkup {
-		return fmt.Errorf("%w, as it unpacks to over %d MiB: split the document", errLimit, 2*maxMarkup>>20)
+		return fmt.Errorf("%w, as it unpacks to over %d MiB: split the document", ErrLimit, 2*maxMarkup>>20)
 	}
 	if err := r.unpack(max(int(file.UncompressedSize64), 64<<10)); err != nil { // which also bounds the number of parts
 		return err

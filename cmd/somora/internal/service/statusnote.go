@@ -3,7 +3,6 @@ package service
 import (
 	"context"
 	"fmt"
-	"maps"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -42,18 +41,13 @@ func (s *Service) openStatusNote() error {
 
 func (s *Service) keepStatusNote() {
 	var (
-		records = map[string]bool{}
+		records vault.Mirror
 		count   atomic.Int64
 		trouble atomic.Pointer[string]
 	)
 	s.onListing(func(l *vault.Listing) {
-		maps.DeleteFunc(records, func(file string, _ bool) bool { return l.Gone(file) })
-		for _, f := range l.Files {
-			if s.isRecord(f.Path) {
-				records[f.Path] = true
-			}
-		}
-		count.Store(int64(len(records)))
+		records.Sync(l, s.isRecord)
+		count.Store(int64(records.Len()))
 		s.statusChanged()
 	})
 	s.onStatus(func(status *server.Status) {

@@ -2,7 +2,6 @@ package statusnote
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"fmt"
 	"regexp"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/somora/somora/vault"
 	"github.com/somora/somora/vault/note"
 )
 
@@ -110,7 +110,7 @@ func fields(src []byte) (map[string]string, []byte) {
 }
 
 func sum(body []byte) string {
-	return fmt.Sprintf("%.4x", sha256.Sum256(patterns().mutable.ReplaceAll(body, nil)))
+	return vault.Digest(patterns().mutable.ReplaceAll(body, nil), 8)
 }
 
 // ownText returns what the user has written outside somora's part, but for the pause.
@@ -119,7 +119,7 @@ func (p page) ownText() string {
 	if err != nil {
 		before = p.before
 	}
-	return strings.Join(strings.Fields(string(before)+string(p.after)), " ")
+	return note.OneLine(string(before) + string(p.after))
 }
 
 // with returns the page with a new part of somora's.

@@ -1,12 +1,16 @@
 package statusnote
 
-// Phrases returns the note's own words in a language, by their English. The
-// causes of problems stay in English.
+// english is the phrase that stands for the language itself.
+const english = "en"
+
+// Phrases returns the note's own words in a language, by their English.
 func Phrases(language string) map[string]string {
 	if language != "de" {
 		return nil
 	}
 	return map[string]string{
+		english: "de",
+
 		"2 Jan 15:04":          "2.1. 15:04",
 		"2 Jan":                "2.1.",
 		"Mon 2 Jan 15:04":      "2.1. 15:04",
@@ -60,7 +64,11 @@ func Phrases(language string) map[string]string {
 		"`somora status` says why":                                      "`somora status` nennt den Grund",
 		"and %d more":                                                   "und %d weitere",
 		"and more; `somora status --json` lists them":                   "und weitere; `somora status --json` listet sie auf",
-		"undone": "zurückgenommen",
+		privateNote:                                                     "private Notiz",
+		"undo of ":                                                      "Rücknahme von ",
+		" was left alone: ":                                             " blieb unverändert: ",
+		"not undone: ":                                                  "nicht zurückgenommen: ",
+		"undone":                                                        "zurückgenommen",
 
 		"%d tokens":              "%d Tokens",
 		"nothing today":          "heute nichts",

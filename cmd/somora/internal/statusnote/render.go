@@ -99,11 +99,11 @@ func section[T any](b *strings.Builder, title, more string, items []T, describe 
 // item makes a list item of any text. It cannot run, ask, or pass for a box or
 // for one of somora's comments.
 func item(text string) string {
-	text = strings.ReplaceAll(strings.Join(strings.Fields(text), " "), "%%", "% % ")
+	text = strings.ReplaceAll(note.OneLine(text), "%%", "% % ")
 	if !strings.HasPrefix(text, "[[") && !strings.HasPrefix(text, "**") && strings.IndexAny(text, "[-+*>#") == 0 {
 		text = `\` + text
 	}
-	return "- " + strings.Join(strings.Fields(note.Inert(text)), " ")
+	return "- " + note.OneLine(note.Inert(text))
 }
 
 // firstLine leaves out the excerpt of a file that a parser adds to its complaint.
@@ -139,7 +139,7 @@ func (k *Keeper) link(file string) string {
 		return "`workspace/…`"
 	}
 	if k.isPrivate(file) {
-		return privateNote
+		return k.say(privateNote)
 	}
 	if info, err := os.Lstat(k.vault.Abs(file)); err != nil || info.IsDir() {
 		return file // a link to nothing would offer to create it
@@ -160,14 +160,14 @@ func (v view) describeWork(w inbox.Work) string {
 	if w.Path != "" {
 		from = v.link(w.Path)
 	}
-	if w.Outbox != "" && from != privateNote { // a failed drop has moved, and this note says where
+	if w.Outbox != "" && from != v.say(privateNote) { // a failed drop has moved, and this note says where
 		from = v.link(w.Outbox)
 	}
-	text, detail := fmt.Sprintf(v.Say("%s, %s, from %s"), v.When(w.Since), w.Agent, from), w.Error
+	text, detail := fmt.Sprintf(v.Say("%s, %s, from %s"), v.When(w.Since), w.Agent, from), w.Why(v.Say(english))
 	if w.State == inbox.StateHeld {
-		text, detail = text+v.Say(", until ")+v.When(w.HeldUntil), w.HeldFor
+		text += v.Say(", until ") + v.When(w.HeldUntil)
 	}
-	if detail != "" && (w.Job.Private || from == privateNote) { // an error may quote what was sent
+	if detail != "" && (w.Job.Private || from == v.say(privateNote)) { // an error may quote what was sent
 		detail = v.Say("`somora status` says why")
 	}
 	return strings.TrimSuffix(text+": "+detail, ": ")
@@ -181,7 +181,7 @@ func (v view) describeRun(run vault.RunInfo) string {
 	if more := len(run.Paths) - pathsShown; more > 0 {
 		files = append(files, fmt.Sprintf(v.Say("and %d more"), more))
 	}
-	line := item(v.When(run.Time) + ", " + kind(run.Title) + ": " + strings.Join(files, ", "))
+	line := item(v.When(run.Time) + ", " + v.kind(run.Title) + ": " + strings.Join(files, ", "))
 	asked := v.record.Undos[run.ID]
 	if run.Undone {
 		line += " (" + v.Say("undone") + ")\n"
@@ -196,9 +196,9 @@ func (v view) describeRun(run vault.RunInfo) string {
 
 // kind cuts a run's title down to who acted, since the rest may quote a request
 // or name a note.
-func kind(title string) string {
+func (v view) kind(title string) string {
 	if undone, ok := strings.CutPrefix(title, "Undo: "); ok {
-		return "undo of " + kind(undone)
+		return v.Say("undo of ") + v.kind(undone)
 	}
 	if agent, ok := strings.CutPrefix(title, "@"); ok {
 		agent, _, _ = strings.Cut(agent, " ")

@@ -10,8 +10,6 @@ package statusnote
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -51,6 +49,7 @@ type Keeper struct {
 
 	mu      sync.Mutex
 	record  record
+	say     func(string) string // of the status that is being written
 	runs    []vault.RunInfo
 	edition *uint64 // of the history that runs is from
 }
@@ -101,11 +100,7 @@ func (k *Keeper) read(file string) (page, []byte) {
 }
 
 func (k *Keeper) save() error {
-	row, err := json.Marshal(k.record)
-	if err != nil {
-		return err
-	}
-	return vault.WriteRecord(filepath.Join(k.vault.Home(), RecordFile), append(row, '\n'), 0o600)
+	return vault.ReplaceRecord(filepath.Join(k.vault.Home(), RecordFile), []record{k.record})
 }
 
 // errUnheeded means that the note holds something to act on before it is rewritten.
@@ -118,6 +113,7 @@ func (k *Keeper) Refresh(status server.Status, ledger Ledger) error {
 	if err := k.vault.Writable(); err != nil {
 		return err
 	}
+	k.say = status.Say
 	err := k.heedCopies()
 	const tries = 5
 	for range tries {
@@ -185,10 +181,10 @@ func (k *Keeper) heed(ticks []tick) error {
 		result, err := k.vault.Undo(t.run)
 		var left []string
 		for _, file := range result.Skipped {
-			left = append(left, k.link(file.Path)+" was left alone: "+file.Reason)
+			left = append(left, k.link(file.Path)+k.say(" was left alone: ")+file.Reason)
 		}
 		if done.Trouble = strings.Join(left, "; "); err != nil && !errors.Is(err, vault.ErrAlreadyUndone) {
-			done.Trouble = "not undone: " + err.Error()
+			done.Trouble = k.say("not undone: ") + err.Error()
 		}
 		k.record.Undos[t.run] = done
 		if err := k.save(); err != nil {
@@ -208,7 +204,7 @@ func (k *Keeper) heedCopies() (err error) {
 			continue
 		}
 		main, _ := k.read(k.file)
-		digest := fmt.Sprintf("%.8x", sha256.Sum256(append([]byte(file), src...)))
+		digest := vault.Digest(file+string(src), 16)
 		if !slices.Contains(k.record.Copies, digest) {
 			if err := errors.Join(k.heed(copied.ticks), k.carryPause(copied, main)); err != nil {
 				return err
