@@ -14,7 +14,10 @@ func TestRecallSpeaksOnlyToThePoint(t *testing.T) {
 		if hits := f.recall(Turn{Text: "what did we decide about the boiler?"}); !slices.Equal(paths(hits), []string{"House/Boiler.md"}) {
 			t.Errorf("recalled %+v", hits)
 		}
-		for _, text := range []string{"", "thanks!", "who composed the Magic Flute?"} {
+		for _, text := range []string{
+			"", "thanks!", "how are you", "that was great, isn't it?", "ok, and you?", "wie geht's?", "你好吗？", "make it shorter",
+			"who composed the Magic Flute?", "how many minutes does light take from the sun?",
+		} {
 			if hits := f.recall(Turn{Text: text, History: []string{"what about the boiler"}}); len(hits) > 0 {
 				t.Errorf("%q recalls %+v", text, hits)
 			}
@@ -27,6 +30,13 @@ func TestAFollowUpIsReadWithTheMessagesBefore(t *testing.T) {
 		f := newFixture(t, house, option)
 		wantFirst(t, f.recall(Turn{Text: "and the quote?", History: []string{"Is the boiler still leaking?"}}), "House/Boiler.md")
 		wantFirst(t, f.recall(Turn{Text: "and the quote?", History: []string{"Did the storm harm the tiles?"}}), "House/Roof.md")
+		for _, text := range []string{"why?", "tell me more", "thanks! and when was that?", "is it urgent?", "warum?", "为什么？"} {
+			wantFirst(t, f.recall(Turn{Text: text, History: []string{"Did the storm harm the tiles?"}}), "House/Roof.md")
+			if hits := f.recall(Turn{Text: text, History: []string{"Who composed the Magic Flute?"}}); len(hits) > 0 {
+				t.Errorf("%q, on another subject, recalls %q", text, paths(hits))
+			}
+		}
+		wantFirst(t, f.recall(Turn{Text: "what about the dough?", History: []string{"Did the storm harm the tiles?"}}), "Kitchen/Bread.md")
 		wantFirst(t, f.recall(Turn{Text: "how long do I bake the bread?", History: []string{"Did the storm harm the tiles?"}}), "Kitchen/Bread.md")
 	}
 }

@@ -77,7 +77,7 @@ func (l LocalOnly) Covers(path string, n *note.Note) bool {
 func (l LocalOnly) covers(path string, tags []string) bool {
 	return slices.ContainsFunc(l.Folders, func(folder string) bool {
 		folder = strings.Trim(strings.TrimPrefix(strings.ReplaceAll(folder, `\`, "/"), "./"), "/")
-		return folder == "" || folder == "." || within(caseless(path), caseless(folder))
+		return folder == "" || folder == "." || vault.Within(caseless(path), caseless(folder))
 	}) || slices.ContainsFunc(l.Tags, func(tag string) bool { return hasTag(tags, tag) })
 }
 
@@ -90,13 +90,7 @@ func markedLocal(n *note.Note) bool {
 // hasTag reports whether tags holds want or a tag nested in it.
 func hasTag(tags []string, want string) bool {
 	want = caseless(strings.Trim(want, "#/ "))
-	return slices.ContainsFunc(tags, func(tag string) bool { return within(caseless(tag), want) })
-}
-
-// within reports whether path is parent or lies beneath it.
-func within(path, parent string) bool {
-	rest, ok := strings.CutPrefix(path, parent)
-	return ok && (rest == "" || rest[0] == '/')
+	return slices.ContainsFunc(tags, func(tag string) bool { return want != "" && vault.Within(caseless(tag), want) })
 }
 
 func caseless(s string) string { return norm.NFC.String(strings.ToLower(s)) }

@@ -36,20 +36,28 @@ type Viewer struct {
 // does too. A note's text is its markdown, and that of other files what is
 // indexed of them.
 func (x *Index) Get(_ context.Context, ref string, viewer Viewer) (Document, error) {
+	return withFile(x, ref, viewer, func(s *search, f *file) (d Document, err error) {
+		if d = x.document(f); extension(f.Path) == ".md" && f.Skipped == "" {
+			d.Text, err = s.markdown(f)
+		} else {
+			d.Text, err = s.indexedText(f)
+		}
+		return d, err
+	})
+}
+
+// withFile calls use with the file that ref names, if the viewer may see it.
+func withFile[T any](x *Index, ref string, viewer Viewer, use func(*search, *file) (T, error)) (T, error) {
 	s := &search{Index: x, Query: Query{Agent: viewer.Agent, PublicOnly: viewer.PublicOnly}}
-	x.mu.RLock()
-	defer x.mu.RUnlock()
-	f, err := s.find(ref)
-	if err != nil {
-		return Document{}, err
-	}
-	d := x.document(f)
-	if extension(f.Path) == ".md" && f.Skipped == "" {
-		d.Text, err = s.markdown(f)
-	} else {
-		d.Text, err = s.indexedText(f)
-	}
-	return d, err
+	return mending(x, func() (T, error) {
+		return reading(x, func() (none T, _ error) {
+			f, err := s.find(ref)
+			if err != nil {
+				return none, err
+			}
+			return use(s, f)
+		})
+	})
 }
 
 func (s *search) markdown(f *file) (string, error) {
@@ -100,11 +108,13 @@ func (x *Index) list(q Query, all bool) ([]Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	x.mu.RLock()
-	defer x.mu.RUnlock()
-	if x.view == nil {
-		return nil, errClosed
-	}
+	return mending(x, func() ([]Document, error) {
+		return reading(x, func() ([]Document, error) { return s.list(all) })
+	})
+}
+
+func (s *search) list(all bool) ([]Document, error) {
+	x := s.Index
 	s.scratch = newScratch(len(x.passages.items), len(x.files.items))
 	defer scratches.Put(s.scratch)
 	if err := s.admit(); err != nil {
@@ -122,16 +132,11 @@ func (x *Index) list(q Query, all bool) ([]Document, error) {
 
 // Backlinks returns the documents that link to the one that ref names, by path.
 func (x *Index) Backlinks(_ context.Context, ref string, viewer Viewer) ([]Document, error) {
-	s := &search{Index: x, Query: Query{Agent: viewer.Agent, PublicOnly: viewer.PublicOnly}}
-	x.mu.RLock()
-	defer x.mu.RUnlock()
-	f, err := s.find(ref)
-	if err != nil {
-		return nil, err
-	}
-	from := slices.DeleteFunc(slices.Clone(x.links().inbound[f]), func(from *file) bool { return !s.sees(from) })
-	slices.SortFunc(from, func(a, b *file) int { return strings.Compare(a.Path, b.Path) })
-	return x.documents(from), nil
+	return withFile(x, ref, viewer, func(s *search, f *file) ([]Document, error) {
+		from := slices.DeleteFunc(slices.Clone(x.links().inbound[f]), func(from *file) bool { return !s.sees(from) })
+		slices.SortFunc(from, func(a, b *file) int { return strings.Compare(a.Path, b.Path) })
+		return x.documents(from), nil
+	})
 }
 
 func (x *Index) document(f *file) Document {
@@ -148,9 +153,6 @@ func (x *Index) documents(files []*file) []Document {
 
 // find returns the file that a ref, a path or a wikilink names.
 func (s *search) find(name string) (*file, error) {
-	if s.view == nil {
-		return nil, errClosed
-	}
 	target, _, _ := strings.Cut(strings.Trim(name, "[] "), "|")
 	tries := []string{name, target}
 	source, rest, _ := strings.Cut(target, "/")

@@ -2,8 +2,10 @@ package recall
 
 import (
 	"context"
+	"errors"
 	"slices"
 
+	"github.com/somora/somora/recall/keyword"
 	"github.com/somora/somora/recall/vector"
 )
 
@@ -51,10 +53,20 @@ func (x *Index) forgetVectors() {
 }
 
 func (x *Index) keepVectors(used []bool) {
-	if err := x.model.store.Keep(used); err != nil {
-		x.Log.Warn("cannot save the vectors", "cause", err)
-	}
+	x.model.store.Keep(used)
+	x.saveVectors()
 	x.matchVectors()
+}
+
+func (x *Index) saveVectors() {
+	if x.model == nil {
+		return
+	}
+	err := x.model.store.Save()
+	if err != nil && !x.model.unsaved {
+		x.Log.Warn("cannot save the vectors; search goes on from memory", "cause", err)
+	}
+	x.model.unsaved = err != nil
 }
 
 // pruneVectors drops the vectors of text that is gone, once they are many.
@@ -82,34 +94,45 @@ type load struct {
 // fill embeds queued passages until ctx ends. Keywords come first: it rests
 // while a Sync is reading.
 func (x *Index) fill(ctx context.Context, m *model) {
-	retry := firstRetry
+	most := localBatch
+	if m.info.Runtime == "remote" {
+		most = remoteBatch
+	}
+	retry, size := firstRetry, most
 	for x.await(ctx, func() bool { return len(x.todo) > 0 && x.unread == 0 && x.scanned }) == nil && ctx.Err() == nil {
 		var (
 			l       load
 			vectors [][]float32
 			err     error
 		)
-		x.update(func() { l, err = x.take(m) })
+		x.update(func() {
+			if err = errClosed; x.view != nil {
+				err = x.view.Read(func() error { return x.take(m, size, &l) })
+			}
+			x.embedding += len(l.numbers)
+		})
 		if err == nil && len(l.texts) > 0 {
 			vectors, err = m.Passages(ctx, l.texts)
 		}
 		x.update(func() { x.deliver(m, l, vectors) })
+		if errors.Is(err, keyword.ErrDamaged) {
+			err = x.mend()
+		}
 		if err == nil {
-			retry = firstRetry
-		} else if !x.stall(ctx, err, &retry) {
+			retry, size = firstRetry, min(2*size, most)
+			continue
+		}
+		// A text that the model refuses is singled out, so that it holds up no other.
+		if size = max(1, len(l.texts)/8); !x.stall(ctx, err, &retry) {
 			return
 		}
 	}
 }
 
-// take removes passages from the queue. By now some may have gone, or have got
-// their vector through another with the same text.
-func (x *Index) take(m *model) (l load, err error) {
-	size := localBatch
-	if m.info.Runtime == "remote" {
-		size = remoteBatch
-	}
-	for len(x.todo) > 0 && len(l.texts) < size && err == nil && x.view != nil {
+// take moves up to size texts from the queue to l. By now some passages may have
+// gone, or have got their vector through another with the same text.
+func (x *Index) take(m *model, size int, l *load) (err error) {
+	for len(x.todo) > 0 && len(l.texts) < size && err == nil {
 		number := x.todo[len(x.todo)-1]
 		x.todo = x.todo[:len(x.todo)-1]
 		if !x.mayEmbed(number) {
@@ -125,27 +148,29 @@ func (x *Index) take(m *model) (l load, err error) {
 			l.keys, l.texts = append(l.keys, p.key), append(l.texts, meaning(&x.files.items[p.file].record, p, c))
 		}
 	}
-	x.embedding += len(l.numbers)
-	return l, err
+	return err
 }
 
-// deliver stores the vectors of a load. Passages that still lack one are queued again.
+// deliver stores the vectors of a load. Passages that still lack one go to the
+// back of the queue.
 func (x *Index) deliver(m *model, l load, vectors [][]float32) {
 	x.embedding -= len(l.numbers)
 	for i, v := range vectors {
 		x.trouble = ""
-		if err := m.store.Add(l.keys[i], v); err != nil && !m.unsaved {
-			m.unsaved = true
-			x.Log.Warn("cannot save the vectors; search goes on from memory", "cause", err)
-		}
+		m.store.Add(l.keys[i], v)
 	}
+	x.saveVectors()
+	waiting := len(x.todo)
 	for _, number := range l.numbers {
 		if int(number) < len(x.rows) { // a rebuild may have emptied the tables
 			x.needVector(number)
 		}
 	}
+	if len(x.todo) > waiting {
+		x.todo = slices.Concat(x.todo[waiting:], x.todo[:waiting])
+	}
 	if len(x.todo)+x.embedding == 0 {
-		x.todo = nil
+		x.todo, x.trouble = nil, ""
 		x.pruneVectors()
 	}
 }

@@ -80,7 +80,7 @@ func (s *search) fileMatches(f *file) bool {
 			holds = strings.Contains(caseless(path.Base(f.Path)), caseless(filter.Value))
 		case query.Property:
 			key, value := caseless(filter.Key), caseless(filter.Value)
-			holds = slices.ContainsFunc(f.Props, func(p [2]string) bool { return p[0] == key && hasValue(p[1], value) })
+			holds = slices.ContainsFunc(f.Props, func(p [2]string) bool { return p[0] == key && (value == "" || hasValue(p[1], value)) })
 		default:
 			continue
 		}

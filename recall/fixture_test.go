@@ -3,6 +3,7 @@ package recall
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"hash/crc32"
 	"os"
 	"path/filepath"
@@ -19,8 +20,9 @@ import (
 
 // A bagModel embeds a text as the sum of its words, and remembers what it was given.
 type bagModel struct {
-	name   string
-	remote bool
+	name    string
+	remote  bool
+	refuses string // a word that fails every call that holds it
 
 	mu   sync.Mutex
 	seen []string
@@ -58,6 +60,9 @@ func (m *bagModel) Query(_ context.Context, text string) ([]float32, error) {
 
 func (m *bagModel) Passages(ctx context.Context, texts []string) (vectors [][]float32, err error) {
 	for _, text := range texts {
+		if m.refuses != "" && strings.Contains(text, m.refuses) {
+			return nil, errors.New("refused")
+		}
 		v, _ := m.Query(ctx, text)
 		vectors = append(vectors, v)
 	}

@@ -3,7 +3,6 @@ package recall
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"sync"
@@ -41,7 +40,7 @@ type model struct {
 	info  embed.Info
 	store *vector.Store
 	scale
-	unsaved bool // a vector could not be written, and that has been said
+	unsaved bool // the last Save failed, and that has been said
 
 	stop    context.CancelFunc
 	workers sync.WaitGroup
@@ -54,6 +53,19 @@ func (x *Index) vectorFile(name string) string {
 	return filepath.Join(x.Dir, "vectors")
 }
 
+// lastModel returns the model that the index was last used with, if that is known.
+func (x *Index) lastModel() string {
+	if name := x.Config.Embedding.Model; name != "" {
+		return name
+	}
+	for _, name := range []string{embed.Multilingual, embed.English} {
+		if _, err := os.Stat(x.vectorFile(name)); err == nil {
+			return name
+		}
+	}
+	return ""
+}
+
 // chooseModel settles which model is wanted: the configured one, or else the
 // one for the languages of the vault and its user.
 func (x *Index) chooseModel() {
@@ -62,13 +74,8 @@ func (x *Index) chooseModel() {
 		total += terms
 	}
 	threshold := foreignShare
-	switch x.wanted {
-	case embed.Multilingual:
+	if x.wanted == embed.Multilingual || x.wanted == "" && x.lastModel() == embed.Multilingual {
 		threshold /= 2
-	case "":
-		if _, err := os.Stat(x.vectorFile(embed.Multilingual)); err == nil {
-			threshold /= 2
-		}
 	}
 	switch {
 	case x.Config.Embedding.Model != "":
@@ -81,23 +88,24 @@ func (x *Index) chooseModel() {
 	}
 }
 
-// runModels keeps the wanted model loaded until the index is closed.
-func (x *Index) runModels() {
+// runModels keeps the wanted model loaded until the index is closed. It starts
+// with the one that is named, if any.
+func (x *Index) runModels(name string) {
 	defer x.install(nil)
 	for retry := firstRetry; ; {
-		var name string
+		if name != "" && name != noModel {
+			if m, err := x.loadModel(name); err == nil {
+				x.install(m)
+				retry = firstRetry
+			} else if !x.stall(x.ctx, err, &retry) {
+				return
+			}
+		}
 		err := x.await(x.ctx, func() bool {
 			name = x.wanted
 			return name != "" && name != noModel && (x.model == nil || x.model.name != name)
 		})
 		if err != nil {
-			return
-		}
-		m, err := x.loadModel(name)
-		if err == nil {
-			x.install(m)
-			retry = firstRetry
-		} else if !x.stall(x.ctx, err, &retry) {
 			return
 		}
 	}
@@ -124,18 +132,16 @@ func (x *Index) loadModel(name string) (*model, error) {
 	config := x.Config.Embedding
 	config.Model = name
 	embedder, err := x.OpenEmbedder(x.ctx, config, func(p embed.Progress) { x.update(func() { x.download = &p }) })
-	x.update(func() { x.download = nil })
+	defer x.update(func() { x.download = nil })
 	if err != nil {
 		return nil, err
 	}
 	m := &model{Embedder: embedder, name: name}
-	if m.scale, err = measureScale(x.ctx, embedder); err != nil {
+	if m.scale, err = measureScale(x.ctx, embedder, filepath.Join(x.Dir, "yardsticks")); err != nil {
 		return nil, errors.Join(err, embedder.Close())
 	}
-	m.info = embedder.Info() // a remote model's size is known only now
-	if m.store, err = vector.Open(x.vectorFile(name), m.info.ID, m.info.Dims); err != nil {
-		return nil, errors.Join(fmt.Errorf("open the vectors: %w", err), embedder.Close())
-	}
+	m.info = embedder.Info()
+	m.store = vector.Open(x.vectorFile(name), m.info.ID, m.info.Dims)
 	return m, nil
 }
 
@@ -148,11 +154,12 @@ func (x *Index) install(m *model) {
 		old.workers.Wait()
 	}
 	x.update(func() {
+		x.saveVectors()
 		x.model, x.trouble = m, ""
 		x.matchVectors()
 	})
 	if old != nil {
-		if err := errors.Join(old.Close(), old.store.Close()); err != nil {
+		if err := old.Close(); err != nil {
 			x.Log.Warn("cannot close the model", "cause", err)
 		}
 	}

@@ -189,8 +189,11 @@ func (d *draft) addProperties(n *note.Note) {
 	var text strings.Builder
 	for _, key := range slices.Sorted(maps.Keys(n.Props)) {
 		values := n.Strings(key)
+		if len(values) == 0 {
+			d.Props = append(d.Props, [2]string{caseless(key)})
+		}
 		for _, value := range values {
-			d.Props = append(d.Props, [2]string{caseless(key), caseless(clip(value, maxValueBytes))})
+			d.Props = append(d.Props, [2]string{caseless(key), caseless(note.Prefix(value, maxValueBytes))})
 		}
 		if plain := plainText(strings.Join(values, ", ")); plain != "" {
 			fmt.Fprintf(&text, "%s: %s\n", key, plain)
@@ -204,7 +207,7 @@ func (d *draft) addProperties(n *note.Note) {
 		}
 		return ""
 	}
-	d.Title = clip(plainText(first("title")), maxValueBytes)
+	d.Title = note.Prefix(plainText(first("title")), maxValueBytes)
 	// The date in a daily note's name outranks the day on which it was created.
 	if day, ok := query.Date(first("date", "datum"), time.Now()); ok {
 		d.Date = day.From.Unix()
@@ -217,7 +220,7 @@ func (d *draft) addProperties(n *note.Note) {
 		d.add(c, passage{flags: isProperties}, 0)
 	}
 	if len(d.passages) > body {
-		d.passages[body].summary = clip(plainText(first("description", "summary")), chunk.MaxBytes)
+		d.passages[body].summary = note.Prefix(plainText(first("description", "summary")), chunk.MaxBytes)
 	}
 }
 
@@ -231,12 +234,4 @@ func plainText(value string) string {
 		parts = append(parts, line.Text)
 	}
 	return strings.Join(parts, " ")
-}
-
-// clip cuts s to at most n bytes, between characters.
-func clip(s string, n int) string {
-	if len(s) <= n {
-		return s
-	}
-	return strings.ToValidUTF8(s[:n], "")
 }

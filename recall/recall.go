@@ -12,29 +12,25 @@
 // [Index.Recall] stay silent when nothing is relevant.
 //
 // Everything under Options.Dir is derived. If it is missing, damaged or of
-// another version it is built again. An Index is safe for concurrent use; one
-// process at a time may open a Dir.
+// another version it is built again, also while it is open. An Index is safe
+// for concurrent use; one process at a time may open a Dir.
 package recall
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
-	"os"
-	"path/filepath"
 	"sync"
 
 	"github.com/somora/somora/recall/embed"
 	"github.com/somora/somora/recall/keyword"
 	"github.com/somora/somora/recall/lang"
-	"github.com/somora/somora/recall/vector"
 	"github.com/somora/somora/vault"
 )
 
 // format is raised whenever the same file would be indexed differently.
-const format = 1
+const format = 2
 
 // Errors that are the caller's mistake.
 var (
@@ -81,129 +77,24 @@ func Open(opts Options) (*Index, error) {
 		Options: opts, fallback: lang.Parse(opts.Language),
 		compacted: make(chan struct{}, 1), changed: make(chan struct{}), slow: map[string]vault.File{},
 	}
-	if err := x.openKeywords(); err != nil {
-		x.Log.Warn("building the index again", "cause", err)
-		if err := x.resetKeywords(); err != nil {
-			return nil, fmt.Errorf("create the index in %s: %w", x.Dir, err)
-		}
-	}
-	x.chooseModel()
 	x.ctx, x.stop = context.WithCancel(context.Background())
+	var err error
+	x.update(func() {
+		// The model that ran last loads while the keywords do.
+		last := x.lastModel()
+		x.workers.Go(func() { x.runModels(last) })
+		if err = x.openKeywords(); err != nil {
+			x.Log.Warn("building the index again", "cause", err)
+			err = x.resetKeywords()
+		}
+		x.chooseModel()
+	})
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("create the index in %s: %w", x.Dir, err), x.Close())
+	}
 	x.workers.Go(x.maintain)
 	x.workers.Go(x.readSlowFiles)
-	x.workers.Go(x.runModels)
 	return x, nil
-}
-
-// keywordDir is named after all that shapes its content, so that an outdated
-// index is simply not found.
-func (x *Index) keywordDir() string {
-	settings := vector.KeyOf(fmt.Sprintf("%q %q", x.Language, x.SendMarks))
-	return filepath.Join(x.Dir, fmt.Sprintf("keywords-%d-%x", format, settings[:4]))
-}
-
-func (x *Index) openKeywords() (err error) {
-	dir := x.keywordDir()
-	x.removeKeywordDirs(dir)
-	wake := func() {
-		select {
-		case x.compacted <- struct{}{}:
-		default:
-		}
-	}
-	x.tables = newTables()
-	x.keywords, err = keyword.Open(dir, keyword.Events{Compacted: wake, Failed: func(err error) {
-		x.Log.Warn("cannot save the index; search goes on from memory", "cause", err)
-		wake()
-	}})
-	if err != nil {
-		return err
-	}
-	if err = x.load(); err != nil {
-		err = errors.Join(err, x.closeKeywords())
-	}
-	return err
-}
-
-func (x *Index) removeKeywordDirs(except string) {
-	entries, _ := os.ReadDir(x.Dir) // no folder yet is nothing to remove
-	for _, entry := range entries {
-		dir := filepath.Join(x.Dir, entry.Name())
-		if ours, _ := filepath.Match("keywords-*", entry.Name()); ours && dir != except {
-			if err := os.RemoveAll(dir); err != nil {
-				x.Log.Warn("cannot remove an old index", "cause", err)
-			}
-		}
-	}
-}
-
-func (x *Index) resetKeywords() error {
-	x.removeKeywordDirs("")
-	return x.openKeywords()
-}
-
-func (x *Index) closeKeywords() error {
-	var err error
-	if x.view != nil {
-		err = x.view.Close()
-	}
-	if x.keywords != nil {
-		err = errors.Join(err, x.keywords.Close())
-	}
-	x.view, x.keywords = nil, nil
-	return err
-}
-
-// Rebuild forgets all that is indexed and reads the vault again. It returns when
-// keywords are complete.
-func (x *Index) Rebuild(ctx context.Context) error {
-	listing, err := x.Vault.Scan()
-	if err != nil {
-		return err
-	}
-	x.writing.Lock()
-	x.update(func() {
-		if err = x.ctx.Err(); err != nil {
-			return
-		}
-		x.scanned = false
-		_ = x.closeKeywords() // its files are about to go
-		if err = x.resetKeywords(); err == nil {
-			x.forgetVectors()
-		}
-	})
-	x.writing.Unlock()
-	if err != nil {
-		return fmt.Errorf("create the index in %s: %w", x.Dir, err)
-	}
-	// The old index is gone, so the caller's leaving must not stop the new one.
-	if err := x.Sync(x.ctx, listing); err != nil {
-		return err
-	}
-	return ctx.Err()
-}
-
-// maintain lets go of segments that bluge has merged, and builds the index again
-// if its folder has been deleted.
-func (x *Index) maintain() {
-	for {
-		select {
-		case <-x.ctx.Done():
-			return
-		case <-x.compacted:
-		}
-		var err error
-		if _, err = os.Stat(x.keywordDir()); errors.Is(err, fs.ErrNotExist) {
-			err = x.Rebuild(x.ctx)
-		} else {
-			x.writing.Lock()
-			err = x.publish(func() {})
-			x.writing.Unlock()
-		}
-		if err != nil && x.ctx.Err() == nil {
-			x.Log.Warn("cannot refresh the index", "cause", err)
-		}
-	}
 }
 
 // Close stops the background work and saves the index.

@@ -24,8 +24,36 @@ var unrelated = []string{
 	"A quartet in D minor, played too slowly.",
 }
 
-func measureScale(ctx context.Context, embedder embed.Embedder) (scale, error) {
-	vectors, err := embedder.Passages(ctx, slices.Concat(unrelated, smallTalk))
+// embedKept returns the vectors of texts, which it keeps in a file for the next start.
+func embedKept(ctx context.Context, embedder embed.Embedder, path string, texts []string) ([][]float32, error) {
+	if embedder.Info().Dims == 0 { // a remote model's size is known from its first reply
+		if _, err := embedder.Passages(ctx, texts[:1]); err != nil {
+			return nil, err
+		}
+	}
+	info := embedder.Info()
+	store := vector.Open(path, info.ID, info.Dims)
+	missing := slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return store.Row(vector.KeyOf(text)) != vector.None })
+	if len(missing) > 0 {
+		made, err := embedder.Passages(ctx, missing)
+		if err != nil {
+			return nil, err
+		}
+		for i, v := range made {
+			store.Add(vector.KeyOf(missing[i]), v)
+		}
+		_ = store.Save() // or they are made again
+	}
+	vectors := make([][]float32, len(texts))
+	for i, text := range texts {
+		vectors[i] = make([]float32, info.Dims)
+		store.AddTo(vectors[i], store.Row(vector.KeyOf(text)), 1)
+	}
+	return vectors, nil
+}
+
+func measureScale(ctx context.Context, embedder embed.Embedder, path string) (scale, error) {
+	vectors, err := embedKept(ctx, embedder, path, slices.Concat(unrelated, smallTalk))
 	if err != nil {
 		return scale{}, err
 	}

@@ -38,20 +38,32 @@ func (s *search) score(ranked []*candidate) {
 		c.evidence += s.boost(s.files.items[c.file])
 	}
 	s.sort(ranked)
-	odds := even + surest*math.Tanh(float64(s.odds())/surest)
+	if s.odds = even + surest*math.Tanh(float64(s.judge())/surest); s.subject != nil {
+		s.odds = s.subject.odds
+	}
 	for _, c := range ranked {
-		c.score = 1 / (1 + math.Exp(slope*float64(ranked[0].evidence-c.evidence)-odds))
+		c.score = 1 / (1 + math.Exp(slope*float64(ranked[0].evidence-c.evidence)-s.odds))
+		if s.found != nil && c.score >= s.minScore/4 {
+			s.found[s.files.items[c.file].Path] = true
+		}
 	}
 }
 
-func (s *search) odds() float32 {
+// speaks reports whether the first hit has the least score that is shown.
+func (s *search) speaks() bool { return 1/(1+math.Exp(-s.odds)) >= s.minScore }
+
+func (s *search) judge() float32 {
 	g := s.gauge
 	// The larger the vault, the better its best match for anything at all.
-	size := float32(math.Sqrt(math.Log(float64(min(max(s.stats.passages, 64), 30_000)))))
-	odds := 8.8 + 13.6*g.likeness + 4.7*g.known + 10.3*g.titled - 7.8*g.chatty - 2.7*g.filler - 5.8*size
+	size := func(least int) float32 {
+		return float32(math.Sqrt(math.Log(float64(min(max(s.stats.passages, least), 30_000)))))
+	}
+	odds := 8.8 + 13.6*g.likeness + 4.7*g.known + 10.3*g.titled - 7.8*g.chatty - 2.7*g.filler - 5.8*size(128)
 	if s.vector == nil || g.likeness == 0 {
 		terms := float32(math.Log1p(float64(min(len(s.terms), 12))))
-		odds = 8.9 + 2.4*g.covered*g.covered + 5.3*g.known + 9.2*g.titled + 4*terms - 4.1*g.filler - 7.3*size
+		odds = 8.9 + 2.4*g.covered*g.covered + 5.3*g.known + 9.2*g.titled + 4*terms - 4.1*g.filler - 7.3*size(64)
+		// If most of the words are new to the vault, the rest match by chance, unless they name a note.
+		odds -= 10 * max(0, 0.6-g.known-g.titled)
 	}
 	// A passage that holds every word of the query is a hit, whatever the model thinks.
 	if g.covered > 0.9 && g.known > 0.99 && g.filler == 0 && g.chatty < isChat {
@@ -64,7 +76,7 @@ func (s *search) odds() float32 {
 func (s *search) measure(ranked []*candidate) {
 	const judged = 3
 	g := &s.gauge
-	if s.vector != nil && s.earlier == "" && s.Like == "" {
+	if s.vector != nil && s.Like == "" {
 		g.chatty = s.model.chattiness(s.vector)
 	}
 	for _, c := range ranked[:min(len(ranked), judged)] {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/somora/somora/recall/lang"
 	"github.com/somora/somora/recall/query"
 	"github.com/somora/somora/recall/vector"
+	"github.com/somora/somora/vault/note"
 )
 
 const (
@@ -71,12 +73,19 @@ func (x *Index) Search(ctx context.Context, q Query) ([]Hit, error) {
 	if strings.TrimSpace(q.Text+q.Like) == "" {
 		return nil, fmt.Errorf("%w: the query is empty; give words, or a filter such as tag:house", ErrBadQuery)
 	}
-	s, err := x.newSearch(q)
-	if err != nil {
-		return nil, err
+	if q.Mode == ModeVectors {
+		if status := x.Status(); status.Vectors == VectorsOff {
+			return nil, fmt.Errorf("%w: there are no vectors to search (%s); leave the mode out", ErrBadQuery, status.Reason)
+		}
 	}
-	s.embed(ctx)
-	return s.run()
+	return mending(x, func() ([]Hit, error) {
+		s, err := x.newSearch(q)
+		if err != nil {
+			return nil, err
+		}
+		s.embed(ctx)
+		return s.run()
+	})
 }
 
 // A search is one query on its way through the index.
@@ -97,11 +106,12 @@ type search struct {
 	exceptAsk  uint32
 	minScore   float64
 	shown      []string
-	// earlier is what was said before the query, and counts for a part of it.
-	earlier     string
-	earlierPart float32
+	mostTerms  int
+	subject    *subject        // of a follow-up
+	found      map[string]bool // if not nil, gets the paths of all that come near to being hits
 
 	gauge gauge
+	odds  float64 // their logarithm, that the first hit is one
 
 	terms []term
 	stats stats
@@ -118,9 +128,9 @@ func (x *Index) newSearch(q Query) (*search, error) {
 	if err := q.check(); err != nil {
 		return nil, err
 	}
-	s := &search{Index: x, Query: q, now: time.Now()}
+	s := &search{Index: x, Query: q, now: time.Now(), mostTerms: maxTerms, odds: math.Inf(-1)}
 	var err error
-	if s.parsed, err = query.Parse(clip(q.Text, maxQueryBytes), s.now); err != nil {
+	if s.parsed, err = query.Parse(note.Prefix(q.Text, maxQueryBytes), s.now); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrBadQuery, err)
 	}
 	return s, nil
@@ -167,12 +177,9 @@ func (x *Index) vectorOf(ctx context.Context, m *model, text string) []float32 {
 	return v
 }
 
-func (s *search) run() ([]Hit, error) {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	if s.view == nil {
-		return nil, errClosed
-	}
+func (s *search) run() ([]Hit, error) { return reading(s.Index, s.answer) }
+
+func (s *search) answer() ([]Hit, error) {
 	s.scratch = newScratch(len(s.passages.items), len(s.files.items))
 	defer scratches.Put(s.scratch)
 	if s.Like != "" {
@@ -182,10 +189,10 @@ func (s *search) run() ([]Hit, error) {
 	} else {
 		s.terms = s.queryTerms(s.parsed.Text)
 	}
-	if err := s.addEarlierTerms(); err != nil {
+	if err := s.admit(); err != nil {
 		return nil, err
 	}
-	if err := s.admit(); err != nil {
+	if err := s.addSubject(); err != nil {
 		return nil, err
 	}
 	if s.parsed.Text == "" && s.Like == "" {

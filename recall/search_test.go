@@ -221,3 +221,18 @@ func TestAnyQueryGivesOrderedScores(t *testing.T) {
 		}
 	})
 }
+
+func TestAPropertyIsFoundByItsName(t *testing.T) {
+	f := newFixture(t, files{"Set.md": "---\nstatus: open\n---\nA job.\n", "Empty.md": "---\nStatus:\n---\nA job.\n", "None.md": "The status of a job.\n"}, keywordsOnly)
+	f.finds("[status]", "Set.md", "Empty.md")
+	f.finds("job -[status]", "None.md")
+}
+
+func TestRefusedSearches(t *testing.T) {
+	f := newFixture(t, house, keywordsOnly)
+	for want, q := range map[string]Query{"32 filters": {Text: strings.Repeat("-a ", 33)}, "no vectors": {Text: "boiler", Mode: ModeVectors}} {
+		if _, err := f.Search(t.Context(), q); !errors.Is(err, ErrBadQuery) || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want an error about %s", err, want)
+		}
+	}
+}

@@ -12,6 +12,7 @@ import (
 	"github.com/somora/somora/recall/chunk"
 	"github.com/somora/somora/recall/lang"
 	"github.com/somora/somora/vault"
+	"github.com/somora/somora/vault/note"
 )
 
 const (
@@ -80,7 +81,7 @@ func (t *tail) addMessage(d *draft, row vault.SessionRow) {
 		p.flags |= isPrivate
 	}
 	if !row.NoRecall {
-		for _, c := range chunk.Text(clip(row.Text, maxMessageBytes), t.Lines+1) {
+		for _, c := range chunk.Text(note.Prefix(row.Text, maxMessageBytes), t.Lines+1) {
 			d.add(c, p, 0)
 		}
 	}
@@ -102,7 +103,7 @@ func seal(file *os.File, offset int64) (uint32, error) {
 // questionHash is the same for texts with the same words, and never zero.
 func questionHash(text string) uint32 {
 	sum := crc32.NewIEEE()
-	for _, w := range lang.Words(nil, clip(text, maxQueryBytes)) {
+	for _, w := range lang.Words(nil, note.Prefix(text, maxQueryBytes)) {
 		sum.Write([]byte(w.Text + " "))
 	}
 	return sum.Sum32() | 1

@@ -3,6 +3,7 @@ package recall
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"maps"
 	"path"
 	"runtime"
@@ -25,8 +26,15 @@ const (
 // Sync brings the index in line with a listing. Notes are searchable when it
 // returns; PDFs and very large files follow, and count as pending until then.
 func (x *Index) Sync(ctx context.Context, listing *vault.Listing) error {
-	x.writing.Lock()
-	defer x.writing.Unlock()
+	_, err := mending(x, func() (any, error) {
+		x.writing.Lock()
+		defer x.writing.Unlock()
+		return nil, x.sync(ctx, listing)
+	})
+	return err
+}
+
+func (x *Index) sync(ctx context.Context, listing *vault.Listing) error {
 	if x.keywords == nil {
 		return errClosed
 	}
@@ -71,7 +79,15 @@ func (x *Index) compare(listing *vault.Listing) (quick, slow []vault.File, gone 
 			quick = append(quick, listed)
 		}
 	}
-	for _, known := range x.files.items {
+	scopes := slices.Compact(slices.Sorted(slices.Values(listing.Scopes)))
+	suspects := make([]*file, len(scopes))
+	for i, scope := range scopes {
+		if suspects[i] = x.byPath[scope]; suspects[i] == nil { // it may be a folder
+			suspects = x.files.items
+			break
+		}
+	}
+	for _, known := range suspects {
 		if known != nil && listing.Gone(known.Path) {
 			gone = append(gone, known)
 		}
@@ -91,10 +107,7 @@ func (x *Index) sourceOf(file string) (source, agent string) {
 	case place.Zone == vault.UserNote:
 		return SourceVault, ""
 	case place.Zone == vault.Wiki:
-		// The index and the structure file only repeat the pages' names, and the
-		// archive of reports what has been folded into them.
-		if name := strings.ToLower(x.inWiki(file)); !slices.Contains([]string{"index.md", "_index.md", "_structure.md", "_struktur.md"}, name) &&
-			!within(name, "logs/reports") && !within(name, "logs/berichte") {
+		if name := x.inWiki(file); !vault.ListsWiki(name) && !vault.InReportArchive(name) {
 			return SourceWiki, ""
 		}
 	case place.Zone == vault.Memory:
@@ -164,6 +177,9 @@ func (x *Index) index(ctx context.Context, files []vault.File, gone []*file) err
 func (x *Index) commit(drafts []*draft, gone []*file) error {
 	if len(drafts)+len(gone) == 0 {
 		return nil
+	}
+	if x.keywords == nil {
+		return errClosed
 	}
 	var (
 		remove                []string
@@ -270,6 +286,9 @@ func (x *Index) readSlowFiles() {
 			})
 		}
 		x.writing.Unlock()
+		if errors.Is(err, keyword.ErrDamaged) {
+			err = x.mend()
+		}
 		if err != nil {
 			x.Log.Warn("cannot index a file", "path", next.Path, "cause", err)
 		}

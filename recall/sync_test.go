@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
-	"reflect"
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/somora/somora/recall/embed"
@@ -47,33 +45,6 @@ func TestOnlyNewTextIsEmbedded(t *testing.T) {
 	f.sync()
 	if again := f.model.take(); len(again) != 1 || !strings.Contains(again[0], "Monday") {
 		t.Errorf("one new section embedded %q", again)
-	}
-}
-
-func TestABrokenIndexBuildsItselfAgain(t *testing.T) {
-	for name, harm := range map[string]func(path string, data []byte) error{
-		"deleted": func(path string, _ []byte) error { return os.Remove(path) },
-		"cut":     func(path string, data []byte) error { return os.WriteFile(path, data[:len(data)/2], 0o600) },
-		"flipped": func(path string, data []byte) error {
-			data[len(data)/2] ^= 0xff
-			return os.WriteFile(path, data, 0o600)
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			f := newFixture(t, house)
-			want := f.search(Query{Text: "furnace quote"})
-			f.restart(func() {
-				f.must(filepath.WalkDir(f.opts.Dir, func(path string, _ fs.DirEntry, err error) error {
-					if data, _ := os.ReadFile(path); len(data) > 0 {
-						return harm(path, data)
-					}
-					return err
-				}))
-			})
-			if got := f.search(Query{Text: "furnace quote"}); !reflect.DeepEqual(got, want) {
-				t.Errorf("found %v, want %v", got, want)
-			}
-		})
 	}
 }
 
@@ -226,4 +197,25 @@ func TestSearchesRunBesideChanges(t *testing.T) {
 	}
 	stop()
 	searchers.Wait()
+}
+
+func TestATextThatTheModelRefusesHoldsUpNoOther(t *testing.T) {
+	notes := files{"Odd.md": "indigestible"}
+	for i := range 20 {
+		notes[fmt.Sprint(i, ".md")] = "plain"
+	}
+	f := newFixture(t, notes, keywordsOnly)
+	f.must(f.Close())
+	synctest.Test(t, func(t *testing.T) {
+		f.opts.Config.Embedding.Model, f.model.refuses = "bag", "indigestible"
+		x, err := Open(f.opts)
+		f.must(err)
+		listing, err := x.Vault.Scan()
+		f.must(errors.Join(err, x.Sync(t.Context(), listing)))
+		time.Sleep(lastRetry)
+		if s := x.Status(); s.Embedded != 20 || s.Unembedded != 1 {
+			t.Errorf("status is %+v", s)
+		}
+		f.must(x.Close())
+	})
 }

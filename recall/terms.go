@@ -70,7 +70,7 @@ func (s *search) termsOf(words []lang.Word, languages func(lang.Word) lang.Set) 
 		if w.Kind == lang.Char && paired || w.Kind == lang.Pair {
 			t.weight = charWeight
 		}
-		if terms = addTerm(terms, t); len(terms) == maxTerms {
+		if terms = addTerm(terms, t); len(terms) == s.mostTerms {
 			break
 		}
 	}
@@ -134,7 +134,7 @@ func (s *search) withCompounds(terms []term) []term {
 			}
 		}
 		for _, part := range s.parts(text, w, compounding) {
-			if len(terms) < maxTerms {
+			if len(terms) < s.mostTerms {
 				terms = addTerm(terms, term{word: part, spellings: s.spellings(part, compounding), weight: partWeight})
 			}
 		}

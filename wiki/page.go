@@ -54,8 +54,7 @@ func slugOf(dir, file string) string {
 func IsPage(file string) bool {
 	file = strings.ToLower(file)
 	top, _, nested := strings.Cut(file, "/")
-	return vault.IsMarkdown(file) && (!nested || top != "logs" && top != "templates") &&
-		file != "index.md" && file != "_index.md" && file != "_structure.md" && file != "_struktur.md"
+	return vault.IsMarkdown(file) && (!nested || top != "logs" && top != "templates") && !vault.ListsWiki(file)
 }
 
 // Name returns the file's name without folder and ending.

@@ -58,7 +58,7 @@ func Lines(lines []note.Line) []Chunk {
 		section[0].Opens = true
 		headings := make([]string, len(path))
 		for i, heading := range path {
-			headings[i] = strings.ToValidUTF8(heading.Text[:min(len(heading.Text), headingBytes)], "")
+			headings[i] = note.Prefix(heading.Text, headingBytes)
 		}
 		for _, c := range section {
 			c.Headings = headings

@@ -1,13 +1,19 @@
 package keyword
 
 import (
+	"errors"
+	"io"
 	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/RoaringBitmap/roaring"
+	segment "github.com/blugelabs/bluge_segment_api"
 )
 
 var quiet = Events{Compacted: func() {}, Failed: func(error) {}}
@@ -45,7 +51,7 @@ func TestPostingsFollowEveryChange(t *testing.T) {
 			}
 			x = must(Open(dir, quiet))
 		}
-		x.mapped.rest() // which must lose nothing
+		x.mapped.rest(0) // which must lose nothing
 		checkView(t, must(x.View(nil)), want)
 	}
 	if err := x.Close(); err != nil {
@@ -86,5 +92,45 @@ func TestDamageIsAnError(t *testing.T) {
 	}
 	if _, err := Open(dir, quiet); err == nil {
 		t.Error("a damaged index opened")
+	}
+}
+
+// stored returns an index that has one document on disk, and that file's path.
+func stored(t *testing.T) (*Index, string) {
+	t.Helper()
+	if runtime.GOOS == "windows" {
+		t.Skip("nobody can change a mapped file")
+	}
+	dir := t.TempDir()
+	x, doc := must(Open(dir, quiet)), NewDoc("key")
+	doc.Store(0, []byte("some stored text"))
+	if x.Apply(nil, []*Doc{doc}) != nil || x.Close() != nil {
+		t.Fatal("cannot write the index")
+	}
+	x = must(Open(dir, quiet))
+	t.Cleanup(func() { _ = x.Close() })
+	return x, must(filepath.Glob(filepath.Join(dir, "*.seg")))[0]
+}
+
+func TestAFileCutDuringAReadIsAnError(t *testing.T) {
+	x, path := stored(t)
+	view := must(x.View(nil))
+	err := view.Read(func() error { return errors.Join(os.Truncate(path, 0), view.Stored(0, func([]byte) {})) })
+	if !errors.Is(err, ErrDamaged) || !x.Damaged() || view.Close() != nil {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAMergeDoesNotHideDamage(t *testing.T) {
+	x, path := stored(t)
+	before, file := must(os.Stat(path)), must(os.OpenFile(path, os.O_WRONLY, 0))
+	must(file.WriteAt([]byte("X"), 16))
+	if err := errors.Join(file.Close(), os.Chtimes(path, before.ModTime(), before.ModTime())); err != nil {
+		t.Fatal(err)
+	}
+	view := must(x.View(nil))
+	merge := x.mapped.plugin().Merge([]segment.Segment{view.parts[0].segment}, make([]*roaring.Bitmap, 1), 1024)
+	if _, err := merge.WriteTo(io.Discard, nil); !errors.Is(err, ErrDamaged) || view.Close() != nil {
+		t.Errorf("got %v", err)
 	}
 }

@@ -48,6 +48,13 @@ func (v *View) locate() {
 // Close releases the view's files.
 func (v *View) Close() error { return v.snapshot.Close() }
 
+// Read calls read, in which alone the view may be read. If the error is
+// ErrDamaged, what read has found is not to be trusted.
+func (v *View) Read(read func() error) error {
+	v.mapped.used()
+	return v.mapped.guard(read)
+}
+
 // Stored calls read with the stored bytes of a document, which must exist and
 // have a number from zero up. The bytes are valid only during the call.
 func (v *View) Stored(number int32, read func([]byte)) error {
@@ -69,7 +76,6 @@ type Reader struct {
 
 // Field returns a Reader of the named field.
 func (v *View) Field(name string) *Reader {
-	v.mapped.used()
 	r := &Reader{view: v, dicts: make([]segment.Dictionary, len(v.parts))}
 	for i, p := range v.parts {
 		if r.dicts[i], r.err = p.segment.Dictionary(name); r.err != nil {

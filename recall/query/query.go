@@ -1,15 +1,20 @@
 // Package query reads what a user types into a search: filters, spelled as in
 // Obsidian's search, and dates. Whatever is not a well-formed filter is plain
-// text, so no input is a syntax error; only a date that cannot be read is.
+// text, so no input is a syntax error; only a date that cannot be read is,
+// and more than MaxFilters filters.
 package query
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
 	"unicode/utf8"
 )
+
+// MaxFilters bounds the filters of a query, each of which is a pass over the vault.
+const MaxFilters = 32
 
 // Kind is what a Filter looks at.
 type Kind uint8
@@ -19,7 +24,7 @@ const (
 	Tag      Kind = iota // tag:house, which also takes house/boiler
 	Path                 // path:House
 	File                 // file:boiler
-	Property             // [status:open]
+	Property             // [status:open], or [status] for any value
 	Phrase               // "heat pump"
 	Word                 // only as -word
 	Before               // before:2024-03
@@ -60,6 +65,9 @@ func Parse(text string, now time.Time) (Query, error) {
 			words = append(words, word)
 			continue
 		}
+		if len(q.Filters) == MaxFilters {
+			return q, fmt.Errorf("there are more than %d filters; leave some out", MaxFilters)
+		}
 		if f.Kind == Before || f.Kind == After {
 			period, ok := Date(f.Value, now)
 			if !ok {
@@ -85,7 +93,7 @@ func ParseProse(text string, now time.Time) Query {
 	var words []string
 	for word := range strings.FieldsSeq(text) {
 		one, err := Parse(strings.TrimRight(word, ".,;!?"), now)
-		if err == nil && len(one.Filters) == 1 && one.Filters[0].Kind != Phrase && one.Filters[0].Kind != Word && one.Filters[0].Kind != Property {
+		if err == nil && len(one.Filters) == 1 && len(q.Filters) < MaxFilters && !slices.Contains([]Kind{Phrase, Word, Property}, one.Filters[0].Kind) {
 			q.Filters = append(q.Filters, one.Filters[0])
 		} else {
 			words = append(words, word)
@@ -140,8 +148,14 @@ func cutProperty(f Filter, text string) (_ Filter, rest string, ok bool) {
 	}
 	key, value, found := strings.Cut(text[:end], ":")
 	f.Kind, f.Key, f.Value, rest = Property, strings.Trim(key, ` "`), strings.Trim(value, ` "[]`), text[end+1:]
-	markdownLink := strings.HasPrefix(rest, "(")
-	return f, rest, found && f.Key != "" && f.Value != "" && !markdownLink && !strings.HasPrefix(f.Value, "//")
+	if strings.HasPrefix(rest, "(") { // a markdown link
+		return f, "", false
+	}
+	if !found { // [x] is a box, and [1] and [^note] are footnotes
+		first, _ := utf8.DecodeRuneInString(f.Key)
+		return f, rest, unicode.IsLetter(first) && utf8.RuneCountInString(f.Key) > 1
+	}
+	return f, rest, f.Key != "" && f.Value != "" && !strings.HasPrefix(f.Value, "//")
 }
 
 // cutValue reads a quoted text or else one word.

@@ -24,14 +24,11 @@ func near(r *rand.Rand, centre []float32) []float32 {
 	return Normalize(v)
 }
 
-func open(t testing.TB, path, model string) *Store {
+func must(t testing.TB, err error) {
 	t.Helper()
-	s, err := Open(path, model, dims)
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { _ = s.Close() })
-	return s
 }
 
 func key(i int) Key { return KeyOf(strconv.Itoa(i)) }
@@ -41,7 +38,7 @@ func key(i int) Key { return KeyOf(strconv.Itoa(i)) }
 func filled(t testing.TB, n int) (s *Store, path string, vectors [][]float32) {
 	r := rand.New(rand.NewPCG(1, 2))
 	path = filepath.Join(t.TempDir(), "vectors")
-	s = open(t, path, "model")
+	s = Open(path, "model", dims)
 	lean := near(r, nil)
 	var topic []float32
 	for i := range n {
@@ -49,10 +46,9 @@ func filled(t testing.TB, n int) (s *Store, path string, vectors [][]float32) {
 			topic = near(r, lean)
 		}
 		vectors = append(vectors, near(r, topic))
-		if err := s.Add(key(i), vectors[i]); err != nil {
-			t.Fatal(err)
-		}
+		s.Add(key(i), vectors[i])
 	}
+	must(t, s.Save())
 	return s, path, vectors
 }
 
@@ -89,24 +85,23 @@ func TestDamageLosesOnlyTheDamagedVectors(t *testing.T) {
 	if err := os.WriteFile(path, data[:len(data)-7], 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if err := open(t, path, "model").Add(key(9), vectors[9]); err != nil {
-		t.Fatal(err)
-	}
-	s := open(t, path, "model")
+	mended := Open(path, "model", dims)
+	mended.Add(key(9), vectors[9])
+	must(t, mended.Save())
+	s := Open(path, "model", dims)
 	if s.Len() != 9 || s.Row(key(5)) != None || s.Probe(vectors[9]).Dot(s.Row(key(9))) < 0.99 {
 		t.Errorf("%d rows, the damaged one at %d", s.Len(), s.Row(key(5)))
 	}
-	if other := open(t, path, "another model"); other.Len() != 0 {
+	if other := Open(path, "another model", dims); other.Len() != 0 {
 		t.Errorf("another model sees %d vectors", other.Len())
 	}
 }
 
 func TestKeep(t *testing.T) {
 	s, path, vectors := filled(t, 3)
-	if err := s.Keep([]bool{false, false, true}); err != nil {
-		t.Fatal(err)
-	}
-	for _, s := range []*Store{s, open(t, path, "model")} {
+	s.Keep([]bool{false, false, true})
+	must(t, s.Save())
+	for _, s := range []*Store{s, Open(path, "model", dims)} {
 		if s.Len() != 1 || s.Probe(vectors[2]).Dot(s.Row(key(2))) < 0.99 {
 			t.Errorf("%d rows", s.Len())
 		}
@@ -116,19 +111,14 @@ func TestKeep(t *testing.T) {
 func TestDotIsCloseAtAnySize(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for _, dims := range []int{1, 7, 8, 100, 384, 3072} {
-		s, err := Open(filepath.Join(t.TempDir(), "vectors"), "model", dims)
-		if err != nil {
-			t.Fatal(err)
-		}
+		s := Open(filepath.Join(t.TempDir(), "vectors"), "model", dims)
 		// Equal values fill every lane to the brim.
 		vectors := [][]float32{slices.Repeat([]float32{1}, dims), slices.Repeat([]float32{-1}, dims), make([]float32, dims)}
 		for i := range dims {
 			vectors[2][i] = float32(random.NormFloat64())
 		}
 		for i, v := range vectors {
-			if err := s.Add(Key{byte(i)}, Normalize(v)); err != nil {
-				t.Fatal(err)
-			}
+			s.Add(Key{byte(i)}, Normalize(v))
 		}
 		for _, a := range vectors {
 			for row, b := range vectors {
@@ -137,8 +127,49 @@ func TestDotIsCloseAtAnySize(t *testing.T) {
 				}
 			}
 		}
-		if err := s.Close(); err != nil {
-			t.Fatal(err)
+	}
+}
+
+func TestSaveMendsAFileThatWasHarmedMeanwhile(t *testing.T) {
+	s, path, _ := filled(t, 10)
+	for name, harm := range map[string]func() error{
+		"cut":     func() error { return os.Truncate(path, 1000) },
+		"torn":    func() error { return os.Truncate(path, s.offset(s.Len())+7) },
+		"zeroed":  func() error { return os.WriteFile(path, make([]byte, s.offset(s.Len())), 0o600) },
+		"removed": func() error { return os.RemoveAll(filepath.Dir(path)) },
+	} {
+		must(t, harm())
+		s.Add(KeyOf(name), make([]float32, dims))
+		must(t, s.Save())
+		if again := Open(path, "model", dims); !slices.Equal(again.keys, s.keys) {
+			t.Errorf("%s: the file holds %d of %d vectors", name, again.Len(), s.Len())
 		}
 	}
+}
+
+// FuzzFile overwrites a part of a file and cuts it. Each vector must come back
+// as it was or not at all, and those outside the damage must come back.
+func FuzzFile(f *testing.F) {
+	f.Add(uint16(0), uint16(5000), []byte("x"))
+	f.Add(uint16(500), uint16(1300), make([]byte, 404))
+	sound, source, _ := filled(f, 5)
+	whole, err := os.ReadFile(source)
+	must(f, err)
+	f.Fuzz(func(t *testing.T, at, size uint16, patch []byte) {
+		data, path := slices.Clone(whole[:min(int(size), len(whole))]), filepath.Join(t.TempDir(), "vectors")
+		copy(data[min(int(at), len(data)):], patch)
+		must(t, os.WriteFile(path, data, 0o600))
+		s := Open(path, "model", dims)
+		for row, key := range sound.keys {
+			from, to := sound.offset(row), sound.offset(row+1)
+			intact := int(to) <= len(data) && string(data[:len(s.header)]) == s.header && slices.Equal(data[from:to], whole[from:to])
+			if got := s.Row(key); got == None && intact || got != None && !slices.Equal(s.record(nil, int(got)), whole[from:to]) {
+				t.Fatalf("row %d came back as row %d", row, got)
+			}
+		}
+		must(t, s.Save())
+		if again := Open(path, "model", dims); !slices.Equal(again.keys, s.keys) || again.saved != s.Len() {
+			t.Fatalf("%d of %d rows were saved", again.saved, s.Len())
+		}
+	})
 }
