@@ -58,7 +58,7 @@ func (s source) request(ctx context.Context, offset int64, read func(*http.Respo
 	req.Header.Set("User-Agent", "somora")
 	req.Header.Set("Accept-Encoding", "identity") // so that lengths and offsets count the file's own bytes
 	if s.token != "" {
-		req.Header.Set("Authorization", "Bearer "+s.token) // dropped on a redirect to another domain
+		req.Header.Set("Authorization", "Bearer "+s.token)
 	}
 	if offset > 0 {
 		req.Header.Set("Range", fmt.Sprintf("bytes=%d-", offset))
@@ -66,7 +66,7 @@ func (s source) request(ctx context.Context, offset int64, read func(*http.Respo
 	wait := patience()
 	stalled := time.AfterFunc(wait, func() { cancel(fmt.Errorf("%s sent nothing for %s", req.URL.Host, wait)) })
 	defer stalled.Stop()
-	resp, err := http.DefaultClient.Do(req)
+	resp, err := (&http.Client{CheckRedirect: keepTokenHome}).Do(req)
 	if err != nil {
 		return err
 	}
@@ -75,6 +75,19 @@ func (s source) request(ctx context.Context, offset int64, read func(*http.Respo
 		return &statusError{req.URL.Host, resp.StatusCode}
 	}
 	return read(resp, io.TeeReader(resp.Body, onWrite(func(int) { stalled.Reset(wait) })))
+}
+
+// keepTokenHome withholds the token from every server but the one that was asked.
+// Go would show it to a subdomain, or to another port.
+func keepTokenHome(req *http.Request, via []*http.Request) error {
+	const maxRedirects = 10
+	if first := via[0].URL; req.URL.Host != first.Host || req.URL.Scheme != first.Scheme {
+		req.Header.Del("Authorization")
+	}
+	if len(via) >= maxRedirects {
+		return errors.New("it redirects without end")
+	}
+	return nil
 }
 
 func (s source) decode(ctx context.Context, v any) error {

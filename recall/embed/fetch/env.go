@@ -33,14 +33,26 @@ func patience() time.Duration {
 	return time.Minute
 }
 
+// pathIn returns the path in the first of the variables that is set, with ~ and
+// $NAME expanded, or else usual.
+func pathIn(usual string, variables ...string) string {
+	for _, variable := range slices.Backward(variables) {
+		usual = cmp.Or(os.Getenv(variable), usual)
+	}
+	if rest, ok := strings.CutPrefix(filepath.ToSlash(usual), "~/"); ok {
+		home, _ := os.UserHomeDir() // without one, nothing is found there
+		usual = filepath.Join(home, rest)
+	}
+	return os.Expand(usual, func(name string) string { return cmp.Or(os.Getenv(name), "$"+name) })
+}
+
 func hubHome() string {
-	home, _ := os.UserHomeDir() // without one, nothing is found there
-	return cmp.Or(os.Getenv("HF_HOME"), filepath.Join(cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(home, ".cache")), "huggingface"))
+	return pathIn(filepath.Join(pathIn("~/.cache", "XDG_CACHE_HOME"), "huggingface"), "HF_HOME")
 }
 
 // hubCache is where other tools keep the model. somora only reads there.
 func hubCache(model string) string {
-	return filepath.Join(cmp.Or(os.Getenv("HF_HUB_CACHE"), filepath.Join(hubHome(), "hub")), "models--"+strings.ReplaceAll(model, "/", "--"))
+	return filepath.Join(pathIn(filepath.Join(hubHome(), "hub"), "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"), "models--"+strings.ReplaceAll(model, "/", "--"))
 }
 
 func token() string {
@@ -49,7 +61,7 @@ func token() string {
 	}
 	token := cmp.Or(os.Getenv("HF_TOKEN"), os.Getenv("HUGGING_FACE_HUB_TOKEN"))
 	if token == "" {
-		saved, _ := os.ReadFile(cmp.Or(os.Getenv("HF_TOKEN_PATH"), filepath.Join(hubHome(), "token"))) // most users have none
+		saved, _ := os.ReadFile(pathIn(filepath.Join(hubHome(), "token"), "HF_TOKEN_PATH")) // most users have none
 		token = string(saved)
 	}
 	return strings.TrimSpace(token)
