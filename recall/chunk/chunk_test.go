@@ -61,3 +61,29 @@ func TestAnEditChangesFewChunks(t *testing.T) {
 		t.Errorf("%d of %d chunks changed", changed, len(before))
 	}
 }
+
+// FuzzLines repeats a note, so that a short input makes long sections.
+func FuzzLines(f *testing.F) {
+	f.Add("# A\ntext. More 語。\n\n- b\n## C\n", uint8(3))
+	f.Add("one long line ", uint8(200))
+	f.Fuzz(func(t *testing.T, text string, times uint8) {
+		lines := note.Parse([]byte(strings.Repeat(text, 1+int(times)/(1+len(text)/50)))).Lines
+		var want, got strings.Builder
+		for _, line := range lines {
+			if line.Kind != note.Heading {
+				want.WriteString(line.Text)
+			}
+		}
+		last := 0
+		for _, c := range Lines(lines) {
+			if len(c.Text) > MaxBytes || c.Line < last || c.EndLine < c.Line || utf8.ValidString(want.String()) && !utf8.ValidString(c.Text) {
+				t.Fatalf("after line %d comes %+v", last, c)
+			}
+			last = c.EndLine
+			got.WriteString(c.Text)
+		}
+		if bare := func(s string) string { return strings.Join(strings.Fields(s), "") }; bare(got.String()) != bare(want.String()) {
+			t.Fatalf("the chunks hold %q, want %q", got.String(), want.String())
+		}
+	})
+}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 	"pgregory.net/rapid"
@@ -85,4 +86,29 @@ func TestFormsShareAStem(t *testing.T) {
 			t.Errorf("%v: stems %q and %q", forms, a, b)
 		}
 	}
+}
+
+func FuzzWords(f *testing.F) {
+	for _, seed := range []string{"Café isn't 4,200 Straße", "ｶﾞ語る 한국어", "كتاب हिन्दी Ёж"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		words, end := Words(nil, text), 0
+		for _, w := range words {
+			if strings.TrimSpace(w.Text) == "" || !utf8.ValidString(w.Text) || w.End <= w.Start || w.End > len(text) || w.Kind != Pair && w.Start < end {
+				t.Fatalf("after byte %d comes %+v", end, w)
+			}
+			if w.Kind != Pair {
+				end = w.End
+			}
+			for l := range languages {
+				if Lang(l).Stem(w) == "" {
+					t.Fatalf("%q has no stem in %s", w.Text, Lang(l))
+				}
+			}
+		}
+		if l, _ := Detect(words, English); int(l) >= len(languages) {
+			t.Fatalf("the language is %d", l)
+		}
+	})
 }

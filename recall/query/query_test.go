@@ -105,3 +105,33 @@ func TestNoWordIsLost(t *testing.T) {
 		}
 	})
 }
+
+func FuzzParse(f *testing.F) {
+	for _, seed := range []string{`a TAG:#b -path:"c d" [e:[[f]]] [gh] -"i" “j”`, `after:2024-03 vor 3 Tagen, 7th of May`, `before:"last March" 29.2.2023`} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if p, ok := Mentioned(text, now); ok && !p.From.Before(p.To) {
+			t.Fatalf("the period is %v", p)
+		}
+		if prose := ParseProse(text, now); len(prose.Filters) > MaxFilters || len(prose.Filters)+len(strings.Fields(prose.Text)) != len(strings.Fields(text)) {
+			t.Fatalf("as prose it is %+v", prose)
+		}
+		q, err := Parse(text, now)
+		if err != nil {
+			return
+		}
+		kept := q.Text
+		for _, f := range q.Filters {
+			if f.Key+f.Value == "" {
+				t.Fatalf("an empty filter in %+v", q)
+			}
+			if f.Kind != Phrase || f.Not {
+				kept += f.Key + f.Value
+			}
+		}
+		if strings.Count(kept, "z") != strings.Count(text, "z") { // a letter that no operator has
+			t.Fatalf("text is lost or doubled in %+v", q)
+		}
+	})
+}

@@ -107,3 +107,22 @@ func TestRefusesWhatItWouldGetWrong(t *testing.T) {
 		}
 	}
 }
+
+// FuzzEncode changes the file as well as the text.
+func FuzzEncode(f *testing.F) {
+	f.Add(wordPieceFile, "BOILERS café 锅\xff", uint8(3))
+	f.Add(unigramFile(), "ﬁles 锅炉 e\u0301", uint8(3))
+	f.Fuzz(func(t *testing.T, file, text string, room uint8) {
+		tokenizer, err := Parse([]byte(file))
+		if err != nil {
+			return
+		}
+		limit := 2 + int(room)
+		text = text[:min(len(text), limit*maxBytesPerToken)]
+		whole := tokenizer.Encode(text, 1<<20)
+		want := append(slices.Clone(whole[:min(len(whole), limit)-1]), tokenizer.last)
+		if got := tokenizer.Encode(text, limit); !slices.Equal(got, want) || got[0] != tokenizer.first {
+			t.Fatalf("got %v, want %v", got, want)
+		}
+	})
+}
