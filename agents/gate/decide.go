@@ -1,6 +1,8 @@
 package gate
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -18,7 +20,8 @@ var ErrUndecided = errors.New("the model gave no usable JSON")
 
 // Decide asks for one JSON object that follows schema, and decodes it into out.
 // The schema is anything that encodes as a JSON Schema, a json.RawMessage
-// included. JSON in a fence or amid prose is found; a reply that is cut off or
+// included. JSON in a fence or amid prose is found, and slips that have one
+// reading are mended; a reply that is cut off or
 // breaks the schema is asked for once more, and never reaches out. The Reply
 // says who decided, and sums the usage.
 func (g *Gate) Decide(ctx context.Context, call Call, system, prompt string, schema, out any) (Reply, error) {
@@ -45,7 +48,7 @@ func (g *Gate) DecideWith(ctx context.Context, call Call, req engine.Request, sc
 		if reply.Usage = spent; err != nil {
 			return reply, err
 		}
-		object, fault := decision(reply.Reply, rules)
+		object, fault := decision(reply.Reply, rules, out)
 		if fault == nil {
 			if fault = json.Unmarshal(object, out); fault == nil {
 				return reply, nil
@@ -61,23 +64,28 @@ func (g *Gate) DecideWith(ctx context.Context, call Call, req engine.Request, sc
 }
 
 // decision finds the one object in a reply that follows the rules.
-func decision(reply engine.Reply, rules *jsonschema.Resolved) (found json.RawMessage, fault error) {
-	objects, cut := engine.JSONObjects(reply.Text)
+func decision(reply engine.Reply, rules *jsonschema.Resolved, out any) (found json.RawMessage, fault error) {
+	objects, cut := engine.JSONObjects(wrapList(reply.Text, rules.Schema()))
 	if cut || reply.Cut != "" {
 		return nil, errors.New("it was cut off")
 	}
 	fault = errors.New("it held no valid JSON object")
-	var first string
 	for _, object := range objects {
 		var value map[string]any
-		if err := errors.Join(json.Unmarshal(object, &value), rules.Validate(value)); err != nil {
-			fault = err
-			continue
+		err := json.Unmarshal(object, &value)
+		if renamer, ok := out.(Renamer); ok && err == nil {
+			renamer.Rename(value)
 		}
-		if said := fmt.Sprint(value); found == nil {
-			found, first = object, said
-		} else if said != first {
+		if err = cmp.Or(err, rules.Validate(conform(value, rules.Schema()))); err == nil {
+			object, err = json.Marshal(value)
+		}
+		switch {
+		case err != nil:
+			fault = err
+		case found != nil && !bytes.Equal(found, object):
 			return nil, errors.New("it held several different answers")
+		default:
+			found = object
 		}
 	}
 	if found == nil {

@@ -21,12 +21,6 @@ import (
 // maxExcerpt is how many bytes of a page the model is shown, if it has room.
 const maxExcerpt = 12_000
 
-type editAnswer struct {
-	Edits   []wiki.Edit
-	Related []string
-	Summary string
-}
-
 // file skips, promotes or merges one piece.
 func (r *run) file(ctx context.Context, p piece) error {
 	t, err := r.route(ctx, p)

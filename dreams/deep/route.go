@@ -29,18 +29,13 @@ type target struct {
 	skip    string // why it goes nowhere
 }
 
-type routeAnswer struct{ About, Action, Folder, Page, Purpose, Reason, Type string }
-
 // view returns the wiki as the worker may see it.
 func (r *run) view() (*wiki.Snapshot, error) {
 	s, err := r.Wiki.Snapshot()
 	if err != nil {
 		return nil, fatal{err}
 	}
-	if !r.worker.Local() {
-		s = s.Public()
-	}
-	return s, nil
+	return s.For(r.worker.Local()), nil
 }
 
 func (r *run) ask(ctx context.Context, p piece, q dreams.Question, last error, out any) error {
