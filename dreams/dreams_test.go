@@ -202,3 +202,19 @@ func TestAWorkerFallsBackButNotWithPrivateText(t *testing.T) {
 		t.Errorf("%+v, %v, %+v", report, err, out)
 	}
 }
+
+func TestAClockThatWasAheadHoldsNothingUp(t *testing.T) {
+	const year = 365 * 24 * time.Hour
+	for _, work := range []func(context.Context, *Run) error{busy, func(context.Context, *Run) error { return nil }, func(context.Context, *Run) error { return errors.New("down") }} {
+		synctest.Test(t, func(t *testing.T) {
+			n := newNight(t, work)
+			n.slept.Store(int64(year))
+			n.expect(glance, (year + glance).Hours())
+			n.slept.Store(0)
+			time.Sleep(13 * time.Hour)
+			if synctest.Wait(); len(n.runs) < 2 {
+				t.Errorf("ran after %v", n.runs)
+			}
+		})
+	}
+}

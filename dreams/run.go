@@ -71,7 +71,6 @@ type Run struct {
 	mu       sync.Mutex
 	report   Report
 	progress Progress
-	notUntil time.Time
 }
 
 // Now reads the clock that dreams go by.
@@ -114,10 +113,6 @@ func (r *Run) Proposed(n int) { r.update(func() { r.report.Proposed += n }) }
 
 // Wrote says that something was written under Undo, so the report names its id.
 func (r *Run) Wrote() { r.update(func() { r.report.Run = r.Undo.ID }) }
-
-// Postpone has a scheduled run, which does nothing now, come again after a pause
-// and not after the whole interval.
-func (r *Run) Postpone(pause time.Duration) { r.update(func() { r.notUntil = r.Now().Add(pause) }) }
 
 func (r *Run) update(change func()) {
 	r.mu.Lock()

@@ -23,9 +23,10 @@ func Backoff(failures int) time.Duration {
 
 // Serve runs the phases as they fall due, until ctx ends.
 func (d *Dreams) Serve(ctx context.Context) error {
-	d.beginSchedules()
+	d.setSchedules()
 	d.Changed()
 	for ctx.Err() == nil {
+		d.setSchedules()
 		name, at := d.first()
 		if name == "" || at.After(d.now()) {
 			d.wait(ctx, at)
@@ -75,13 +76,25 @@ func (d *Dreams) Resume() {
 	d.Wake()
 }
 
-// beginSchedules records the start of those that have none, or one in the future.
-func (d *Dreams) beginSchedules() {
+// setSchedules records the start of those that have none. It also brings back
+// the times from a clock that was ahead, which would hold a phase up until then.
+func (d *Dreams) setSchedules() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	now := d.now()
 	for _, p := range d.phases {
-		if state := d.record.get(p.Name); p.Every > 0 && (state.Since.IsZero() || state.Since.After(d.now())) {
-			state.Since = d.now()
+		state := d.record.get(p.Name)
+		was := state
+		if p.Every > 0 && (state.Since.IsZero() || state.Since.After(now)) {
+			state.Since = now
+		}
+		if state.Retry.After(now.Add(2 * maxPause)) {
+			state.Retry = now
+		}
+		if p.looked.After(now) {
+			p.looked = now
+		}
+		if state != was {
 			d.save(state)
 		}
 	}
@@ -195,10 +208,6 @@ func (d *Dreams) end(p *phase, r *Run, err error, cutOff bool) Report {
 	case report.Error != "":
 		state.Failures++
 		state.Retry, state.Last = report.Ended.Add(Backoff(state.Failures)), &kept
-	case r.Scheduled && !r.notUntil.IsZero():
-		state.Retry = r.notUntil.Round(0)
-		d.record.rows[p.Name] = state
-		return report
 	case report.idle():
 		if !whole {
 			return report

@@ -32,7 +32,7 @@ type Draft struct {
 func (w *Wiki) Create(run vault.Run, d Draft) (Result, error) {
 	w.writing.Lock()
 	defer w.writing.Unlock()
-	s, err := w.fresh()
+	s, err := w.Fresh()
 	if err != nil {
 		return Result{}, err
 	}

@@ -19,14 +19,14 @@ const (
 	notesSection
 )
 
-type linePatterns struct{ marker, mark, blockID, heading, rule *regexp.Regexp }
+type linePatterns struct{ marker, mark, blockID, listed, rule *regexp.Regexp }
 
 var patterns = sync.OnceValue(func() linePatterns {
 	return linePatterns{
 		marker:  regexp.MustCompile(`^[ \t>]*(?:(?:[-*+]|\d{1,3}\))[ \t]+(?:\[.\][ \t]+)?|\d\.[ \t]+)?`),
 		mark:    regexp.MustCompile(` ?\[\^src-[0-9a-f]+\]`),
 		blockID: regexp.MustCompile(`[ \t]\^[A-Za-z0-9-]+$`),
-		heading: regexp.MustCompile(`^(#{1,6})[ \t]+(.*)`),
+		listed:  regexp.MustCompile(`^## |^- (?:\d{4}-\d\d-\d\d: )?(?:\[\[.*\]\]|\[.*\]\(.*\))(?: —|$)`), // a line of the index
 		rule:    regexp.MustCompile(`^[-|: \t*_=]*$`),
 	}
 })

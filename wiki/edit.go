@@ -38,7 +38,7 @@ type editor struct {
 	today   string
 	mark    string // the footnote mark of the source, with a blank before it
 
-	repeated bool // an earlier run has made one of the replacements
+	repeated  bool              // an earlier run has made one of the replacements
 	proposals []*proposal       // the lines that the edits have put on the page
 	instead   map[string]string // what is to stand in their place; see [editor.ownWords]
 }

@@ -108,7 +108,11 @@ func (s *Snapshot) Home(folder, purpose string) (string, error) {
 // that it may start, and the rules. For a remote model, call it on [Snapshot.Public].
 func (s *Snapshot) Map() string {
 	var existing, proposed strings.Builder
+	var examples []string
 	for _, f := range s.Folders() {
+		if f.Purpose != "" && slices.ContainsFunc(s.options.Examples, func(name string) bool { return fold(strings.Trim(name, "/")) == fold(f.Path) }) {
+			examples = append(examples, f.Path+"/name")
+		}
 		if f.Exists {
 			fmt.Fprintf(&existing, "- %s (%d): %s\n", f.Path, f.Pages, cmp.Or(f.Purpose, s.Wording.Undescribed))
 		} else {
@@ -122,5 +126,8 @@ func (s *Snapshot) Map() string {
 	if proposed.Len() > 0 {
 		text += s.Wording.MapTemplate + "\n" + proposed.String() + "\n"
 	}
-	return text + s.Wording.MapRules
+	if text += s.Wording.MapRules; len(examples) > 0 {
+		text += "\n- " + s.Wording.MapExamples + " " + strings.Join(examples, ", ")
+	}
+	return text
 }

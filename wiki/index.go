@@ -48,13 +48,38 @@ func (w *Wiki) Record(run vault.Run, entries ...Entry) error {
 		}
 		body := s.Public().listing(160) + s.Public().recent()
 		return w.put(run, file, func(old []byte) []byte {
-			if _, have, _ := strings.Cut(strings.ReplaceAll(string(old), "\r\n", "\n"), " UTC\n"); old != nil && have == body {
+			own, listed := splitIndex(old)
+			if old != nil && listed == body {
 				return old
 			}
 			now := s.options.Now().UTC().Format("2006-01-02 15:04")
-			return fmt.Appendf(nil, "# %s\n\n%s: %s UTC\n%s", s.Wording.IndexTitle, s.Wording.LastUpdate, now, body)
+			return fmt.Appendf(nil, "%s\n\n%s: %s UTC\n%s", cmp.Or(own, "# "+s.Wording.IndexTitle), s.Wording.LastUpdate, now, body)
 		})
 	})
+}
+
+// splitIndex returns what somora has listed below the time of the last update,
+// and all else: what stands above it, and any other line from below.
+func splitIndex(src []byte) (own, listed string) {
+	var above, strays, below strings.Builder
+	stamped := false
+	for text := range strings.Lines(string(src)) {
+		bare := strings.TrimSpace(text)
+		isStamp := func(w *Wording) bool {
+			return strings.HasPrefix(bare, w.LastUpdate+": ") && strings.Contains(bare, " UTC")
+		}
+		switch {
+		case !stamped && (isStamp(wordings()[0]) || isStamp(wordings()[1])):
+			stamped = true
+		case !stamped:
+			above.WriteString(text)
+		case bare == "" || patterns().listed.MatchString(bare):
+			below.WriteString(bare + "\n")
+		default:
+			strays.WriteString(text)
+		}
+	}
+	return strings.Trim(strings.TrimRight(above.String(), "\r\n")+"\n\n"+strays.String(), "\r\n"), below.String()
 }
 
 func (w *Wiki) log(run vault.Run, s *Snapshot, entries []Entry) error {

@@ -39,6 +39,7 @@ type Wording struct {
 	StructureIntro string `yaml:"structureIntro"`
 	MapExisting    string `yaml:"mapExisting"`
 	MapTemplate    string `yaml:"mapTemplate"`
+	MapExamples    string `yaml:"mapExamples"`
 	MapRules       string `yaml:"mapRules"`
 }
 

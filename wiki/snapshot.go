@@ -36,11 +36,11 @@ type Snapshot struct {
 	remote   bool // private pages are left out
 }
 
-func (w *Wiki) newSnapshot(unreadable []string) *Snapshot {
+func (w *Wiki) newSnapshot(files, unreadable []string) *Snapshot {
 	slices.Sort(unreadable)
 	s := &Snapshot{
 		Dir: w.dir, Unreadable: unreadable, vault: w.vault, options: w.options, resolver: w.resolver,
-		files: slices.Collect(maps.Keys(w.files)), parsed: maps.Clone(w.parsed),
+		files: files, parsed: maps.Clone(w.parsed),
 	}
 	if s.Wording = WordingFor(w.options.Language); w.options.Language == "" {
 		s.Wording = WordingFor(DetectLanguage(w.vault.Abs(w.dir)))
@@ -79,6 +79,14 @@ func (s *Snapshot) Public() *Snapshot {
 		return s
 	}
 	return s.public()
+}
+
+// For returns the view for a model that is local, or is not.
+func (s *Snapshot) For(local bool) *Snapshot {
+	if local {
+		return s
+	}
+	return s.Public()
 }
 
 // Page returns the page with a slug, in any letter case and also written as a

@@ -165,7 +165,7 @@ func (w *Wiki) MarkMigrated(run vault.Run) error {
 func (w *Wiki) write(do func(*Snapshot) error) error {
 	w.writing.Lock()
 	defer w.writing.Unlock()
-	s, err := w.fresh()
+	s, err := w.Fresh()
 	if err != nil {
 		return err
 	}

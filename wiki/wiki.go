@@ -53,6 +53,8 @@ func refuse(format string, args ...any) *Refusal {
 type Options struct {
 	// Language is "de" or "en". Without it, a wiki keeps the one it has.
 	Language string
+	// Examples are the folders for the example slugs in [Snapshot.Map].
+	Examples []string
 	// Private reports whether only local models may see a note; n is nil for a folder.
 	Private func(path string, n *note.Note) bool
 	Now     func() time.Time
@@ -67,19 +69,19 @@ type Wiki struct {
 
 	mu       sync.Mutex
 	options  Options
-	listed   bool              // the whole vault has been seen
-	files    map[string]uint64 // every file of the vault, with its stamp
-	folders  map[string]bool   // inside the wiki
-	parsed   map[string]*Page  // the wiki's markdown files, unless they have changed
-	moved    map[string]*Page  // by their new paths, so that a move costs no parsing
-	resolver *links.Resolver   // nil once a file has come or gone
-	snapshot *Snapshot         // nil once anything has changed
+	listed   bool             // the whole vault has been seen
+	files    vault.Mirror     // of the whole vault
+	folders  map[string]bool  // inside the wiki
+	parsed   map[string]*Page // the wiki's markdown files, unless they have changed
+	moved    map[string]*Page // by their new paths, so that a move costs no parsing
+	resolver *links.Resolver  // nil once a file has come or gone
+	snapshot *Snapshot        // nil once anything has changed
 	watchers []func()
 }
 
 // Open returns the wiki of a vault. It reads and creates nothing yet.
 func Open(v *vault.Vault, o Options) *Wiki {
-	w := &Wiki{vault: v, dir: v.WikiDir(), files: map[string]uint64{}, folders: map[string]bool{}}
+	w := &Wiki{vault: v, dir: v.WikiDir(), folders: map[string]bool{}}
 	w.Reload(o)
 	return w
 }
@@ -122,22 +124,12 @@ func (w *Wiki) update(l *vault.Listing) (notify []func()) {
 			w.snapshot, notify = nil, w.watchers
 		}
 	}
-	for path := range w.files {
-		if l.Gone(path) {
-			delete(w.files, path)
-			w.resolver, w.snapshot = nil, nil
-			changed(path)
-		}
-	}
-	for _, f := range l.Files {
-		stamp, known := w.files[f.Path]
-		if !known {
+	count := w.files.Len()
+	for _, path := range w.files.Sync(l, nil) {
+		if _, there := w.files.Get(path); !there || w.files.Len() != count {
 			w.resolver, w.snapshot = nil, nil
 		}
-		if !known || stamp != f.Stamp || f.Touched {
-			w.files[f.Path] = f.Stamp
-			changed(f.Path)
-		}
+		changed(path)
 	}
 	folders := maps.Clone(w.folders)
 	maps.DeleteFunc(folders, func(path string, _ bool) bool { return l.Gone(path) })
@@ -180,7 +172,10 @@ func (w *Wiki) Snapshot() (*Snapshot, error) {
 		return w.snapshot, nil
 	}
 	var stale []string
-	for path := range w.files {
+	files := make([]string, 0, w.files.Len())
+	for file := range w.files.All() {
+		path := file.Path
+		files = append(files, path)
 		if w.parsed[path] == nil && vault.Within(path, w.dir) && vault.IsMarkdown(path) {
 			stale = append(stale, path)
 		}
@@ -206,17 +201,17 @@ func (w *Wiki) Snapshot() (*Snapshot, error) {
 		}
 	}
 	if w.resolver == nil {
-		w.resolver = links.NewResolver(slices.Collect(maps.Keys(w.files)))
+		w.resolver = links.NewResolver(slices.Clone(files))
 	}
-	s := w.newSnapshot(unreadable)
+	s := w.newSnapshot(files, unreadable)
 	if len(unreadable) == 0 { // otherwise they are tried again
 		w.snapshot = s
 	}
 	return s, nil
 }
 
-// fresh is [Wiki.Snapshot] after a look at the whole vault.
-func (w *Wiki) fresh() (*Snapshot, error) {
+// Fresh is [Wiki.Snapshot] after a look at the whole vault.
+func (w *Wiki) Fresh() (*Snapshot, error) {
 	if err := w.Refresh(); err != nil {
 		return nil, err
 	}

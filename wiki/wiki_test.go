@@ -48,7 +48,7 @@ func (f fixture) ok(err error) {
 }
 
 func (f fixture) now() *Snapshot {
-	s, err := f.fresh()
+	s, err := f.Fresh()
 	f.ok(err)
 	return s
 }
@@ -212,4 +212,20 @@ func TestCheckAndFix(t *testing.T) {
 	if left := f.now().Check(CheckOptions{}); len(left) != 1 || left[0].Kind != WantedPage {
 		t.Errorf("left: %+v", left)
 	}
+}
+
+func TestTheIndexKeepsTheUsersText(t *testing.T) {
+	const mine = "# Start here\n\n## Favourites\n- [[anna]] — my sister\n"
+	f := setup(t, "somora/index.md", mine, "somora/people/anna.md", "# Anna\n\nLikes tea.\n")
+	f.ok(f.Record(f.run))
+	f.ok(os.WriteFile(f.vault.Abs("somora/index.md"), []byte(f.text("somora/index.md")+"Call her on Sunday.\n"), 0o600))
+	f.ok(os.WriteFile(f.vault.Abs("somora/people/bo.md"), []byte("# Bo\n"), 0o600))
+	f.ok(f.Record(f.run))
+	f.has(f.text("somora/index.md"), mine+"\nCall her on Sunday.\n\nLast update: ", "— Likes tea.\n- [[people/bo]]\n")
+}
+
+func TestExamplesNameOnlyFoldersThatTakePages(t *testing.T) {
+	f := setup(t)
+	f.Reload(Options{Examples: []string{"People", "misc"}})
+	f.has(f.now().Map(), "such as: people/name", "NOT misc")
 }

@@ -78,7 +78,7 @@ func (r *run) all(ctx context.Context) (err error) {
 	if err = cmp.Or(err, r.recover()); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, r.finish()) }()
+	defer func() { err = cmp.Or(err, r.finish()) }()
 	if len(notes) == 0 {
 		return nil
 	}
@@ -91,7 +91,7 @@ func (r *run) all(ctx context.Context) (err error) {
 		if err := cmp.Or(ctx.Err(), r.Vault.Check()); err != nil {
 			return err
 		}
-		if err := r.consolidate(ctx, n); errors.As(err, new(fatal)) {
+		if err := r.consolidate(ctx, n); errors.As(err, new(fatal)) || vault.Halts(err) {
 			return err
 		} else if err != nil {
 			r.Fail(n.path, err)
@@ -113,7 +113,7 @@ func (r *run) consolidate(ctx context.Context, n *memory) error {
 			continue
 		}
 		switch err := r.file(ctx, p); {
-		case errors.As(err, new(fatal)):
+		case errors.As(err, new(fatal)), vault.Halts(err):
 			return err
 		case err != nil:
 			r.counts[refused]++

@@ -1,6 +1,7 @@
 package deep
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"github.com/somora/somora/agents/engine/enginetest"
 	"github.com/somora/somora/dreams"
 	"github.com/somora/somora/dreams/internal/wikitest"
+	"github.com/somora/somora/vault"
 	"github.com/somora/somora/wiki"
 )
 
@@ -117,6 +119,7 @@ func TestNotesThatStay(t *testing.T) {
 	r := setup(t, toAnna(), copying, "Secret/Diary.md", "x",
 		memoryDir+"empty.md", "---\ntags: [a]\n---\n\n# Title\n", memoryDir+"none.md", "",
 		memoryDir+"exempt.md", "\ufeff---\r\nWiki_Promote: No\r\n---\r\nA fact.\r\n", memoryDir+"local.md", "---\nsomora: local\n---\nA fact.\n",
+		memoryDir+"gone.md", "---\nsource: Secret/Deleted.md\n---\nA fact.\n",
 		memoryDir+"diary.md", "---\nsource: Secret/Diary.md\n---\nA fact.\n", memoryDir+"broken.md", "---\na: [\n---\nA fact.\n",
 		memoryDir+"clip.md", "---\nsource: https://example.org/a\ntags: [clippings]\n---\nI live in Lisbon.\n",
 		"agents/box/AGENTS.md", "A sandbox.", "agents/box/agent.yaml", "rem: {participate_in_wiki: false}\n", "agents/box/memory/a.md", "A fact.\n")
@@ -315,4 +318,46 @@ func TestLargePagesAndNotes(t *testing.T) {
 			t.Errorf("a question of %d bytes", size)
 		}
 	}
+}
+
+func TestOtherShapesOfReply(t *testing.T) {
+	for name, c := range map[string]struct {
+		reply object
+		page  string
+	}{
+		"merge":  {object{"kind": "merge", "wikiPath": "people/anna.md", "logSummary": "tea", "body": "# Anna\n\n## Properties\n\n- Lives in Bonn\n- Likes tea"}, annaPath},
+		"folder": {object{"kind": "Promote", "subfolder": "drinks", "slug": "tea", "body": "Likes tea", "related": nil, "newFolder": object{"path": "drinks", "purpose": "Drinks."}}, "somora/drinks/tea.md"},
+		"slug":   {object{"kind": "promote", "slug": "people/bo", "title": "Bo", "edits": []any{object{"op": "append", "content": "Likes tea"}}}, "somora/people/bo.md"},
+		"skip":   {object{"kind": "skip", "reason": "a passing task"}, memoryDir + "a.md"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := setup(t, c.reply, func(request) reply { return enginetest.JSON(c.reply) }, annaPath, anna, memoryDir+"a.md", "- Likes tea\n")
+			r.Has(r.deep().Summary, "NOT refused")
+			r.Has(r.Read(c.page), "Likes tea")
+			if r.Has(r.Read(annaPath), "Likes coffee"); strings.Count(r.Read(annaPath), "Bonn") != 1 {
+				t.Error(r.Read(annaPath))
+			}
+		})
+	}
+}
+
+func TestAVaultThatGoesAwayIsNoVerdictOnANote(t *testing.T) {
+	var r *rig
+	var away atomic.Bool
+	r = setup(t, toAnna(), func(req request) reply {
+		if away.Load() {
+			_ = os.Rename(r.Root, r.Root+"-away")
+		}
+		return copying(req)
+	}, annaPath, anna, memoryDir+"a.md", "- Likes tea\n", memoryDir+"b.md", "- Likes jazz\n")
+	away.Store(true)
+	for range 2 {
+		if _, err := r.Try(r.phase(), dreams.Request{}); !errors.Is(err, vault.ErrUnavailable) {
+			t.Fatal(err)
+		}
+		r.Must(os.Rename(r.Root+"-away", r.Root)) // fails if anything was made in its place
+	}
+	r.calls(4)
+	away.Store(false)
+	r.Has(r.Dream(r.phase(), dreams.Request{Scheduled: true}).Summary, "2 merged")
 }

@@ -42,7 +42,7 @@ func entry(s *wiki.Snapshot, p piece, text string) wiki.Edit {
 // days, so within one it goes by what is on record for the page.
 func (r *run) newer(p piece, page *wiki.Page, line wiki.Statement) bool {
 	since, said := r.since(page, line), p.origin.Said
-	if said.Before(since) {
+	if said.Before(since) && since.Before(r.Now().Add(24*time.Hour)) { // a later time is from a wrong clock
 		return false
 	}
 	for _, m := range r.record.Rows {

@@ -98,8 +98,9 @@ func (r *run) participates(agent string) bool {
 }
 
 func (r *run) isPrivate(file string) bool {
-	src, _ := r.Vault.Read(file) // a file that is gone can still be private by its folder
-	return r.Private(file, note.Parse(src))
+	// A file that is gone can still be private by its folder, and one that cannot be read by its tags.
+	src, err := r.Vault.Read(file)
+	return err != nil && !errors.Is(err, fs.ErrNotExist) || r.Private(file, note.Parse(src))
 }
 
 // read returns nil for a note that is not for the wiki.
@@ -135,7 +136,8 @@ func (r *run) read(file vault.File, agent string) (*memory, error) {
 		n.origin.Said = r.Now()
 	}
 	n.origin.Session = strings.TrimPrefix(property("session"), agent+"/")
-	if n.origin.Note = r.sourceNote(property("source")); n.origin.Note != "" && r.isPrivate(n.origin.Note) ||
+	n.origin.Note = r.sourceNote(property("source"))
+	if r.Private(strings.Trim(property("source"), "[]"), nil) || n.origin.Note != "" && r.isPrivate(n.origin.Note) ||
 		!slices.ContainsFunc(n.units, func(u unit) bool { return !u.heading }) {
 		return nil, nil //nolint:nilnil // as above
 	}

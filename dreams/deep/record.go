@@ -46,7 +46,7 @@ type skip struct {
 	Until    time.Time `json:"until,omitzero"` // zero after a first refusal
 	Refusals int       `json:"refusals,omitempty"`
 	Model    string    `json:"model,omitempty"`   // whose answers were refused
-	Garbled  bool      `json:"garbled,omitempty"` // its last one was no usable JSON
+	Garbled  bool      `json:"garbled,omitempty"` // no check refused the last attempt: the JSON or the page was unusable
 }
 
 func (r *run) memo(path string) *memo {
@@ -100,7 +100,7 @@ func (r *run) due(notes []*memory) (due []*memory) {
 		pieces := r.pieces(n)
 		expired := func(p piece) bool {
 			s := r.memo(n.path).Skips[p.key()]
-			return s != nil && s.Until.Before(r.Now())
+			return s != nil && (s.Until.Before(r.Now()) || s.Until.After(r.Now().AddDate(0, 0, 2*r.Config.SkipCacheDays+1))) // or the clock was ahead
 		}
 		switch {
 		case r.Force || len(pieces) == 0 || slices.ContainsFunc(pieces, func(p piece) bool { return !r.resting(p) }):
@@ -146,14 +146,17 @@ func (r *run) refusedBefore(p piece) bool {
 // refuse leaves a piece for the next run, or after a second time for a month.
 // The error is for the status, so the model's reasons, which quote, go elsewhere.
 func (r *run) refuse(p piece, cause error) error {
-	if _, ok := errors.AsType[*wiki.Refusal](cause); ok {
+	_, checked := errors.AsType[*wiki.Refusal](cause)
+	if checked {
 		r.Say("%s: refused: %s", p.id, strings.ReplaceAll(cause.Error(), "\n", " "))
 		cause = errors.New("the model's answers did not pass the checks")
 	}
 	if r.refusedBefore(p) {
 		s, remedy := skip{Refusals: 2, Model: r.worker.Name()}, "reword the note, or run `somora dream deep --force`"
-		if s.Garbled = errors.Is(cause, gate.ErrUndecided); s.Garbled {
+		if s.Garbled = !checked; errors.Is(cause, gate.ErrUndecided) {
 			remedy = "choose another wiki.deep.model, or run `somora dream deep` to try again"
+		} else if !checked {
+			remedy = "run `somora dream deep` to try again"
 		}
 		return errors.Join(fmt.Errorf("%w; %s", cause, remedy), r.rest(p, s))
 	}

@@ -30,7 +30,9 @@ type payload struct {
 }
 
 func payloadOf(f review.Finding) (p payload) {
-	_ = json.Unmarshal(f.Payload, &p) // the board keeps only valid JSON, and this package wrote it
+	if json.Unmarshal(f.Payload, &p) != nil || len(p.Quotes) > len(p.Pages) || p.Old != "" && len(p.Pages) < 2 {
+		return payload{} // it was damaged, so a tick does nothing
+	}
 	return p
 }
 
@@ -145,10 +147,7 @@ func diff(r wiki.Result) string {
 
 // apply carries out a ticked finding. Doing so again changes nothing.
 func (o Options) apply(_ context.Context, tick review.Tick) (string, error) {
-	if err := o.Wiki.Refresh(); err != nil {
-		return "", err
-	}
-	s, err := o.Wiki.Snapshot()
+	s, err := o.Wiki.Fresh()
 	if err != nil {
 		return "", err
 	}

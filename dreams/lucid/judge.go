@@ -28,10 +28,7 @@ type judge struct {
 // contradictions judges the passages that are new since the last run, on the
 // pages saved last first. It stops at the limits of a run, and the next goes on.
 func (r *run) contradictions(ctx context.Context, s *wiki.Snapshot, worker *dreams.Worker) (err error) {
-	j := &judge{run: r, worker: worker, view: s, passages: passages{}}
-	if !worker.Local() {
-		j.view = s.Public()
-	}
+	j := &judge{run: r, worker: worker, view: s.For(worker.Local()), passages: passages{}}
 	todo, err := j.todo(s)
 	if err != nil {
 		return err

@@ -71,7 +71,7 @@ func (l *Loop) change(do func(*Holder) (*Holder, error)) (err error) {
 		}
 	}
 	old := l.record.Rows["holder"]
-	if old != nil && l.now().Sub(old.Active) > loopPatience {
+	if old != nil && l.now().Sub(old.Active).Abs() > loopPatience {
 		old = nil
 	}
 	next, err := do(old)

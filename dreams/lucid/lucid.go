@@ -63,10 +63,7 @@ func (r *run) all(ctx context.Context) (err error) {
 	if r.record, err = ledger.Open[mark](filepath.Join(r.Vault.Home(), "lucid.jsonl"), r.DryRun); err != nil {
 		return err
 	}
-	if err := r.Wiki.Refresh(); err != nil {
-		return err
-	}
-	s, err := r.Wiki.Snapshot()
+	s, err := r.Wiki.Fresh()
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,6 @@
 package lucid
 
 import (
-	"cmp"
 	"context"
 	"embed"
 	"errors"
@@ -62,16 +61,14 @@ func changing[In interface{ common() Common }](l *Loop, name string, do func(cal
 	t := tool.New(name, "wiki", describe(name), func(_ context.Context, turn *tool.Turn, in In) (tool.Result, error) {
 		common := in.common()
 		run, err := l.admit(turn)
-		if err = cmp.Or(err, l.Wiki.Refresh()); err != nil {
+		if err != nil {
 			return tool.Result{}, err
 		}
-		c := call{turn: turn, run: run}
-		if c.view, err = l.Wiki.Snapshot(); err != nil {
+		s, err := l.Wiki.Fresh()
+		if err != nil {
 			return tool.Result{}, err
 		}
-		if !turn.Local {
-			c.view = c.view.Public()
-		}
+		c := call{turn: turn, run: run, view: s.For(turn.Local)}
 		result := tool.Result{Private: isPrivate(c.view, common.WikiPath)}
 		done, err := do(c, in)
 		if result.Text = done.text; err != nil || done.waits {

@@ -111,6 +111,9 @@ func (r *REM) dueAt(w *watched) time.Time {
 		s = r.settingsOf(w.agent)
 		r.agents[w.agent] = s
 	}
+	if now := r.Dreams.Now().Round(0); w.changed.After(now) || w.retry.After(now.AddDate(0, 0, 2)) { // the clock was set back
+		w.changed, w.retry = now, time.Time{}
+	}
 	at := w.changed
 	if !w.reset {
 		at = at.Add(s.idle())

@@ -210,7 +210,7 @@ func (r *REM) learn(ctx context.Context, run *dreams.Run) error {
 	for i, f := range p.files {
 		run.Step(i, len(p.files), "")
 		err := rd.note(ctx, series, p, f)
-		if _, ofModel := errors.AsType[modelError](err); ofModel || ctx.Err() != nil {
+		if _, ofModel := errors.AsType[modelError](err); ofModel || vault.Halts(err) || ctx.Err() != nil {
 			return cmp.Or(ctx.Err(), err)
 		} else if err != nil {
 			run.Fail(f.Path, err)

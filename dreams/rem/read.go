@@ -96,9 +96,8 @@ func (rd *reader) read(ctx context.Context, series review.Series, from source, p
 	slices.SortStableFunc(found, func(a, b *finding) int { return a.StatedAt.Compare(b.StatedAt) })
 
 	var fresh []*finding
-	earlier := rd.tally.earlier(rd.rem.Review)
 	for _, f := range found {
-		known, err := rd.known(ctx, f, earlier, fresh)
+		known, err := rd.known(ctx, f, rd.tally.earlier(rd.rem.Review), fresh)
 		if err != nil {
 			return err
 		}

@@ -53,6 +53,8 @@ func (r *REM) run(ctx context.Context, run *dreams.Run) (fatal error) {
 		}
 		switch {
 		case err == nil, run.Scheduled && errors.Is(err, gate.ErrNoModel):
+		case vault.Halts(err):
+			return err
 		case !run.Scheduled && (ofModel || errors.Is(err, gate.ErrNoModel)):
 			fatal = cmp.Or(fatal, err)
 		default:

@@ -26,6 +26,7 @@ undescribed: (noch keine Beschreibung)
 twins: Namen in mehreren Ordnern
 mapExisting: "Vorhandene Ordner:"
 mapTemplate: "Ordner, die du anlegen darfst:"
+mapExamples: "Seiten haben Pfade wie:"
 mapRules: |-
   Regeln:
   - Ein Ordner steht für eine Art von Seiten, nie für ein Thema.

@@ -26,6 +26,7 @@ undescribed: (no description yet)
 twins: Names in several folders
 mapExisting: "Folders that exist:"
 mapTemplate: "Folders that you may start:"
+mapExamples: "Pages have paths such as:"
 mapRules: |-
   Rules:
   - A folder stands for a kind of page, never for a topic.

@@ -184,7 +184,7 @@ func (m *Migrator) reopen(r *record, c Choice) (*approvals, error) {
 
 // outside returns the edits that notes outside the wiki need for the approved groups.
 func (m *Migrator) outside(r *record, a *approvals) ([]wiki.FileEdit, error) {
-	s, err := m.snapshot()
+	s, err := m.Wiki.Fresh()
 	if err != nil {
 		return nil, err
 	}

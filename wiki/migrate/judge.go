@@ -69,7 +69,7 @@ func (m *Migrator) hear(r *record, o JudgeOptions) (*hearing, error) {
 	if o.BatchSize < 0 || o.BatchSize > maxBatch {
 		return nil, refuse("the batch size must be from 1 to %d", maxBatch)
 	}
-	s, err := m.snapshot()
+	s, err := m.Wiki.Fresh()
 	if err != nil {
 		return nil, err
 	}
@@ -78,9 +78,7 @@ func (m *Migrator) hear(r *record, o JudgeOptions) (*hearing, error) {
 		if h.judge, err = m.Judge(); err != nil {
 			return nil, refuse("%v. Without a model, use `somora wiki migrate judge %s --rules`", err, r.id)
 		}
-		if !h.judge.Local() {
-			h.seen = s.Public()
-		}
+		h.seen = s.For(h.judge.Local())
 		h.system = templates.Prompt("migrate-judge", "map", h.seen.Map(), "language", s.Wording.LanguageName)
 		room := (h.judge.Window()*3/4 - len(h.system)/3) / (pageTokens + verdictTokens)
 		h.batch = max(1, min(cmp.Or(o.BatchSize, defaultBatch), room))

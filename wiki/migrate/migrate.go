@@ -155,11 +155,3 @@ func work[T any](ctx context.Context, m *Migrator, id string, do func(*record) (
 	}
 	return do(r)
 }
-
-// snapshot returns the wiki as it is on disk.
-func (m *Migrator) snapshot() (*wiki.Snapshot, error) {
-	if err := m.Wiki.Refresh(); err != nil {
-		return nil, err
-	}
-	return m.Wiki.Snapshot()
-}

@@ -255,3 +255,32 @@ func TestTwinsChainsAndCircles(t *testing.T) {
 	equal(t, fmt.Sprint(skipped), "[old/b old/a old/long]")
 	r.holds("somora/people/anna.md", "Born 1984.", "Phone 555 0100", "Likes tea.")
 }
+
+func TestAVaultThatGoesAwayLeavesTheRunToBeFinished(t *testing.T) {
+	t.Parallel()
+	for _, stage := range []string{"Moving pages and their links", "Writing the index and the log"} {
+		r := newRig(t, small())
+		r.approved(everything)
+		root := r.Vault.Root()
+		r.OnProgress = func(p Progress) {
+			if p.Stage == stage {
+				check0(os.Rename(root, root+"-away"))
+			}
+		}
+		if _, err := r.Run(t.Context(), "", Phrase); err == nil || !strings.Contains(err.Error(), "stopped half-way") {
+			t.Fatal(stage, err)
+		}
+		check0(os.Rename(root+"-away", root))
+		r.OnProgress = nil
+		report := r.runIt()
+		equal(t, report.Earlier, false)
+		equal(t, len(report.Skipped()), 0)
+	}
+}
+
+func TestTheNewestPlanIsTheLastWhateverTheClockSays(t *testing.T) {
+	r := newRig(t, small())
+	must(r.Plan())
+	r.Now = func() time.Time { return time.Now().Add(-time.Hour) }
+	equal(t, must(r.Plan()).ID, must(r.Status("")).ID)
+}

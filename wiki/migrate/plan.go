@@ -72,7 +72,7 @@ func (m *Migrator) Plan() (*Plan, error) {
 	if err := m.alone(""); err != nil {
 		return nil, err
 	}
-	s, err := m.snapshot()
+	s, err := m.Wiki.Fresh()
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +96,7 @@ func (m *Migrator) Plan() (*Plan, error) {
 	}
 	m.planning.Lock()
 	defer m.planning.Unlock()
-	r := m.recordOf(freeStamp(m.Now(), func(id string) string { return m.recordOf(id).dir }))
+	r := m.recordOf(freeStamp(m.clock(), func(id string) string { return m.recordOf(id).dir }))
 	p.ID, p.File = r.id, r.path("plan.md")
 	return p, r.save("plan", p, p.markdown())
 }

@@ -144,6 +144,21 @@ func rows[T any](r *record, name string) (all []T, err error) {
 	return all, f.Close()
 }
 
+// clock returns the time, or if the clock was set back, one after all plans and
+// runs: their stamps say which is the newest.
+func (m *Migrator) clock() time.Time {
+	now := m.Now()
+	for _, id := range m.ids() {
+		marks, _ := rows[struct{ Stamp string }](m.recordOf(id), "journal.jsonl") // its own commands report a failure
+		for _, row := range append(marks, struct{ Stamp string }{id}) {
+			if at, err := time.ParseInLocation(timeLayout, row.Stamp, time.UTC); err == nil && row.Stamp >= now.Format(timeLayout) {
+				now = at.Add(time.Second)
+			}
+		}
+	}
+	return now
+}
+
 // freeStamp returns the time, or the first second after it, whose path is not taken.
 func freeStamp(now time.Time, path func(stamp string) string) string {
 	for ; ; now = now.Add(time.Second) {

@@ -167,7 +167,7 @@ func (m *Migrator) run(ctx context.Context, r *record) (*Report, error) {
 			return nil, err
 		}
 	}
-	stamp := freeStamp(m.Now(), func(stamp string) string { return r.path("backup-" + stamp) })
+	stamp := freeStamp(m.clock(), func(stamp string) string { return r.path("backup-" + stamp) })
 	var copying errgroup.Group
 	e, err := m.start(ctx, r, a, !resumed, func() { copying.Go(func() error { return m.backUp(r, stamp) }) })
 	if err == nil && len(e.plan.Moves) == 0 && !resumed {
@@ -179,12 +179,12 @@ func (m *Migrator) run(ctx context.Context, r *record) (*Report, error) {
 	}
 	m.report(Progress{ID: r.id, Stage: "Backing up the wiki"})
 	err = copying.Wait()
-	s, errLook := m.snapshot()
+	s, errLook := m.Wiki.Fresh()
 	if err != nil || s != e.before { // the copy, made while the links were followed, may be out of date
 		if err = r.dropBackup(stamp); err == nil {
 			err = m.backUp(r, stamp)
 		}
-		s, errLook = m.snapshot()
+		s, errLook = m.Wiki.Fresh()
 	}
 	if err = cmp.Or(err, errLook, ctx.Err()); err != nil {
 		return nil, fmt.Errorf("nothing has moved: %w", err)
@@ -211,7 +211,7 @@ func (m *Migrator) carryOut(ctx context.Context, r *record, s *wiki.Snapshot, e 
 	for attempt := 1; ; attempt++ {
 		var err error
 		if attempt > 1 {
-			s, err = m.snapshot()
+			s, err = m.Wiki.Fresh()
 		}
 		if err == nil && (s != e.before || attempt > 1) {
 			e, err = m.prepare(ctx, r, s, groups, nil, failed)
@@ -223,6 +223,9 @@ func (m *Migrator) carryOut(ctx context.Context, r *record, s *wiki.Snapshot, e 
 			return nil, err
 		}
 		err = m.apply(r, e)
+		if vault.Halts(err) {
+			return nil, halted(err)
+		}
 		stopped, ok := errors.AsType[*wiki.MoveError](err)
 		if !ok {
 			return m.finish(r, e, err)
@@ -235,6 +238,12 @@ func (m *Migrator) carryOut(ctx context.Context, r *record, s *wiki.Snapshot, e 
 			return nil, errors.Join(fmt.Errorf("steps keep failing, so the wiki is as it was: %w", stopped), r.enter(mark{Phase: Judged}))
 		}
 	}
+}
+
+// halted is the error of a run that stays unfinished, because the disk takes no more.
+func halted(err error) error {
+	cause, _, _ := strings.Cut(err.Error(), "\n")
+	return fmt.Errorf("the run has stopped half-way: %s; then `somora wiki migrate` finishes or undoes it", cause)
 }
 
 // apply writes an effect. With a [*wiki.MoveError] no page has moved; with
@@ -277,7 +286,9 @@ func (m *Migrator) finish(r *record, e *effect, applied error) (*Report, error) 
 	_, removed := m.Vault.RemoveEmptyFolders(run, e.before.Dir)
 	report := e.report(r, "execution-"+r.run.Stamp)
 	report.Backup = r.path("backup-" + r.run.Stamp)
-	if err := errors.Join(applied, removed, m.Wiki.MarkMigrated(run), m.Wiki.Record(run, entries...)); err != nil {
+	if err := errors.Join(applied, removed, m.Wiki.MarkMigrated(run), m.Wiki.Record(run, entries...)); vault.Halts(err) {
+		return nil, halted(err)
+	} else if err != nil {
 		report.Problems = append(report.Problems, strings.Split(err.Error(), "\n")...)
 	}
 	m.report(Progress{ID: r.id, Stage: "Writing the report"})
@@ -332,7 +343,7 @@ func (m *Migrator) Relink(ctx context.Context, id string) (*Report, error) {
 		}
 		a, errApprovals := m.approvals(r)
 		last, errReport := r.lastReport()
-		s, err := m.snapshot()
+		s, err := m.Wiki.Fresh()
 		if err := cmp.Or(err, errApprovals, errReport); err != nil {
 			return nil, err
 		}

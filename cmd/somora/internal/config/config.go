@@ -38,9 +38,10 @@ type Config struct {
 		Port int `yaml:"port"`
 	} `yaml:"server"`
 	Wiki struct {
-		Language       string `yaml:"language"`
-		VaultSubfolder string `yaml:"vaultSubfolder"`
-		Enabled        bool   `yaml:"enabled"`
+		Language       string   `yaml:"language"`
+		VaultSubfolder string   `yaml:"vaultSubfolder"`
+		DefaultSubdirs []string `yaml:"defaultSubdirs"`
+		Enabled        bool     `yaml:"enabled"`
 		Search         struct {
 			recall.Boosts     `yaml:",inline"`
 			OverviewMaxChars  int `yaml:"overviewMaxChars"`
