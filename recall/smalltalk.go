@@ -128,8 +128,9 @@ func roleIn(words []lang.Word, i int, question bool) role {
 	}
 	switch word := words[i].Text; {
 	case word == "you" && (before == "thank" || slices.Contains([]string{"know", "remember", "find", "tell"}, after)),
-		slices.Contains([]string{"and", "und", "was"}, word) && i > 0 && !question,     // "that was nice and quick"
-		word == "das" && after != "" && roles()[after] == 0 && lang.StopIn(after) == 0: // the article
+		(word == "and" || word == "und") && i > 0 && !question,
+		word == "was" && !slices.Contains([]string{"", "und", "aber", "ok", "danke"}, before), // not German for "what"
+		word == "das" && after != "" && roles()[after] == 0 && lang.StopIn(after) == 0:        // the article
 		return neutral
 	default:
 		return roles()[word]
