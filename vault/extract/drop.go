@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"golang.org/x/net/html/charset"
@@ -17,11 +18,12 @@ import (
 
 // The limits of [Files], for all the files together.
 const (
-	MaxText     = 4 << 20
-	MaxPieces   = 500
-	maxUnpacked = 200 << 20
-	maxMarkup   = 32 << 20 // one page of HTML, or one part of a Word file
-	maxNesting  = 20       // of the parts of a mail
+	MaxText      = 4 << 20
+	MaxPieces    = 500
+	maxUnpacked  = 200 << 20
+	maxMarkup    = 32 << 20 // one page of HTML
+	maxTotalTime = 10 * time.Minute
+	maxNesting   = 20 // of the parts of a mail
 )
 
 var (
@@ -55,6 +57,8 @@ func (p Piece) readable() bool { return p.Text != "" || p.Image != nil || p.Audi
 // among others gives a piece with only a remark. It is an error if that is all
 // there is, or if a limit is passed.
 func Files(ctx context.Context, files ...File) ([]Piece, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, maxTotalTime, fmt.Errorf("%w, as reading took over %v: split it", ErrLimit, maxTotalTime))
+	defer cancel()
 	r := reader{ctx: ctx}
 	for _, file := range files {
 		if len(files) == 1 {
@@ -120,15 +124,15 @@ func (r *reader) add(p Piece) error {
 	case len(r.pieces) > MaxPieces:
 		return fmt.Errorf("%w, with over %d files and attachments: split it", ErrLimit, MaxPieces)
 	}
-	return r.ctx.Err()
+	return context.Cause(r.ctx)
 }
 
-// unpack counts bytes that come out of an archive or a mail.
+// unpack counts bytes that come out of a mail.
 func (r *reader) unpack(size int) error {
 	if r.unpacked += size; r.unpacked > maxUnpacked {
 		return fmt.Errorf("%w, as it unpacks to over %d MiB: save the parts that matter as files of their own", ErrLimit, maxUnpacked>>20)
 	}
-	return r.ctx.Err()
+	return context.Cause(r.ctx)
 }
 
 // read goes by a file's first bytes where they tell, and else by its name.
@@ -145,15 +149,15 @@ func (r *reader) read(file File, depth int) (err error) {
 	case remedy(ext) != "":
 		return fmt.Errorf("%s files are not supported: %s", ext, remedy(ext))
 	case mime == "application/zip" || ext == ".docx":
-		p.Text, p.Remark, err = r.word(data)
+		p.Text, p.Remark, err = word(r.ctx, data)
 	case slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mime) && ext != ".txt" && ext != ".md":
-		p.Image, p.MIME, err = picture(data, mime)
+		p.Image, p.MIME, err = Picture(r.ctx, data, mime)
 	case slices.Contains([]string{".mp3", ".mpga", ".m4a", ".mp4", ".wav", ".ogg", ".oga", ".opus", ".flac", ".webm"}, ext):
 		p.Audio = data
 	case ext == ".eml" || ext == ".mht" || ext == ".mhtml":
 		return r.mail(file, depth)
 	case ext == ".html" || ext == ".htm" || ext == ".xhtml":
-		p.Text, err = markup(data, "")
+		p.Text, err = markup(r.ctx, data, "", "")
 	default:
 		p.Text, p.Remark, err = plain(data)
 	}
@@ -203,13 +207,6 @@ func plain(data []byte) (text, remark string, err error) {
 
 func lineFeeds(text string) string {
 	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
-}
-
-func markup(data []byte, contentType string) (string, error) {
-	if len(data) > maxMarkup {
-		return "", fmt.Errorf("the page is larger than %d MiB: save it as PDF or text", maxMarkup>>20)
-	}
-	return HTML(data, contentType, "")
 }
 
 // pagedPDF marks the pages, and names those that have no text.

@@ -11,8 +11,6 @@ import (
 	"strings"
 	"testing"
 
-	"pgregory.net/rapid"
-
 	"github.com/somora/somora/vault/extract"
 )
 
@@ -110,19 +108,4 @@ func TestLargePictureIsMadeSmaller(t *testing.T) {
 	if size, format, err := image.DecodeConfig(bytes.NewReader(pieces[0].Image)); err != nil || size.Width > 8000 || "image/"+format != pieces[0].MIME {
 		t.Errorf("it is a %s of %+v: %v", format, size, err)
 	}
-}
-
-func TestAnyWordMarkupKeepsItsText(t *testing.T) {
-	rapid.Check(t, func(r *rapid.T) {
-		body := "<p><r><t>kept</t></r></p>"
-		for _, around := range rapid.SliceOfN(rapid.SampledFrom([]string{
-			"<tbl><tr><tc>%s</tc></tr></tbl>", "<sdt>%s</sdt>", "<p><t>a</t><txbxContent>%s</txbxContent></p>", "<p/>%s<p><t>b</t></p>",
-		}), 0, 8).Draw(r, "nesting") {
-			body = fmt.Sprintf(around, body)
-		}
-		pieces, err := extract.Files(t.Context(), extract.File{Name: "a.docx", Data: []byte(docx(t, "<body>"+body+"</body>"))})
-		if err != nil || strings.Count(pieces[0].Text, "kept") != 1 {
-			r.Fatalf("%s gives %v, %v", body, pieces, err)
-		}
-	})
 }

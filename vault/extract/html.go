@@ -2,6 +2,7 @@ package extract
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"slices"
@@ -19,6 +20,18 @@ import (
 // HTML returns a page as markdown, without its scripts, menus and images. The
 // content type and the address, against which links are resolved, may be empty.
 func HTML(data []byte, contentType, address string) (string, error) {
+	return markup(context.Background(), data, contentType, address)
+}
+
+func markup(ctx context.Context, data []byte, contentType, address string) (string, error) {
+	if len(data) > maxMarkup {
+		return "", fmt.Errorf("the page is larger than %d MiB: save it as PDF or text", maxMarkup>>20)
+	}
+	r, err := job{"html", contentType, address}.apart(ctx, data)
+	return r.Text, err
+}
+
+func readHTML(data []byte, contentType, address string) (string, error) {
 	var page io.Reader = bytes.NewReader(data)
 	// Left to guess, the library reads only the first kilobyte.
 	if encoding, _, declared := charset.DetermineEncoding(data, contentType); declared || !utf8.Valid(data) {

@@ -102,7 +102,7 @@ func (l *letter) part(e *message.Entity, depth int) (text, remark string, err er
 		if params["charset"] != "" {
 			kind += "; charset=utf-8" // it has been decoded, whatever the page says of itself
 		}
-		text, err = markup(data, kind)
+		text, err = markup(l.ctx, data, kind, "")
 		return text, "", err
 	case inline && (kind == "text/css" || strings.HasPrefix(kind, "image/") && len(data) < decoration):
 		return "", "", nil

@@ -6,13 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"reflect"
-	"regexp"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/ledongthuc/pdf"
 )
@@ -22,9 +17,7 @@ const (
 	MaxPDFSize    = 200 << 20
 	maxPDFPages   = 10_000
 	maxPDFContent = 64 << 20 // one page's drawing instructions, unpacked
-	maxPDFText    = 50 << 20
-	maxPDFTime    = time.Minute
-	maxPDFNesting = 32 // of the page tree, and of drawings inside drawings
+	maxPDFNesting = 32       // of the page tree, and of drawings inside drawings
 )
 
 // The reasons for which PDF gives no text.
@@ -43,13 +36,14 @@ func PDF(ctx context.Context, data []byte) (pages []string, err error) {
 	if len(data) > MaxPDFSize {
 		return nil, fmt.Errorf("%w (the limit is %d MB)", ErrTooLarge, MaxPDFSize>>20)
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, maxPDFTime, fmt.Errorf("%w (reading it took over %v)", ErrTooLarge, maxPDFTime))
-	defer cancel()
-	doc := document{ctx: ctx, fonts: map[string]*font{}}
-	err = catch(func() { doc.read(data) })
+	r, err := job{Format: "pdf"}.apart(ctx, data)
+	return r.Pages, err
+}
+
+func readPDF(data []byte) ([]string, error) {
+	doc := document{fonts: map[string]*font{}}
+	err := catch(func() { doc.read(data) })
 	switch {
-	case ctx.Err() != nil:
-		return nil, context.Cause(ctx)
 	case errors.Is(err, ErrTooLarge):
 		return nil, err
 	case err == nil && slices.ContainsFunc(doc.pages, func(page string) bool { return page != "" }):
@@ -79,7 +73,6 @@ func catch(f func()) (err error) {
 }
 
 type document struct {
-	ctx      context.Context
 	fonts    map[string]*font
 	pages    []string
 	textSize int
@@ -95,15 +88,10 @@ func (d *document) read(data []byte) {
 		panic("it is cut off")
 	}
 	data = data[start : end+len("%%EOF")]
-	if hugeIndex().Match(data) {
-		panic(fmt.Errorf("%w (the limit is ten million objects)", ErrTooLarge))
-	}
-	reader, err := pdf.NewReader(pdfFile{d.ctx, bytes.NewReader(data)}, int64(len(data)))
+	copy(data, "%PDF-1.7\n") // the library refuses 2.0, whose text is stored the same way
+	reader, err := pdf.NewReader(bytes.NewReader(data), int64(len(data)))
 	if err != nil {
 		panic(err)
-	}
-	if nestsObjectStreams(reader) {
-		panic("its objects hold one another")
 	}
 	d.walk(reader.Trailer().Key("Root").Key("Pages"), pdf.Value{}, 0)
 	if len(d.pages) == 0 {
@@ -111,28 +99,10 @@ func (d *document) read(data []byte) {
 	}
 }
 
-// hugeIndex finds an object count for which the library would ask for more
-// memory than there is. That ends the process, and no recover can catch it.
-var hugeIndex = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`/Size\s+[1-9]\d{7}`) })
-
-// nestsObjectStreams finds an object stream that is listed as lying in another.
-// The format forbids it, and the library follows it until the stack overflows,
-// which is just as fatal. Only its unexported table shows this.
-func nestsObjectStreams(reader *pdf.Reader) bool {
-	table := reflect.ValueOf(reader).Elem().FieldByName("xref")
-	packed := func(i int) bool { return i < table.Len() && table.Index(i).FieldByName("inStream").Bool() }
-	for i := range table.Len() {
-		if packed(i) && packed(int(table.Index(i).FieldByName("stream").FieldByName("id").Uint())) {
-			return true
-		}
-	}
-	return false
-}
-
 // walk reads the page tree. The library's Page searches it anew for each page,
 // and never returns from a tree that holds itself.
 func (d *document) walk(node, resources pdf.Value, depth int) {
-	if depth > maxPDFNesting || d.ctx.Err() != nil {
+	if depth > maxPDFNesting {
 		panic("its pages hold one another")
 	}
 	if own := node.Key("Resources"); !own.IsNull() {
@@ -176,23 +146,4 @@ func unpack(v pdf.Value) []byte {
 		}
 	}
 	return data.Bytes()
-}
-
-// pdfFile is the one place where the library can be stopped when it follows
-// references in a circle.
-type pdfFile struct {
-	ctx  context.Context
-	data io.ReaderAt
-}
-
-func (f pdfFile) ReadAt(p []byte, offset int64) (int, error) {
-	const maxFrames = 1000
-	if f.ctx.Err() != nil || runtime.Callers(maxFrames, make([]uintptr, 1)) > 0 {
-		panic("its objects refer to one another")
-	}
-	n, err := f.data.ReadAt(p, offset)
-	if offset == 0 {
-		copy(p[:n], "%PDF-1.7\n") // the library refuses 2.0, whose text is stored the same way
-	}
-	return n, err
 }

@@ -54,9 +54,6 @@ type page struct {
 func (p *page) draw(content, resources pdf.Value, depth int) {
 	fonts := map[string]*font{}
 	for op, args := range operations(unpack(content)) {
-		if p.ctx.Err() != nil {
-			return
-		}
 		switch op {
 		case "q":
 			if len(p.saved) < maxOperands {
@@ -170,8 +167,8 @@ func (p *page) show(codes string) {
 			p.pen = p.pen.moved(p.wordSpace*p.scale, 0)
 		}
 	}
-	if p.textSize+len(p.text) > maxPDFText {
-		panic(fmt.Errorf("%w (the limit is %d MB of text)", ErrTooLarge, maxPDFText>>20))
+	if p.textSize+len(p.text) > maxResult {
+		panic(fmt.Errorf("%w (the limit is %d MB of text)", ErrTooLarge, maxResult>>20))
 	}
 }
 

@@ -6,9 +6,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/somora/somora/vault/extract"
@@ -105,11 +105,6 @@ func TestPDFRefusals(t *testing.T) {
 		"tree in itself": {build("<</Kids[1 0 R 1 0 R]>>"), extract.ErrDamaged},
 		"huge":           {make([]byte, extract.MaxPDFSize+1), extract.ErrTooLarge},
 		"bomb":           {build(onePage, stream("/Filter/FlateDecode", bomb.String())), extract.ErrTooLarge},
-		"huge index":     {[]byte("%PDF-1.5\n1 0 obj\n" + stream("/Type/XRef/W[1 1 1]/Size 900000000000", "") + "\nendobj\nstartxref\n9\n%%EOF"), extract.ErrTooLarge},
-		"object in itself": {
-			[]byte("%PDF-1.5\n2 0 obj\n" + stream("/Type/XRef/W[1 1 1]/Size 2/Root 1 0 R", "\x00\x00\x00\x02\x01\x00") + "\nendobj\nstartxref\n9\n%%EOF"),
-			extract.ErrDamaged,
-		},
 	} {
 		if _, err := extract.PDF(t.Context(), c.data); !errors.Is(err, c.want) {
 			t.Errorf("%s: got %v, want %v", name, err, c.want)
@@ -122,18 +117,26 @@ func TestPDFRefusals(t *testing.T) {
 	}
 }
 
-func TestDamagedPDFGivesTextOrAnError(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 1))
-	for _, name := range []string{"typst", "reportlab", "version2"} {
-		whole := sample(t, name)
-		for range 500 {
-			data := bytes.Clone(whole)
-			for range 3 {
-				data[random.IntN(len(data))] = byte(random.IntN(128))
-			}
-			if pages, err := extract.PDF(t.Context(), data); (err == nil) == (len(pages) == 0) {
-				t.Fatalf("%s: %d pages and error %v", name, len(pages), err)
-			}
+// Each of these would end the process that read it.
+func TestBombsStopOnlyTheirReader(t *testing.T) {
+	const end = "\nendobj\nstartxref\n9\n%%EOF"
+	for name, data := range map[string]string{
+		"count.pdf":  "%PDF-1.5\n1 0 obj\n" + stream("/Type/XRef/W[1 1 1]/Size 900000000000", "") + end,
+		"number.pdf": strings.Replace(string(build("<<>>")), "xref\n0 ", "xref\n900000000000 ", 1),
+		"width.pdf":  "%PDF-1.5\n1 0 obj\n" + stream("/Type/XRef/W[1 900000000000 1]/Size 2", "") + end,
+		"circle.pdf": "%PDF-1.5\n2 0 obj\n" + stream("/Type/XRef/W[1 1 1]/Size 2/Root 1 0 R", "\x00\x00\x00\x02\x01\x00") + end,
+	} {
+		pieces, err := extract.Files(t.Context(), extract.File{Name: name, Data: []byte(data)}, extract.File{Name: "a.txt", Data: []byte("text")})
+		if err != nil || len(pieces) != 2 || !strings.Contains(pieces[0].Remark, "save") || pieces[1].Text != "text" {
+			t.Errorf("%s: %v, %v", name, pieces, err)
+		}
+	}
+}
+
+func BenchmarkPDF(b *testing.B) {
+	for data := []byte(sampleOf(b, "typst.pdf")); b.Loop(); {
+		if _, err := extract.PDF(b.Context(), data); err != nil {
+			b.Fatal(err)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package extract
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"image"
 	_ "image/gif" // for image.Decode
@@ -21,9 +22,14 @@ const (
 	maxPixels                 = 110_000_000
 )
 
-// picture returns an image as it is if providers take it, and else a smaller one.
+// Picture returns an image as it is if providers take it, and else a smaller one.
 // A photo is also turned upright, since a provider need not read its EXIF.
-func picture(data []byte, mime string) ([]byte, string, error) {
+func Picture(ctx context.Context, data []byte, mime string) (_ []byte, newMIME string, _ error) {
+	r, err := job{Format: "picture", Type: mime}.apart(ctx, data)
+	return r.Image, r.MIME, err
+}
+
+func readPicture(data []byte, mime string) ([]byte, string, error) {
 	damaged := func(err error) error {
 		return fmt.Errorf("the picture is damaged (%w): save it again as JPEG or PNG", err)
 	}

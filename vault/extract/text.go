@@ -1,8 +1,9 @@
 // Package extract gets the text out of files that are not markdown notes: text
 // in other encodings, canvases, PDFs, web pages, Word documents and mails.
 //
-// It does no I/O. Its errors say what is wrong and what to do about it; the
-// caller adds the file's name.
+// It opens no file, and reads the formats that can be made into bombs in a
+// process of their own, with limits on memory and time. Its errors say what is
+// wrong and what to do about it; the caller adds the file's name.
 package extract
 
 import (

@@ -3,6 +3,7 @@ package extract
 import (
 	"archive/zip"
 	"bytes"
+	"context"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -17,11 +18,17 @@ const (
 	encryptedPackage = "E\x00n\x00c\x00r\x00y\x00p\x00t\x00e\x00d\x00P\x00a\x00c\x00k\x00a\x00g\x00e"
 
 	maxXMLDepth = 256
+	maxXMLSize  = 64 << 20 // of one part
 )
 
 // word returns a .docx as markdown, with its tracked changes accepted. Its
 // notes, comments, headers and footers follow the body.
-func (r *reader) word(data []byte) (text, remark string, err error) {
+func word(ctx context.Context, data []byte) (text, remark string, err error) {
+	r, err := job{Format: "word"}.apart(ctx, data)
+	return r.Text, r.Remark, err
+}
+
+func readWord(data []byte) (text, remark string, err error) {
 	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
 	if err != nil {
 		return "", "", damagedWord(err)
@@ -40,7 +47,7 @@ func (r *reader) word(data []byte) (text, remark string, err error) {
 	}
 	w := wordText{styles: map[string]string{}}
 	for _, file := range parts["styles"] {
-		if err := r.walkXML(file, w.style); err != nil {
+		if err := walkXML(file, w.style); err != nil {
 			return "", "", err
 		}
 	}
@@ -50,9 +57,9 @@ func (r *reader) word(data []byte) (text, remark string, err error) {
 				w.title = "[" + strings.ToUpper(kind[:1]) + kind[1:] + "]\n\n"
 			}
 			for _, rels := range parts[path.Base(file.Name)+".rels"] {
-				err = errors.Join(err, r.walkXML(rels, w.link))
+				err = errors.Join(err, walkXML(rels, w.link))
 			}
-			if err := errors.Join(err, r.walkXML(file, w.token)); err != nil {
+			if err := errors.Join(err, walkXML(file, w.token)); err != nil {
 				return "", "", err
 			}
 		}
@@ -71,12 +78,9 @@ func damagedWord(err error) error {
 
 // walkXML visits the tokens of one part. The zip reader gives no more bytes
 // than the part says it has, so a bomb is refused before it is unpacked.
-func (r *reader) walkXML(file *zip.File, visit func(xml.Token) (skip bool)) error {
-	if file.UncompressedSize64 > 2*maxMarkup {
-		return fmt.Errorf("%w, as it unpacks to over %d MiB: split the document", ErrLimit, 2*maxMarkup>>20)
-	}
-	if err := r.unpack(max(int(file.UncompressedSize64), 64<<10)); err != nil { // which also bounds the number of parts
-		return err
+func walkXML(file *zip.File, visit func(xml.Token) (skip bool)) error {
+	if file.UncompressedSize64 > maxXMLSize {
+		return fmt.Errorf("%w, as it unpacks to over %d MiB: split the document", ErrLimit, maxXMLSize>>20)
 	}
 	part, err := file.Open()
 	if err != nil {
