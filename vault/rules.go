@@ -52,14 +52,14 @@ func (v *Vault) findAgents(old []string) []string {
 }
 
 func persona(name string) bool {
-	if stands, ok := placeholderFor(name); ok {
+	if stands, ok := PlaceholderFor(name); ok {
 		name = stands
 	}
 	return oneOf(name, "AGENTS.md", "SOUL.md")
 }
 
-// placeholderFor returns the name that an iCloud placeholder stands for.
-func placeholderFor(name string) (string, bool) {
+// PlaceholderFor returns the name that an iCloud placeholder stands for.
+func PlaceholderFor(name string) (string, bool) {
 	name, dot := strings.CutPrefix(name, ".")
 	name, suffix := strings.CutSuffix(name, ".icloud")
 	return name, dot && suffix && name != ""

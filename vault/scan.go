@@ -101,7 +101,7 @@ func (w *walk) folder(dir string, all, linked bool) {
 	var files []File
 	prefix := strings.TrimPrefix(dir+"/", "/")
 	for _, entry := range entries {
-		name, placeholder := placeholderFor(entry.Name())
+		name, placeholder := PlaceholderFor(entry.Name())
 		if !placeholder {
 			name = entry.Name()
 		}

@@ -64,13 +64,21 @@ func (v *Vault) SettingsPaths() []string {
 	entries, _ := os.ReadDir(v.root)
 	var paths []string
 	for _, entry := range entries {
-		if dir := entry.Name(); hidden(dir) && dir != ".trash" && !entry.Type().IsRegular() {
+		if dir := entry.Name(); HoldsSettings(dir) && !entry.Type().IsRegular() {
 			for _, file := range settingsFiles {
 				paths = append(paths, dir+"/"+file)
 			}
 		}
 	}
 	return paths
+}
+
+// HoldsSettings reports whether p, going by its name, may be one of the
+// [Vault.SettingsPaths] or a folder above one.
+func HoldsSettings(p string) bool {
+	top, rest, _ := strings.Cut(p, "/")
+	return hidden(top) && top != ".trash" && path.Ext(top) != ".tmp" &&
+		slices.ContainsFunc(settingsFiles, func(file string) bool { return Within(file, rest) })
 }
 
 func (s *settings) equal(o settings) bool {

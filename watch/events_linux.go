@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -27,10 +26,9 @@ type inotify struct {
 	stopMount func()
 	done      chan struct{}
 
-	mu       sync.Mutex
-	watched  vault.PathSet
-	settings vault.PathSet // Obsidian's settings files and the folders above them
-	err      error
+	mu      sync.Mutex
+	watched vault.PathSet
+	err     error
 }
 
 func listen(v *vault.Vault, h *hints) (source, error) {
@@ -65,7 +63,9 @@ func (n *inotify) receive() {
 			if !ok {
 				return
 			}
-			n.hint(event)
+			if p, ok := n.vault.Rel(event.Name); ok {
+				n.hints.event(n.vault, p, event.Has(fsnotify.Rename) || event.Has(fsnotify.Remove))
+			}
 		case err := <-n.watcher.Errors:
 			// The others come from removing a watch that has already gone.
 			if errors.Is(err, fsnotify.ErrEventOverflow) {
@@ -73,42 +73,6 @@ func (n *inotify) receive() {
 			}
 		}
 	}
-}
-
-func (n *inotify) hint(event fsnotify.Event) {
-	p, ok := n.vault.Rel(event.Name)
-	if !ok {
-		return
-	}
-	left := event.Has(fsnotify.Rename) || event.Has(fsnotify.Remove)
-	if p == "" && left {
-		n.hints.restart()
-		return
-	}
-	if name, ok := strings.CutSuffix(path.Base(p), ".icloud"); ok && len(name) > 1 && name[0] == '.' {
-		p = path.Join(vault.Parent(p), name[1:])
-	}
-	if p != "" && n.vault.Classify(p).Zone == vault.Hidden && !n.isSettings(p) {
-		return
-	}
-	n.hints.add(func(b *batch) {
-		b.scopes[p], b.touched[p] = true, true
-		if left {
-			b.left[p] = true
-		}
-	})
-}
-
-// isSettings reports whether a hidden path holds settings, or is a new folder that may.
-func (n *inotify) isSettings(p string) bool {
-	if vault.Parent(p) == "" {
-		if info, err := os.Stat(n.vault.Abs(p)); err == nil && info.IsDir() {
-			return true
-		}
-	}
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	return n.settings[p]
 }
 
 // prepare drops the watches of folders that have moved, which would go on
@@ -124,7 +88,7 @@ func (n *inotify) prepare(b batch) {
 			return b.left.Covers(folder)
 		})
 	}
-	first := n.settings == nil
+	first := len(n.watched) == 0
 	n.mu.Unlock()
 	for _, folder := range stale {
 		_ = n.watcher.Remove(n.vault.Abs(folder)) // the kernel may have dropped it first
@@ -141,19 +105,14 @@ func (n *inotify) prepare(b batch) {
 }
 
 func (n *inotify) watchSettings() {
-	settings := vault.PathSet{}
-	var folders []string
+	folders := vault.PathSet{}
 	for _, file := range n.vault.SettingsPaths() {
-		settings[file] = true
-		for dir := vault.Parent(file); dir != "" && !settings[dir]; dir = vault.Parent(dir) {
-			settings[dir], folders = true, append(folders, dir)
+		for dir := vault.Parent(file); dir != ""; dir = vault.Parent(dir) {
+			folders[dir] = true
 		}
 	}
-	n.mu.Lock()
-	n.settings = settings
-	n.mu.Unlock()
-	slices.Sort(folders) // parents first, so that a new subfolder is either found or announced
-	for _, folder := range folders {
+	// Parents first, so that a new subfolder is either found or announced.
+	for _, folder := range slices.Sorted(maps.Keys(folders)) {
 		n.enter(folder)
 	}
 }

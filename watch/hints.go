@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"path"
 	"sync"
 	"time"
 
@@ -50,6 +51,26 @@ func (h *hints) add(change func(*batch)) {
 	case h.wake <- struct{}{}:
 	default:
 	}
+}
+
+// event takes in a file event for the vault path p; left says that p was renamed or removed.
+func (h *hints) event(v *vault.Vault, p string, left bool) {
+	if p == "" && left {
+		h.restart()
+		return
+	}
+	if name, ok := vault.PlaceholderFor(path.Base(p)); ok {
+		p = path.Join(vault.Parent(p), name)
+	}
+	if p != "" && v.Classify(p).Zone == vault.Hidden && !vault.HoldsSettings(p) {
+		return
+	}
+	h.add(func(b *batch) {
+		b.scopes[p], b.touched[p] = true, true
+		if left {
+			b.left[p] = true
+		}
+	})
 }
 
 func (h *hints) touch(path string) {

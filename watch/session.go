@@ -14,7 +14,7 @@ import (
 // These end a session, and ask for new watches and a full listing.
 var (
 	errRestart  = errors.New("the watches were lost")
-	errOverflow = errors.New("file events overflowed; if it happens often, raise fs.inotify.max_queued_events")
+	errOverflow = errors.New("file events overflowed; if it happens often on Linux, raise fs.inotify.max_queued_events")
 )
 
 // A session lasts from setting the watches until they cannot be trusted.
