@@ -31,8 +31,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"github.com/somora/somora/vault"
 )
 
@@ -60,7 +58,7 @@ type Seat struct {
 
 	mu          sync.Mutex
 	known, kept record
-	lock        *flock.Flock
+	unlock      func() error
 }
 
 // Open reads the home's memory. Only a seat that is serving claims a vault.
@@ -154,13 +152,12 @@ func (s *Seat) mine(c Claim) bool {
 
 // exclude keeps two homes on one machine from serving one folder.
 func (s *Seat) exclude() error {
-	if !s.serving || s.lock != nil {
+	if !s.serving || s.unlock != nil {
 		return nil
 	}
-	lock := flock.New(filepath.Join(os.TempDir(), "somora-"+s.place().id+".lock"))
-	if won, err := lock.TryLock(); won {
-		s.lock = lock
-	} else if err == nil { // a folder that allows no lock must not stop the service
+	var taken bool
+	// A system that allows no lock must not stop the service.
+	if s.unlock, taken = lock("somora-"+s.place().id, s.vault.Root()); taken {
 		return ErrTwin
 	}
 	return nil
@@ -251,10 +248,9 @@ func (s *Seat) write(c Claim) error {
 func (s *Seat) Close() (err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.lock != nil {
-		_ = os.Remove(s.lock.Path()) // Windows keeps an open file, which does no harm
-		err = s.lock.Unlock()
+	if s.unlock != nil {
+		err = s.unlock()
 	}
-	s.lock, s.serving = nil, false
+	s.unlock, s.serving = nil, false
 	return err
 }
