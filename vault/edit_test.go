@@ -17,7 +17,7 @@ import (
 var editors = map[string]func(abs string, text []byte) error{
 	"in place": func(abs string, text []byte) error { return os.WriteFile(abs, text, 0o666) },
 	"rename": func(abs string, text []byte) error {
-		return errors.Join(os.WriteFile(abs+"~", text, 0o666), os.Rename(abs+"~", abs))
+		return errors.Join(os.WriteFile(abs+"~", text, 0o666), patiently(os.Rename, abs+"~", abs))
 	},
 	"delete and create": func(abs string, text []byte) error {
 		_ = os.Remove(abs)

@@ -84,3 +84,16 @@ func TestDiff(t *testing.T) {
 	equal(t, Diff(nil, []byte("a\n")), "@@ -0,0 +1,1 @@\n+a\n")
 	equal(t, Diff([]byte("a\n"), []byte("a\r\n")), "")
 }
+
+// FuzzMerge holds that a word that either side added is never lost.
+func FuzzMerge(f *testing.F) {
+	f.Add("a\nb\nc\n", "a\nours\nc\n", "a\r\ntheirs\r\nc")
+	f.Fuzz(func(t *testing.T, base, ours, theirs string) {
+		merged := string(mergeKeepingBoth([]byte(base), []byte(ours), []byte(theirs), false))
+		for word := range strings.FieldsFuncSeq(ours+"\n"+theirs, func(c rune) bool { return c <= ' ' }) {
+			if !strings.Contains(base, word) && !strings.Contains(merged, word) {
+				t.Fatalf("%q is not in %q", word, merged)
+			}
+		}
+	})
+}

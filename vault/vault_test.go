@@ -185,3 +185,19 @@ func TestAppendSurvivesATornRow(t *testing.T) {
 	}
 	equal(t, got, map[int]int{1: 1, 5: 2, 6: 3})
 }
+
+// FuzzRows holds that no damage to a file costs the rows before it, or the next.
+func FuzzRows(f *testing.F) {
+	for _, damage := range []string{`{"N":`, `{"N":"a\`, "\x00\x00\x00", "\r", "\xc3"} {
+		f.Add(damage)
+	}
+	type row struct{ N int }
+	abs := filepath.Join(f.TempDir(), "a.jsonl")
+	f.Fuzz(func(t *testing.T, damage string) {
+		must(t, os.WriteFile(abs, []byte("{\"N\":1}\n"+damage), 0o600))
+		must(t, new(syncer).appendRows(abs, 0o600, []any{row{2}}))
+		rows, err := readRows[row](abs)
+		must(t, err)
+		equal(t, []row{rows[0], rows[len(rows)-1]}, []row{{1}, {2}})
+	})
+}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -118,6 +119,7 @@ func (s *Snapshot) PlanRelink(made []FileMove) *Plan {
 // lead tells the rewriter where links go, and returns where files go.
 func (p *Plan) lead() (moved map[string]string) {
 	moved = make(map[string]string, len(p.Moves))
+	p.rewriter.Vault = filepath.Base(p.snapshot.vault.Root())
 	p.rewriter.Base, p.rewriter.Leads = p.snapshot.Dir, make(map[string]string, len(p.Moves))
 	for _, m := range p.Moves {
 		moved[m.From], p.rewriter.Leads[m.From] = m.To, cmp.Or(m.Into, m.To)
@@ -125,14 +127,14 @@ func (p *Plan) lead() (moved map[string]string) {
 	return moved
 }
 
-// findEdits reads every note and canvas that somora may have to change.
+// findEdits reads every note, canvas and base that somora may have to change.
 func (p *Plan) findEdits(moved map[string]string) {
 	s := p.snapshot
 	if len(p.rewriter.Leads) == 0 {
 		return
 	}
 	files := slices.DeleteFunc(slices.Clone(s.files), func(file string) bool {
-		if !vault.IsMarkdown(file) && !links.IsCanvas(file) {
+		if !vault.IsMarkdown(file) && !links.IsCanvas(file) && !links.IsBase(file) {
 			return true
 		}
 		// A review note is a record, and a drop may still be arriving.

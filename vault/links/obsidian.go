@@ -9,7 +9,8 @@ import (
 // Obsidian returns the address that opens a wikilink's target in the app. root
 // is the vault's folder on disk.
 func Obsidian(root, target string) string {
-	// Obsidian takes + for itself, not for a space.
-	escape := func(s string) string { return strings.ReplaceAll(url.QueryEscape(s), "+", "%20") }
-	return "obsidian://open?vault=" + escape(filepath.Base(root)) + "&file=" + escape(target)
+	return "obsidian://open?vault=" + queryEscape(filepath.Base(root)) + "&file=" + queryEscape(target)
 }
+
+// Obsidian takes + for itself, not for a space.
+func queryEscape(s string) string { return strings.ReplaceAll(url.QueryEscape(s), "+", "%20") }

@@ -17,10 +17,13 @@ type Form int
 
 // The forms of link.
 const (
-	Wiki       Form = iota // [[target]]
-	Markdown               // [label](target), or the definition "[name]: target"
-	CanvasFile             // the path of a canvas's file card or background
-	Bare                   // a path in a property, counted from [Rewriter.Base]
+	Wiki     Form = iota // [[target]]
+	Markdown             // [label](target), or the definition "[name]: target"
+	Exact                // a whole path: of a canvas's file card or background, or one that a base compares with
+	Bare                 // a path in a property, counted from [Rewriter.Base]
+	HTML                 // in an attribute
+	Formula              // a text in a base: link("target")
+	Address              // obsidian://open?file=target
 )
 
 // A Ref is a link with all that is needed to point it elsewhere. Its spans are
@@ -29,24 +32,35 @@ type Ref struct {
 	note.Link
 	Form Form
 
-	angled bool // between < and >, where blanks need no escape
-	inYAML bool
-	quote  byte // of the YAML text that starts with the link
-	inJSON bool
+	angled    bool // between < and >, or an attribute's quotes, where blanks need no escape
+	inYAML    bool
+	quote     byte // of the YAML text that holds the link
+	textQuote byte // of the text in a formula
+	inJSON    bool
 }
 
 // IsCanvas reports whether path names a canvas.
 func IsCanvas(file string) bool { return strings.EqualFold(path.Ext(file), ".canvas") }
 
-// Refs returns the links of a note or canvas, in order.
+// IsBase reports whether path names a base.
+func IsBase(file string) bool { return strings.EqualFold(path.Ext(file), ".base") }
+
+// Refs returns the links of a note, canvas or base, in order.
 func Refs(file string, src []byte) []Ref {
-	if IsCanvas(file) {
+	switch {
+	case IsCanvas(file):
 		return canvasRefs(src)
-	}
-	if bytes.IndexByte(src, '[') < 0 {
+	case IsBase(file):
+		return inOrder(baseRefs(src, 0, 1))
+	case !bytes.ContainsAny(src, "[<") && !bytes.Contains(src, []byte("base")):
 		return nil
 	}
 	return NoteRefs(src, note.Parse(src))
+}
+
+func inOrder(refs []Ref) []Ref {
+	slices.SortStableFunc(refs, func(a, b Ref) int { return a.Span.Start - b.Span.Start })
+	return refs
 }
 
 // NoteRefs is [Refs] for a note that has been parsed. Each value of the
@@ -64,13 +78,12 @@ func NoteRefs(src []byte, n *note.Note, bare ...string) []Ref {
 		refs = append(refs, r)
 	}
 	refs = append(refs, definitions(src, n)...)
+	refs = append(refs, attributeRefs(src, n)...)
+	refs = append(refs, baseBlockRefs(src, n)...)
 	for _, key := range bare {
 		refs = append(refs, propertyRefs(src, n, key)...)
 	}
-	if len(refs) > len(n.Links) {
-		slices.SortStableFunc(refs, func(a, b Ref) int { return a.Span.Start - b.Span.Start })
-	}
-	return refs
+	return inOrder(refs)
 }
 
 func quoteBefore(src []byte, at int) byte {
@@ -88,7 +101,7 @@ func definitions(src []byte, n *note.Note) (refs []Ref) {
 	end := 0
 	for line := range bytes.Lines(src) {
 		end += len(line)
-		name, rest, ok := bytes.Cut(bytes.TrimLeft(line, " \ufeff"), []byte("]:"))
+		name, rest, ok := bytes.Cut(bytes.TrimLeft(line, " >\ufeff"), []byte("]:"))
 		if !ok || len(name) < 2 || name[0] != '[' || name[1] == '^' || bytes.ContainsAny(name[1:], "[]") {
 			continue
 		}
@@ -106,12 +119,12 @@ func definitions(src []byte, n *note.Note) (refs []Ref) {
 		written, anchor, _ := strings.Cut(string(rest), "#")
 		target, err := url.PathUnescape(written)
 		if err != nil || !strings.ContainsAny(target, "./") || strings.ContainsAny(written, ":[") || strings.HasPrefix(written, "//") ||
-			n.Frontmatter.Contains(start) || slices.ContainsFunc(n.Code, func(s note.Span) bool { return s.Contains(start) }) {
+			n.Frontmatter.Contains(start) || n.InCode(start) {
 			continue
 		}
-		span := note.Span{Start: start, End: start + len(written)}
-		link := note.Link{Target: target, Anchor: anchor, Markdown: true, Line: n.LineAt(start), Span: span, TargetSpan: span}
-		refs = append(refs, Ref{Link: link, Form: Markdown, angled: angled})
+		r := spanning(Markdown, target, start, len(written))
+		r.Anchor, r.Markdown, r.Line, r.angled = anchor, true, n.LineAt(start), angled
+		refs = append(refs, r)
 	}
 	return refs
 }
@@ -175,7 +188,7 @@ func canvasRefs(src []byte) (refs []Ref) {
 		switch key {
 		case "file", "background":
 			link := note.Link{Target: string(text), Embed: true, Span: whole, TargetSpan: whole}
-			refs = append(refs, Ref{Link: link, Form: CanvasFile, inJSON: true})
+			refs = append(refs, Ref{Link: link, Form: Exact, inJSON: true})
 		case "text":
 			for _, r := range Refs("card.md", text) {
 				r.inJSON, r.Line = true, 0

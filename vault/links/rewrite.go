@@ -3,7 +3,9 @@ package links
 import (
 	"cmp"
 	"encoding/json"
+	"html"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/somora/somora/vault/note"
@@ -35,14 +37,18 @@ type Rewriter struct {
 	Leads map[string]string
 	// Base is a folder that paths may leave out: the wiki.
 	Base string
+	// Vault is the vault's name, by which obsidian:// addresses lead into it.
+	Vault string
 }
 
 // Follow returns the file that a link in the file at from leads to. base is
 // the folder that [Bare] links count from.
 func (r *Resolver) Follow(ref Ref, from, base string) (file string, ok bool) {
 	switch ref.Form {
-	case CanvasFile:
+	case Exact:
 		return r.Resolve("/"+ref.Target, from)
+	case Address:
+		from = ""
 	case Bare:
 		if file, ok := r.Resolve("/"+path.Join(base, ref.Target), from); ok {
 			return file, true
@@ -72,7 +78,7 @@ func (r *Resolver) Rivals(target string) int {
 
 // Edits returns the changes to a file that was at from and will be at to.
 func (w *Rewriter) Edits(src []byte, refs []Ref, from, to string) (edits []Edit) {
-	for _, ref := range refs {
+	for _, ref := range slices.Concat(refs, addressRefs(src, w.Vault)) {
 		if strings.TrimSpace(ref.Target) == "" {
 			continue
 		}
@@ -89,19 +95,20 @@ func (w *Rewriter) Edits(src []byte, refs []Ref, from, to string) (edits []Edit)
 		}
 	}
 	// A picture inside a link's label comes before that link's target.
-	for i := 1; i < len(edits); i++ {
-		for j := i; j > 0 && edits[j].Span.Start < edits[j-1].Span.Start; j-- {
-			edits[j], edits[j-1] = edits[j-1], edits[j]
-		}
-	}
-	return edits
+	slices.SortStableFunc(edits, func(a, b Edit) int { return a.Span.Start - b.Span.Start })
+	end := 0
+	return slices.DeleteFunc(edits, func(e Edit) bool { // as in the label of a link that is written anew
+		inside := e.Span.Start < end
+		end = max(end, e.Span.End)
+		return inside
+	})
 }
 
 // turnsDoubtful reports whether a link that still resolves would do so only by
 // the rules for ties, which Obsidian does not promise.
 func (w *Rewriter) turnsDoubtful(ref Ref, was, want string, sourceMoves bool) bool {
 	switch {
-	case ref.Form == CanvasFile:
+	case ref.Form == Exact:
 		return was != want
 	case ref.Form == Bare && w.inBase(want) == strings.TrimSuffix(ref.Target, ".md")+".md":
 		return false
@@ -118,7 +125,7 @@ func (w *Rewriter) spell(ref Ref, was, want, from, to string) string {
 	names := func(file string) bool { return fold(file) == old || fold(file) == old+".md" }
 	var tries []string
 	switch {
-	case ref.Form == CanvasFile:
+	case ref.Form == Exact:
 		return want
 	case ref.Form == Bare:
 		tries = []string{w.inBase(want), want}
@@ -127,7 +134,7 @@ func (w *Rewriter) spell(ref Ref, was, want, from, to string) string {
 		tries = []string{relative(to, want)}
 	case strings.Contains(old, "/") && names(was):
 		tries = []string{want}
-	case ref.Form == Markdown && names(strings.TrimPrefix(was, path.Dir(from)+"/")):
+	case (ref.Form == Markdown || ref.Form == HTML) && names(strings.TrimPrefix(was, path.Dir(from)+"/")):
 		near := relative(to, want) // so that it still works outside Obsidian
 		tries = []string{strings.TrimPrefix(near, "./"), near}
 	case strings.Contains(old, "/"):
@@ -184,7 +191,13 @@ func (r Ref) Retarget(src []byte, target string) Edit {
 	span, text := r.TargetSpan, target
 	breaksYAML := r.inYAML && r.quote == 0 && (strings.ContainsAny(target, `'"`) || strings.Contains(target, ": "))
 	switch {
-	case r.Form == Markdown:
+	case r.Form == Address:
+		text = queryEscape(target)
+	case r.Form == HTML && r.angled && !strings.ContainsAny(target, "#%"): // as Obsidian writes its own
+		text = html.EscapeString(target)
+	case r.textQuote != 0:
+		text = strings.NewReplacer(`\`, `\\`, string(r.textQuote), `\`+string(r.textQuote)).Replace(target)
+	case r.Form == Markdown, r.Form == HTML:
 		if text = strings.ReplaceAll(escape(target), "'", "%27"); r.angled {
 			text = strings.ReplaceAll(text, "%20", " ")
 		}

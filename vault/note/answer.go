@@ -22,25 +22,7 @@ func Answer(src []byte, req Request, title, body string) []byte {
 		from = len(bytes.TrimSuffix(bytes.TrimSuffix(src[:req.Answer.Start], []byte("\n")), []byte("\r")))
 		to = lineEnd(src, req.Answer.End)
 	}
-	eol := lineEnding(src, from)
-	lead := eol + req.Indent + "> "
-	var callout strings.Builder
-	callout.WriteString(strings.TrimRight(lead+"[!"+answerType+"] "+strings.Join(strings.Fields(title), " "), " "))
-	for line := range strings.Lines(strings.TrimRight(strings.TrimLeft(lineFeeds(body), "\n"), " \t\n")) {
-		line = strings.TrimSuffix(line, "\n")
-		if text := strings.TrimLeft(line, " \t"); opensCallout([]byte(text)) {
-			line = line[:len(line)-len(text)] + `\` + text // it would end the answer
-		}
-		if line == "" {
-			callout.WriteString(strings.TrimSuffix(lead, " "))
-		} else {
-			callout.WriteString(lead + line)
-		}
-	}
-	if next := min(len(src), to+len(lineEnding(src, to))); joinsCallout(src[next:lineEnd(src, next)], req.Indent) {
-		// The ending of the line before keeps a lone CR from pairing with an LF.
-		callout.WriteString(lineEnding(src, to))
-	}
+	answer := callout(src, Span{from, to}, req.Indent, title, body)
 	mark := req.Mark
 	if mark.Empty() {
 		mark = Span{from, from}
@@ -49,7 +31,44 @@ func Answer(src []byte, req Request, title, body string) []byte {
 	if req.captive {
 		gap = lineEnding(src[:start], start)
 	}
-	return slices.Concat(src[:start], []byte(gap), src[start:mark.Start], src[mark.End:from], []byte(callout.String()), src[to:])
+	return slices.Concat(src[:start], []byte(gap), src[start:mark.Start], src[mark.End:from], []byte(answer), src[to:])
+}
+
+// Beneath returns src with one more [!somora] callout under a request's answer
+// and the callouts that were put there before. req must have an answer.
+func Beneath(src []byte, req Request, title, body string) []byte {
+	n := Parse(src)
+	last := req.AnswerEndLine
+	for end := n.answerEnd(n.skipBlank(last + 1)); end > 0; end = n.answerEnd(n.skipBlank(last + 1)) {
+		last = end
+	}
+	at := lineEnd(src, n.line(last).End)
+	return slices.Concat(src[:at], []byte(lineEnding(src, at)+callout(src, Span{at, at}, req.Indent, title, body)), src[at:])
+}
+
+// callout returns the lines, each after its own line break, that are to take the
+// place of a span that starts and ends at the end of a line.
+func callout(src []byte, place Span, indent, title, body string) string {
+	lead := lineEnding(src, place.Start) + indent + "> "
+	var out strings.Builder
+	out.WriteString(strings.TrimRight(lead+"[!"+answerType+"] "+OneLine(title), " "))
+	for line := range strings.Lines(strings.TrimRight(strings.TrimLeft(lineFeeds(body), "\n"), " \t\n")) {
+		line = strings.TrimSuffix(line, "\n")
+		if text := strings.TrimLeft(line, " \t"); opensCallout([]byte(text)) {
+			line = line[:len(line)-len(text)] + `\` + text // it would end the answer
+		}
+		if line == "" {
+			out.WriteString(strings.TrimSuffix(lead, " "))
+		} else {
+			out.WriteString(lead + line)
+		}
+	}
+	// The ending of the line before keeps a lone CR from pairing with an LF.
+	eol := lineEnding(src, place.End)
+	if next := min(len(src), place.End+len(eol)); joinsCallout(src[next:lineEnd(src, next)], indent) {
+		out.WriteString(eol)
+	}
+	return out.String()
 }
 
 // joinsCallout reports whether line could be read as more of a callout above

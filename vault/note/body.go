@@ -9,10 +9,10 @@ func (n *Note) Body() string {
 	from := n.Frontmatter.End
 	for _, comment := range n.Comments {
 		if comment.Start >= from {
-			body.Write(n.src[from:comment.Start])
+			body.Write(n.original[from:comment.Start])
 			from = comment.End
 		}
 	}
-	body.Write(n.src[from:])
-	return strings.TrimSpace(strings.TrimPrefix(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(body.String()), "\ufeff"))
+	body.Write(n.original[from:])
+	return strings.TrimSpace(strings.TrimPrefix(lineFeeds(body.String()), bom))
 }

@@ -83,7 +83,7 @@ func (r *reader) attributes(i int) (end int, alt string) {
 					return 0, ""
 				}
 				if bytes.HasSuffix(r.src[:i], []byte(" alt")) {
-					alt = altText(strings.Join(strings.Fields(html.UnescapeString(string(r.src[value+1:][:length]))), " "))
+					alt = altText(OneLine(html.UnescapeString(string(r.src[value+1:][:length]))))
 				}
 				i = value + 1 + length
 			}

@@ -159,6 +159,9 @@ func (n *Note) LineAt(offset int) int {
 	return max(1, sort.SearchInts(n.starts, offset+1))
 }
 
+// InCode reports whether the byte at offset lies in a code block or span.
+func (n *Note) InCode(offset int) bool { return within(n.Code, offset) }
+
 // line returns a line without its trailing blanks and ending.
 func (n *Note) line(no int) Span {
 	if no > len(n.starts) {

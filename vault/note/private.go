@@ -12,12 +12,23 @@ func WithoutPrivateAnswers(text string) string {
 	if !strings.Contains(text, PrivateMark) {
 		return text
 	}
+	// By lines, because an answer is no less private once it has ended up in
+	// code or a comment.
 	var out strings.Builder
-	done := 0
-	for _, c := range Parse([]byte(text)).Callouts {
-		if c.Type == "somora" && c.Span.Start >= done && strings.Contains(text[c.Span.Start:c.Span.End], PrivateMark) {
-			out.WriteString(text[done:c.Span.Start] + "> (an answer from private notes is left out)")
-			done = c.Span.End
+	n, done := &Note{src: withLineFeeds([]byte(text))}, 0
+	n.findLines()
+	content := func(no int) string { return text[n.head(no).content:n.line(no).End] }
+	for no := 1; no <= len(n.starts); no++ {
+		first, quotes := no, n.head(no).quotes
+		if quotes == 0 || !strings.HasPrefix(strings.ToLower(content(no)), "[!"+answerType) {
+			continue
+		}
+		for next := n.head(no + 1); next.quotes > quotes || next.quotes == quotes && !opensCallout([]byte(content(no+1))); next = n.head(no + 1) {
+			no++
+		}
+		if start, end := n.head(first).content, n.line(no).End; strings.Contains(text[start:end], PrivateMark) {
+			out.WriteString(text[done:start] + "(an answer from private notes is left out)")
+			done = end
 		}
 	}
 	return out.String() + text[done:]
