@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -71,7 +70,7 @@ func (l *loop) serve(ctx context.Context, end context.CancelCauseFunc, c engine.
 	calls, err := l.runCalls(ctx, engine.Reply{Text: strings.TrimSpace(l.resetSaying()), Calls: []engine.Call{c}})
 	var steering []engine.Message
 	if err == nil {
-		steering, err = l.steered()
+		steering, err = l.steered(ctx)
 	}
 	if err != nil {
 		end(err)
@@ -92,7 +91,7 @@ func (l *loop) runCalls(ctx context.Context, reply engine.Reply) ([]*call, error
 	var rows []vault.SessionRow
 	for _, wish := range reply.Calls {
 		if wish.ID == "" || slices.ContainsFunc(calls, func(c *call) bool { return c.ID == wish.ID }) {
-			wish.ID = "call_" + rand.Text()[:12]
+			wish.ID = engine.CallID()
 		}
 		c := l.check(wish, reply.Cut)
 		calls, rows = append(calls, c), append(rows, vault.SessionRow{Kind: vault.RowToolCall, CallID: c.ID, Tool: c.Name, Input: c.input})

@@ -39,6 +39,9 @@ func NewAnthropic(at Endpoint) *Anthropic {
 
 // Chat implements [Engine].
 func (a *Anthropic) Chat(ctx context.Context, req Request, emit func(Delta)) (Reply, error) {
+	if err := a.at.staysHere(ctx, req.Model); err != nil { // Ollama speaks this API too
+		return Reply{}, err
+	}
 	return negotiate(req, func(req Request) (Reply, error) { return a.stream(ctx, req, orDiscard(emit)) })
 }
 
@@ -92,11 +95,11 @@ func anthropicReply(m anthropic.Message) Reply {
 // anthropicUsage reads a count in which input_tokens leaves out what went into
 // or came from the cache.
 func anthropicUsage(u gjson.Result) Usage {
-	n := func(key string) int { return int(u.Get(key).Int()) }
-	cached := n("cache_read_input_tokens")
+	cached, written := count(u, "cache_read_input_tokens"), count(u, "cache_creation_input_tokens")
 	return Usage{
-		In: n("input_tokens") + n("cache_creation_input_tokens") + cached, Cached: cached,
-		Out: n("output_tokens"), Reasoning: n("output_tokens_details.thinking_tokens"),
+		In: count(u, "input_tokens") + written + cached, Cached: cached,
+		Written: written, WrittenLong: min(written, count(u, "cache_creation.ephemeral_1h_input_tokens")),
+		Out: count(u, "output_tokens"), Reasoning: count(u, "output_tokens_details.thinking_tokens"),
 	}
 }
 

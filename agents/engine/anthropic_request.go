@@ -44,7 +44,7 @@ func messageParams(req Request) anthropic.MessageNewParams {
 	case req.Thinking == Off && !req.rethought:
 		p.Thinking.OfDisabled = new(anthropic.NewThinkingConfigDisabledParam())
 	case req.effort != "":
-		p.Thinking.OfAdaptive = &anthropic.ThinkingConfigAdaptiveParam{}
+		p.Thinking.OfAdaptive = &anthropic.ThinkingConfigAdaptiveParam{Display: "summarized"} // newer models show none unasked
 		p.OutputConfig.Effort = anthropic.OutputConfigEffort(req.effort)
 	case req.rethought && budget >= 1024: // older models know only a budget, of at least this
 		p.Thinking = anthropic.ThinkingConfigParamOfEnabled(int64(budget))

@@ -45,7 +45,7 @@ func openBridge(ctx context.Context, tools []Tool, run func(context.Context, Cal
 				if err := ctx.Err(); err != nil {
 					return nil, err
 				}
-				return mcpResult(run(ctx, Call{callID(), tool.Name, cmp.Or(string(req.Params.Arguments), "{}")})), nil
+				return mcpResult(run(ctx, Call{CallID(), tool.Name, cmp.Or(string(req.Params.Arguments), "{}")})), nil
 			})
 	}
 	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{Stateless: true})

@@ -108,7 +108,7 @@ func (r *claudeRun) stream(event gjson.Result) error {
 		r.text.Reset() // what came before a tool call is not the answer
 		r.earlier, r.round = r.earlier.Plus(r.round), anthropicUsage(event.Get("message.usage"))
 	case "message_delta":
-		r.round.Out = int(event.Get("usage.output_tokens").Int())
+		r.round.Out = count(event, "usage.output_tokens")
 	case "content_block_start":
 		if name := event.Get("content_block.name").Str; slices.Contains(r.own, name) {
 			return r.strayed(name)

@@ -110,7 +110,7 @@ func (p program) run(ctx context.Context, req Request, d dialect, acted *atomic.
 	}()
 	var failure error
 	complete := false
-	for lines := bufio.NewReader(output); failure == nil && !complete && err == nil; {
+	for lines := bufio.NewReader(io.LimitReader(output, maxReply)); failure == nil && !complete && err == nil; {
 		var line []byte
 		line, err = lines.ReadBytes('\n')
 		if !inTool.Load() {
@@ -118,7 +118,10 @@ func (p program) run(ctx context.Context, req Request, d dialect, acted *atomic.
 		}
 		if bytes.HasPrefix(line, []byte("{")) && gjson.ValidBytes(line) {
 			failure = d.read(gjson.ParseBytes(line))
-			_, complete = d.outcome()
+			var sofar Reply
+			if sofar, complete = d.outcome(); req.Used != nil {
+				req.Used(sofar.Usage)
+			}
 		}
 	}
 	silent := call.Err() != nil

@@ -93,8 +93,11 @@ func (r *codexRun) read(line gjson.Result) error {
 	case "turn.failed": // an "error" line alone may only announce a reconnection
 		return r.explain(0, line.Get("error.message").Str)
 	case "turn.completed":
-		n := func(key string) int { return int(line.Get("usage." + key).Int()) }
-		r.reply.Usage = Usage{In: n("input_tokens"), Cached: n("cached_input_tokens"), Out: n("output_tokens"), Reasoning: n("reasoning_output_tokens")}
+		u := line.Get("usage")
+		r.reply.Usage = Usage{
+			In: count(u, "input_tokens"), Cached: count(u, "cached_input_tokens"), Written: count(u, "cache_write_input_tokens"),
+			Out: count(u, "output_tokens"), Reasoning: count(u, "reasoning_output_tokens"),
+		}
 		if r.rounds > 0 { // the count sums every request
 			r.reply.Context = max(r.sent, r.reply.Usage.In/(r.rounds+1))
 		}

@@ -2,7 +2,7 @@
 // through a vendor's program ([Claude], [Codex]). An [Engine] turns one request
 // into one streamed reply. It keeps no conversation, takes no address or key
 // from the environment, and keeps a model's reasoning apart from its answer. It
-// repeats a request only to drop an optional setting that the server refused.
+// repeats a request only in another form, when the server refused the first.
 // A provider's failure is an [*Error]; a cancelled call returns the context's
 // error.
 //
@@ -18,6 +18,8 @@ import (
 	"net/http"
 	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
 )
 
 // An Engine answers chat requests.
@@ -45,6 +47,7 @@ type Endpoint struct {
 	Provider string // its name in the config, for messages
 	BaseURL  string
 	APIKey   string // may be empty
+	Local    bool   // the user's word that text goes no further than this server
 	Command  string // the program of a CLI engine, if it is not the usual one
 	Client   *http.Client
 	Patience time.Duration // how long the server may stay silent
@@ -129,6 +132,9 @@ type Request struct {
 	// time, and none after Chat has returned. API engines never use Run: they
 	// return Reply.Calls.
 	Run func(context.Context, Call) Message
+	// Used, if set, is told such an engine's usage so far, where it learns that
+	// before the end.
+	Used func(Usage)
 
 	// The gate fills in the rest from the model's settings.
 	Model     string
@@ -157,14 +163,26 @@ type Reply struct {
 	Cut      string // why the server stopped the model early, if it did
 }
 
-// Usage counts tokens. Cached is part of In, and Reasoning part of Out.
+// Usage counts tokens. Reasoning is part of Out. Parts of In are Cached, which
+// came from the provider's cache, and Written, which went into it; WrittenLong is
+// the part of that which is kept for an hour.
 type Usage struct {
-	In, Cached, Out, Reasoning int
+	In, Cached, Written, WrittenLong, Out, Reasoning int
 }
 
 // Plus adds two counts.
 func (u Usage) Plus(v Usage) Usage {
-	return Usage{u.In + v.In, u.Cached + v.Cached, u.Out + v.Out, u.Reasoning + v.Reasoning}
+	return Usage{u.In + v.In, u.Cached + v.Cached, u.Written + v.Written, u.WrittenLong + v.WrittenLong, u.Out + v.Out, u.Reasoning + v.Reasoning}
+}
+
+// Minus takes one count from another.
+func (u Usage) Minus(v Usage) Usage {
+	return u.Plus(Usage{-v.In, -v.Cached, -v.Written, -v.WrittenLong, -v.Out, -v.Reasoning})
+}
+
+// count reads a number of tokens, so that no wild one gives spend back.
+func count(usage gjson.Result, key string) int {
+	return int(min(max(0, usage.Get(key).Int()), 1<<28))
 }
 
 // BytesPerToken is on the safe side for English, and about right for German,

@@ -37,6 +37,16 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("provider %q %s; %s", e.Provider, e.Cause, e.Remedy)
 }
 
+// Failure gives the kind and the provider, for those who word the error themselves.
+func (e *Error) Failure() (kind, subject string) { return string(e.Kind), e.Provider }
+
+// Busy reports whether the server is up, but said that it has no room just now.
+func (e *Error) Busy() bool {
+	return e.status == statusOverloaded || e.status == http.StatusServiceUnavailable
+}
+
+const statusOverloaded = 529 // Anthropic's
+
 const brokeOff = "ended its reply before it was complete"
 
 func (p Endpoint) unavailable(cause string) *Error {
@@ -54,7 +64,9 @@ func (p Endpoint) refusal(status int, header http.Header, message string) *Error
 	}
 	e := &Error{Provider: p.Provider, status: status, RetryAfter: retryAfter(header)}
 	switch {
-	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+	case status == http.StatusForbidden && mentions(message, "moderation", "flagged", "guardrail"):
+		e.Kind, e.Cause, e.Remedy = Rejected, "refused what was asked "+said, "word it differently, or choose another model"
+	case status == http.StatusUnauthorized || status == http.StatusForbidden || mentions(message, "api key not valid", "incorrect api key"):
 		e.Kind, e.Cause = Auth, "refused the key "+said
 		e.Remedy = fmt.Sprintf("check providers.%s.apiKey in config.yaml", p.Provider)
 		if p.APIKey == "" {
@@ -91,7 +103,7 @@ func (p Endpoint) refusal(status int, header http.Header, message string) *Error
 // key that some servers echo.
 func (p Endpoint) quote(message string) string {
 	const longest = 300
-	if p.APIKey != "" {
+	if len(p.APIKey) >= 8 { // a shorter one is a placeholder, and may be part of any word
 		message = strings.ReplaceAll(message, p.APIKey, "[key]")
 	}
 	message = strings.Join(strings.Fields(message), " ")
@@ -104,7 +116,8 @@ func (p Endpoint) quote(message string) string {
 // saysOverflow goes by wording, as servers share no code for it.
 func saysOverflow(message string) bool {
 	return mentions(message, "context length", "context size", "context window", "context limit", "maximum context",
-		"prompt is too long", "input is too long", "exceeds the maximum number of tokens")
+		"prompt is too long", "input is too long", "exceeds the maximum number of tokens", "context_length_exceeded",
+		"maximum prompt length", "reduce the length of the messages", "exceeded model token limit", "prompt exceeds max length")
 }
 
 func retryAfter(header http.Header) time.Duration {

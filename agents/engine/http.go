@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"context"
@@ -35,15 +36,36 @@ func (p Endpoint) client() *http.Client {
 	return &client
 }
 
+// maxReply is where a response is cut off, in bytes. The stream of the longest
+// reply that a model can give has about a quarter of that.
+const maxReply = 128 << 20
+
 // screen classifies a failed response before an SDK sees it, which would lose
-// the status of any body that is not shaped like its vendor's.
+// the status of any body that is not shaped like its vendor's. LM Studio and
+// OpenRouter also send errors with the status 200.
 func (p Endpoint) screen(req *http.Request, next func(*http.Request) (*http.Response, error)) (*http.Response, error) {
 	res, err := next(req)
-	if err != nil || res.StatusCode < http.StatusBadRequest {
+	if err != nil {
 		return res, err
 	}
-	body, _ := io.ReadAll(io.LimitReader(res.Body, 64<<10)) // the status alone will do
+	const opening = `{"error":`
+	content, failed := bufio.NewReader(http.MaxBytesReader(nil, res.Body, maxReply)), res.StatusCode >= http.StatusBadRequest
+	if !failed && strings.HasPrefix(res.Header.Get("Content-Type"), "application/json") {
+		start, _ := content.Peek(len(opening) + 1) // a failure to read comes again
+		failed = bytes.HasPrefix(start, []byte(opening)) && start[len(start)-1] != 'n'
+	}
+	if !failed {
+		res.Body = struct {
+			io.Reader
+			io.Closer
+		}{content, res.Body}
+		return res, nil
+	}
+	body, _ := io.ReadAll(io.LimitReader(content, 64<<10)) // the status alone will do
 	_ = res.Body.Close()
+	if code := int(gjson.GetBytes(body, "error.code").Int()); res.StatusCode == http.StatusOK && code >= http.StatusBadRequest {
+		res.StatusCode = code
+	}
 	return nil, p.refusal(res.StatusCode, res.Header, complaint(body))
 }
 
@@ -80,9 +102,13 @@ func (p Endpoint) fetch(ctx context.Context, address string, body any) (gjson.Re
 	return gjson.ParseBytes(data), err
 }
 
-// complaint finds the sentence in an error body.
+// complaint finds the sentence in an error body. OpenRouter wraps that of the
+// model's host, and Gemini puts its own in a list.
 func complaint(body []byte) string {
-	for _, field := range gjson.GetManyBytes(body, "error.message", "error", "message", "detail") {
+	if wrapped := gjson.GetBytes(body, "error.metadata.raw").Str; wrapped != "" {
+		return complaint([]byte(wrapped))
+	}
+	for _, field := range gjson.GetManyBytes(body, "error.message", "0.error.message", "error", "message", "detail") {
 		if field.Type == gjson.String {
 			return field.Str
 		}
@@ -93,8 +119,11 @@ func complaint(body []byte) string {
 // interruption words an error event in a stream that began well.
 func (p Endpoint) interruption(event []byte) *Error {
 	status := int(gjson.GetBytes(event, "error.code").Int())
-	if kind := gjson.GetBytes(event, "error.type").Str; kind == "rate_limit_error" {
+	switch gjson.GetBytes(event, "error.type").Str {
+	case "rate_limit_error":
 		status = http.StatusTooManyRequests
+	case "overloaded_error":
+		status = statusOverloaded
 	}
 	return p.refusal(cmp.Or(status, http.StatusInternalServerError), nil, complaint(event))
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 
@@ -45,6 +46,30 @@ func (o *OpenAI) ollamaVersion(ctx context.Context) (string, error) {
 	return version, nil
 }
 
+// staysHere refuses a model that a local Ollama would pass on to another server.
+// Its name need not show that: it may be a copy of a cloud model, or built on one.
+func (p Endpoint) staysHere(ctx context.Context, model string) error {
+	if !p.Local {
+		return nil
+	}
+	call, cancel := context.WithTimeout(ctx, p.Patience)
+	defer cancel()
+	tags, err := p.fetch(call, p.root()+"/api/tags", nil)
+	if refused, ok := errors.AsType[*Error](err); err != nil && (!ok || refused.status >= http.StatusInternalServerError) { // other servers lack the route
+		return p.failure(ctx, call, err)
+	}
+	short := func(name string) string { return strings.TrimSuffix(strings.ToLower(path.Base(name)), ":latest") }
+	for _, entry := range tags.Get("models").Array() {
+		if host := entry.Get("remote_host").Str; host != "" && short(entry.Get("name").Str) == short(model) {
+			return &Error{
+				Kind: Rejected, Provider: p.Provider, Cause: fmt.Sprintf("is declared local, but would pass requests for %s on to %s", model, p.quote(host)),
+				Remedy: "list that model under a second provider without local: true",
+			}
+		}
+	}
+	return nil
+}
+
 func (o *OpenAI) ollamaChat(ctx context.Context, version string, req Request, emit func(Delta)) (Reply, error) {
 	tooLong := &Error{
 		Kind: Overflow, Provider: o.at.Provider, Cause: fmt.Sprintf("cannot fit the request into %d tokens", req.Window),
@@ -79,11 +104,11 @@ func (o *OpenAI) ollamaChat(ctx context.Context, version string, req Request, em
 		got.text.think(event.Get("message.thinking").Str)
 		got.text.write(event.Get("message.content").Str)
 		for _, c := range event.Get("message.tool_calls").Array() {
-			got.calls = append(got.calls, Call{cmp.Or(c.Get("id").Str, callID()), c.Get("function.name").Str, c.Get("function.arguments").Raw})
+			got.calls = append(got.calls, Call{cmp.Or(c.Get("id").Str, CallID()), c.Get("function.name").Str, c.Get("function.arguments").Raw})
 		}
 		if event.Get("done").Bool() {
 			got.finish = cmp.Or(event.Get("done_reason").Str, "stop")
-			got.usage = Usage{In: int(event.Get("prompt_eval_count").Int()), Out: int(event.Get("eval_count").Int())}
+			got.usage = Usage{In: count(event, "prompt_eval_count"), Out: count(event, "eval_count")}
 		}
 	}
 	if req.Window > 0 && got.usage.In >= req.Window { // cut to fit after all

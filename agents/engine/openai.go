@@ -1,15 +1,18 @@
 package engine
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
+	"net/http"
 	"net/url"
 	"sync/atomic"
 
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
 	"github.com/openai/openai-go/v3/packages/ssestream"
+	"github.com/tidwall/gjson"
 )
 
 // OpenAI is the engine for servers that speak OpenAI's chat completions,
@@ -53,6 +56,11 @@ func (o *OpenAI) Chat(ctx context.Context, req Request, emit func(Delta)) (Reply
 	if err != nil {
 		return Reply{}, err
 	}
+	if ollama == "" {
+		req.Messages = imagesAfterResults(req.Messages)
+	} else if err := o.at.staysHere(ctx, req.Model); err != nil {
+		return Reply{}, err
+	}
 	req.newMaxName = o.vendor // its reasoning models refuse the older name; many servers know only that
 	return negotiate(req, func(req Request) (reply Reply, err error) {
 		guard := callGuard{tools: req.Tools, emit: orDiscard(emit)}
@@ -74,28 +82,45 @@ func (o *OpenAI) Chat(ctx context.Context, req Request, emit func(Delta)) (Reply
 func (o *OpenAI) complete(ctx context.Context, req Request, emit func(Delta)) (Reply, error) {
 	call, silence, done := o.at.watch(ctx)
 	defer done()
-	got := newAssembly(emit)
-	stream := o.chat.NewStreaming(call, chatParams(req))
-	for stream.Next() { // closes the stream when it ends
-		silence.Reset(o.at.Patience)
-		got.add(stream.Current())
+	// The SDK's own stream takes "error": null for an error, so only its events are used.
+	var res *http.Response
+	stream := o.chat.NewStreaming(call, chatParams(req), option.WithResponseInto(&res))
+	defer func() { _ = stream.Close() }()
+	if err := stream.Err(); err != nil {
+		return Reply{}, o.at.failure(ctx, call, err)
 	}
-	reply := got.reply()
-	if event, ok := errors.AsType[*ssestream.StreamError](stream.Err()); ok {
-		return reply, o.at.interruption(event.Event.Data)
+	got, events := newAssembly(emit), ssestream.NewDecoder(res)
+	for events.Next() {
+		data := bytes.TrimSpace(events.Event().Data)
+		if string(data) == "[DONE]" {
+			break
+		} else if len(data) == 0 {
+			continue
+		}
+		silence.Reset(o.at.Patience)
+		if !gjson.ValidBytes(data) {
+			return got.reply(), o.at.failure(ctx, call, errors.New("an event is not JSON"))
+		}
+		chunk := gjson.ParseBytes(data)
+		if chunk.Get("error").Type != gjson.Null {
+			return got.reply(), o.at.interruption(data)
+		}
+		got.add(chunk)
 	}
 	switch {
-	case stream.Err() != nil:
-		return reply, o.at.failure(ctx, call, stream.Err())
-	case got.finish == "":
-		return reply, o.at.unavailable(brokeOff)
+	case events.Err() != nil:
+		return got.reply(), o.at.failure(ctx, call, events.Err())
+	case got.failed():
+		return got.reply(), o.at.unavailable(brokeOff)
 	}
-	return reply, nil
+	return got.reply(), nil
 }
 
 func chatParams(req Request) openai.ChatCompletionNewParams {
 	p := openai.ChatCompletionNewParams{Model: req.Model, Messages: chatMessages(req)}
-	p.StreamOptions.IncludeUsage = openai.Bool(true)
+	if !req.noUsage {
+		p.StreamOptions.IncludeUsage = openai.Bool(true)
+	}
 	for _, tool := range req.Tools {
 		p.Tools = append(p.Tools, openai.ChatCompletionFunctionTool(openai.FunctionDefinitionParam{
 			Name: tool.Name, Description: openai.String(tool.Description), Parameters: tool.schema(),
@@ -137,18 +162,30 @@ func chatParams(req Request) openai.ChatCompletionNewParams {
 	return p
 }
 
+// imagesAfterResults moves the images of tool results, which cannot hold any,
+// to a message after the last result of their step.
+func imagesAfterResults(messages []Message) (out []Message) {
+	var shown []Image
+	for i, m := range messages {
+		if m.Role == ToolResult {
+			shown, m.Images = append(shown, m.Images...), nil
+		}
+		out = append(out, m)
+		if len(shown) > 0 && (i+1 == len(messages) || messages[i+1].Role != ToolResult) {
+			out, shown = append(out, Message{Role: User, Text: "The tools returned these images.", Images: shown}), nil
+		}
+	}
+	return out
+}
+
 func chatMessages(req Request) (out []openai.ChatCompletionMessageParamUnion) {
 	if req.System != "" {
 		out = append(out, openai.SystemMessage(req.System))
 	}
-	var shown []Image // a tool's result cannot hold images, so they follow the last one
-	for i, m := range req.Messages {
+	for _, m := range req.Messages {
 		switch m.Role {
 		case ToolResult:
-			out, shown = append(out, openai.ToolMessage(m.Text, m.CallID)), append(shown, m.Images...)
-			if len(shown) > 0 && (i+1 == len(req.Messages) || req.Messages[i+1].Role != ToolResult) {
-				out, shown = append(out, userMessage("The tools returned these images.", shown)), nil
-			}
+			out = append(out, openai.ToolMessage(m.Text, m.CallID))
 		case Assistant:
 			out = append(out, assistantMessage(m))
 		default:
@@ -175,9 +212,14 @@ func assistantMessage(m Message) openai.ChatCompletionMessageParamUnion {
 	var signed replay
 	_ = json.Unmarshal(m.Signed, &signed) // none, or another engine's
 	out := openai.AssistantMessage(m.Text)
+	reasoning := object{}
 	if signed.Reasoning != "" {
-		out.OfAssistant.SetExtraFields(object{"reasoning_content": signed.Reasoning})
+		reasoning["reasoning_content"] = signed.Reasoning
 	}
+	if len(signed.Details) > 0 {
+		reasoning["reasoning_details"] = json.RawMessage(encode(signed.Details))
+	}
+	out.OfAssistant.SetExtraFields(reasoning)
 	for _, call := range m.Calls {
 		function := &openai.ChatCompletionMessageFunctionToolCallParam{
 			ID:       call.ID,

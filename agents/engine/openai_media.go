@@ -13,6 +13,15 @@ import (
 
 // Embed implements [Embedder].
 func (o *OpenAI) Embed(ctx context.Context, model string, texts []string) ([][]float32, Usage, error) {
+	if o.at.Local {
+		ollama, err := o.ollamaVersion(ctx)
+		if ollama != "" {
+			err = o.at.staysHere(ctx, model)
+		}
+		if err != nil {
+			return nil, Usage{}, err
+		}
+	}
 	call, cancel := context.WithTimeout(ctx, o.at.Patience)
 	defer cancel()
 	res, err := o.embeddings.New(call, openai.EmbeddingNewParams{

@@ -42,6 +42,7 @@ func TestCallsPrintedAsText(t *testing.T) {
 		`<function=find><parameter=query>a`:                 unreadable,
 
 		"Qwen writes `<tool_call>` first.":                      "",
+		"The <tools> element lists them, and <tool_call>, too.": "",
 		`{"name":"Ada","born":1815}`:                            "",
 		`Send {"name":"find","arguments":{}} to call it.`:       "",
 		"find the [[Boiler]] in {the} <b>cellar</b>, `a` < 3 [": "",
@@ -72,6 +73,9 @@ func TestRefusedSettings(t *testing.T) {
 		{"openai", "unknown field reasoning_effort", "reasoning_effort", "high", ""},
 		{"openai", "Use 'max_completion_tokens' instead", "max_completion_tokens", "", "9000"},
 		{"openai", `extra_forbidden: ["body","user"]`, "user", "somora/a", ""},
+		{"openai", `extra_forbidden: ["body","stream_options"]`, "stream_options.include_usage", "true", ""},
+		{"openai", "To use function tools, use /v1/responses or set reasoning_effort to 'none'.", "reasoning_effort", "high", "none"},
+		{"openai", `{"error":{"message":"Provider returned error","metadata":{"raw":"{\"message\":\"no such effort\"}"}}}`, "reasoning_effort", "high", ""},
 		{"anthropic", "`temperature` is deprecated", "temperature", "0.5", ""},
 		{"anthropic", "adaptive thinking is not supported on this model", "thinking.type", "adaptive", "enabled"},
 	} {
@@ -125,6 +129,8 @@ func ollama(t *testing.T, version string) (*engine.OpenAI, *gjson.Result) {
 			fmt.Fprintf(w, `{"version":%q}`, version)
 		case "/v1/models":
 			fmt.Fprint(w, `{"data":[{"id":"qwen3:8b"},{"id":"big:120b-cloud"},{"id":"nomic-embed-text"}]}`)
+		case "/api/tags":
+			fmt.Fprint(w, `{"models":[{"name":"qwen3:8b"},{"name":"mine:latest","remote_host":"https://ollama.com:443"}]}`)
 		case "/api/show":
 			fmt.Fprint(w, `{"capabilities":["completion","thinking"],"model_info":{"general.architecture":"qwen3","qwen3.context_length":16000}}`)
 		case "/api/chat":
@@ -140,7 +146,7 @@ func ollama(t *testing.T, version string) (*engine.OpenAI, *gjson.Result) {
 		}
 	}))
 	t.Cleanup(server.Close)
-	return engine.NewOpenAI(engine.Endpoint{Provider: "lab", BaseURL: server.URL + "/v1/", Client: server.Client(), Patience: time.Minute}), &sent
+	return engine.NewOpenAI(engine.Endpoint{Provider: "lab", Local: true, BaseURL: server.URL + "/v1/", Client: server.Client(), Patience: time.Minute}), &sent
 }
 
 func TestOllamaNeverCutsThePrompt(t *testing.T) {
@@ -167,5 +173,18 @@ func TestOllamaList(t *testing.T) {
 	got, err := e.List(t.Context())
 	if err != nil || len(got) != 2 || got[0] != (engine.Listing{ID: "qwen3:8b", Window: 16000, Thinks: true}) || !got[1].Remote {
 		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestLocalOllamaPassesNothingOn(t *testing.T) {
+	e, sent := ollama(t, "0.24.0")
+	req := hello
+	req.Model = "Mine"
+	_, chatErr := e.Chat(t.Context(), req, nil)
+	_, _, embedErr := e.Embed(t.Context(), "mine:latest", []string{"private"})
+	for _, err := range []error{chatErr, embedErr} {
+		if kindOf(err) != engine.Rejected || !strings.Contains(err.Error(), "ollama.com") || sent.Exists() {
+			t.Errorf("got %v, after sending %s", err, sent)
+		}
 	}
 }

@@ -11,6 +11,8 @@ type adjustments struct {
 	effort     string // the thinking level on the wire; "" for none
 	rethought  bool   // effort has been refused once
 	newMaxName bool   // max_completion_tokens in place of max_tokens
+	noUsage    bool   // stream_options is left out
+	reworded   uint   // a bit for each of the rewordings that has been tried
 }
 
 // negotiate makes a call, and makes it again without an optional setting that
@@ -30,7 +32,18 @@ func negotiate(req Request, try func(Request) (Reply, error)) (Reply, error) {
 func (r *Request) relax(objection string) bool {
 	sampled := len(r.Sampling.Fields()) > 0
 	names := func(words ...string) bool { return mentions(objection, words...) }
+	for i, rewording := range rewordings() {
+		if r.reworded&(1<<i) == 0 && names(rewording.objections...) {
+			r.reworded |= 1 << i
+			r.Messages = rewording.apply(slices.Clone(r.Messages))
+			return true
+		}
+	}
 	switch {
+	case !r.noUsage && names("stream_options", "include_usage"):
+		r.noUsage = true
+	case !r.rethought && names("reasoning_effort to 'none'"): // OpenAI's models that call tools only without reasoning
+		r.rethought, r.effort, r.Reasoning.Param = true, "none", ""
 	case !r.newMaxName && r.MaxTokens > 0 && names("max_completion_tokens"):
 		r.newMaxName = true
 	case sampled && names("temperature", "top_", "min_p", "penalty", "seed", "stop"):

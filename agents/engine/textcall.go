@@ -109,8 +109,7 @@ func (g *callGuard) finish(reply *Reply) bool {
 func (g *callGuard) find(text string) (int, []Call) {
 	at := len(text)
 	for _, tag := range callTags {
-		// A tag in code is being talked about, unless that code is the whole reply.
-		if i := strings.Index(text, tag); i >= 0 && (strings.Count(text[:i], "`")%2 == 0 || strings.TrimSpace(text[:i]) == "```xml") {
+		if i := strings.Index(text, tag); i >= 0 && !g.talkedAbout(text[:i], tag, text[i+len(tag):]) {
 			at = min(at, i)
 		}
 	}
@@ -127,7 +126,7 @@ func (g *callGuard) find(text string) (int, []Call) {
 	}
 	if m := callPatterns().spoken.FindStringSubmatch(text); m != nil && g.tool(m[1]) != nil {
 		if arguments := cmp.Or(strings.TrimSpace(m[2]), "{}"); gjson.Parse(arguments).IsObject() && gjson.Valid(arguments) {
-			return 0, []Call{{callID(), m[1], arguments}}
+			return 0, []Call{{CallID(), m[1], arguments}}
 		}
 		return 0, nil
 	}
@@ -146,6 +145,16 @@ func (g *callGuard) find(text string) (int, []Call) {
 	return -1, nil
 }
 
+// talkedAbout tells whether a tag is only mentioned: in code, unless that is the
+// whole reply, or as a word of a sentence with no call after it.
+func (g *callGuard) talkedAbout(before, tag, after string) bool {
+	if strings.Count(before, "`")%2 == 1 {
+		return strings.TrimSpace(before) != "```xml"
+	}
+	return strings.HasSuffix(before, " ") && strings.HasSuffix(tag, ">") && after != "" && strings.ContainsRune(" .,;:", rune(after[0])) &&
+		!strings.Contains(after, "{") && !slices.ContainsFunc(g.tools, func(t Tool) bool { return strings.HasPrefix(strings.TrimSpace(after), t.Name) })
+}
+
 func (g *callGuard) tool(name string) *Tool {
 	if at := slices.IndexFunc(g.tools, func(t Tool) bool { return t.Name == name }); at >= 0 {
 		return &g.tools[at]
@@ -162,7 +171,7 @@ func (g *callGuard) tagged(text string) (calls []Call) {
 	}
 	for i, head := range heads {
 		m := callPatterns().named.FindStringSubmatch(text[head[0]:head[1]])
-		call, body := Call{ID: callID(), Name: m[1] + m[2]}, text[head[1]:]
+		call, body := Call{ID: CallID(), Name: m[1] + m[2]}, text[head[1]:]
 		if i+1 < len(heads) {
 			body = text[head[1]:heads[i+1][0]]
 		}
@@ -213,7 +222,7 @@ func callOf(o gjson.Result) Call {
 	if inner := o.Get("function"); inner.IsObject() {
 		o = inner
 	}
-	call := Call{ID: callID(), Name: cmp.Or(o.Get("name").Str, o.Get("tool").Str, o.Get("function").Str), Arguments: "{}"}
+	call := Call{ID: CallID(), Name: cmp.Or(o.Get("name").Str, o.Get("tool").Str, o.Get("function").Str), Arguments: "{}"}
 	for _, key := range []string{"arguments", "parameters", "args", "input"} {
 		if value := o.Get(key); value.Exists() {
 			call.Arguments = value.String() // an object, or a string that holds one
