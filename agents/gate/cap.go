@@ -49,25 +49,25 @@ func money(sum float64) string {
 	return strconv.FormatFloat(sum, 'f', 2, 64)
 }
 
-// admits tells whether a call fits under the caps, beside those under way.
-func (l *ledger) admits(caps Spend, want Row) error {
+// admits tells whether a call fits under the caps, beside some under way.
+func (l *ledger) admits(caps Spend, want Row, underway []*Row) error {
 	all, background, alone := l.all, l.background, Tally{}
 	alone.add(want)
-	for _, row := range l.underway {
+	for _, row := range underway {
 		if all.add(*row); row.Background {
 			background.add(*row)
 		}
 	}
 	m := caps.meter(want.Cost > 0)
 	check := func(what string, used, limit float64) error {
-		need := m.read(alone)
+		need, cause := m.read(alone), &Failure{Kind: "cap", Subject: m.key, Err: ErrCap}
 		if need > limit || limit == 0 { // waiting for tomorrow would not help
-			return fmt.Errorf("%w: this call needs about %s, and %s is %s; raise %s in config.yaml", ErrCap, m.show(need), what, m.show(limit), m.key)
+			return fmt.Errorf("%w: this call needs about %s, and %s is %s; raise %s in config.yaml", cause, m.show(need), what, m.show(limit), m.key)
 		}
 		if used+need <= limit {
 			return nil
 		}
-		return &Hold{Until: l.midnight.AddDate(0, 0, 1), cause: ErrCap, Reason: fmt.Sprintf(
+		return &Hold{Until: l.midnight.AddDate(0, 0, 1), cause: cause, Reason: fmt.Sprintf(
 			"%v: %s is %s, of which %s are used, and this call needs about %s; wait for midnight, or raise %s in config.yaml",
 			ErrCap, what, m.show(limit), m.show(used), m.show(need), m.key)}
 	}
@@ -143,7 +143,7 @@ func (g *Gate) Estimate(call Call, calls, in, out int) Estimate {
 	row := Row{Background: call.Background}.using(engine.Usage{In: in, Out: out}, call.Model.Price)
 	g.ledger.mu.Lock()
 	defer g.ledger.mu.Unlock()
-	fits := call.Model.Local || g.ledger.catchUp(g.now()) == nil && g.ledger.admits(g.Config().Spend, row) == nil
+	fits := call.Model.Local || g.ledger.catchUp(g.now()) == nil && g.ledger.admits(g.Config().Spend, row, nil) == nil
 	return Estimate{Model: call.Model.String(), Calls: calls, Tokens: in + out, Money: row.Cost, Local: call.Model.Local, Fits: fits}
 }
 

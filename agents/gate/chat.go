@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,11 +37,7 @@ func (g *Gate) Chat(ctx context.Context, call Call, req engine.Request, emit fun
 	if run := req.Run; run != nil {
 		req.Run = func(ctx context.Context, c engine.Call) engine.Message {
 			acted.Store(true)
-			result := run(ctx, c)
-			if err := g.guarded(); err != nil {
-				return engine.Message{Role: engine.ToolResult, CallID: c.ID, Failed: true, Text: "the result is withheld: " + err.Error()}
-			}
-			return result
+			return run(ctx, c)
 		}
 	}
 	chain, hops := g.chain(s, call, req)
@@ -49,7 +46,7 @@ func (g *Gate) Chat(ctx context.Context, call Call, req engine.Request, emit fun
 		call.Model = model
 		reply = Reply{Model: model, Hops: slices.DeleteFunc(slices.Clone(hops), func(h Hop) bool { return h.Model == model.String() })}
 		reply.Reply, err = g.ask(ctx, s, call, req, emit)
-		if len(chain) == 1 && !acted.Load() && reply.Text == "" && g.sitOut(ctx, req, err) {
+		if len(chain) == 1 && !acted.Load() && reply.Text == "" && sitOut(ctx, req, err) {
 			reply.Reply, err = g.ask(ctx, s, call, req, emit)
 		}
 		if err == nil || ctx.Err() != nil || acted.Load() || reply.Text != "" {
@@ -98,19 +95,25 @@ func movesOn(call Call, err error) bool {
 	return ok && (failure.Kind == engine.Unavailable || failure.Kind != engine.Overflow && !call.Background)
 }
 
-// sitOut waits for the end of a short rate limit in the middle of a turn, which
-// cannot go back to the queue because its tools have acted.
-func (g *Gate) sitOut(ctx context.Context, req engine.Request, err error) bool {
-	hold, held := errors.AsType[*Hold](err)
-	if !held || len(req.Messages) == 0 || req.Messages[len(req.Messages)-1].Role != engine.ToolResult {
+// busyPause is how long a server that is overloaded is given.
+const busyPause = 5 * time.Second
+
+// sitOut waits for the end of a short rate limit or overload in the middle of a
+// turn, which cannot go back to the queue because its tools have acted.
+func sitOut(ctx context.Context, req engine.Request, err error) bool {
+	failure, ok := errors.AsType[*engine.Error](err)
+	if !ok || len(req.Messages) == 0 || req.Messages[len(req.Messages)-1].Role != engine.ToolResult {
 		return false
 	}
-	failure, ok := errors.AsType[*engine.Error](hold)
-	if !ok || failure.RetryAfter == 0 || failure.RetryAfter > time.Minute {
+	pause := failure.RetryAfter
+	if failure.Busy() {
+		pause = cmp.Or(pause, busyPause)
+	}
+	if pause == 0 || pause > time.Minute {
 		return false
 	}
 	select {
-	case <-time.After(failure.RetryAfter):
+	case <-time.After(pause):
 		return true
 	case <-ctx.Done():
 		return false
@@ -128,14 +131,23 @@ func (g *Gate) ask(ctx context.Context, s *setup, call Call, req engine.Request,
 	if tag := s.Providers[model.Provider].SendUserTag; call.Agent != "" && (tag == nil || *tag) {
 		req.User = "somora/" + call.Agent
 	}
-	usage, err := g.pass(s, call, req.Tokens(), func(e engine.Engine) (engine.Usage, int, error) {
-		var err error
-		reply, err = e.Chat(ctx, req, emit)
-		return reply.Usage, engine.Tokens(reply.Text+reply.Thinking) + engine.Message{Calls: reply.Calls}.Tokens() - engine.Message{}.Tokens(), err
-	})
-	if reply.Usage = usage; reply.Context == 0 {
-		reply.Context = usage.In
+	tab, err := g.open(ctx, s, call, req.Tokens())
+	if err != nil {
+		return reply, err
 	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	loop := &ownLoop{tab: tab, run: req.Run, stop: stop, size: req.Tokens(), estimate: engine.Usage{In: req.Tokens()}}
+	if req.Run != nil {
+		req.Run, req.Used = loop.step, func(u engine.Usage) { loop.reported.Store(&u) }
+	}
+	reply, err = s.engines[model.Provider].Chat(ctx, req, emit)
+	said := engine.Tokens(reply.Text+reply.Thinking) + engine.Message{Calls: reply.Calls}.Tokens() - engine.Message{}.Tokens()
+	if loop.refusal != nil {
+		err = loop.refusal
+	}
+	reply.Context = cmp.Or(reply.Context, reply.Usage.In, loop.size)
+	reply.Usage, err = tab.close(reply.Usage, loop.estimate.Plus(engine.Usage{Out: said}), err)
 	return reply, err
 }
 

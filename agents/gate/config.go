@@ -74,6 +74,7 @@ type ModelConfig struct {
 type Price struct {
 	Input       float64 `yaml:"input,omitempty"`
 	CachedInput float64 `yaml:"cachedInput,omitempty"` // Input if not set
+	CacheWrite  float64 `yaml:"cacheWrite,omitempty"`  // 1.25 times Input if not set
 	Output      float64 `yaml:"output,omitempty"`
 }
 
@@ -84,8 +85,10 @@ func (m Model) Cost(u engine.Usage) (tokens int, money float64) {
 	return t.Tokens, t.Money
 }
 
+// of prices a use. Keeping tokens in Anthropic's cache for an hour costs twice Input.
 func (p Price) of(u engine.Usage) float64 {
-	return (float64(max(0, u.In-u.Cached))*p.Input + float64(u.Cached)*cmp.Or(p.CachedInput, p.Input) + float64(u.Out)*p.Output) / 1e6
+	return (float64(u.In-u.Cached-u.Written)*p.Input + float64(u.Cached)*cmp.Or(p.CachedInput, p.Input) +
+		float64(u.Written-u.WrittenLong)*cmp.Or(p.CacheWrite, 1.25*p.Input) + float64(u.WrittenLong)*2*p.Input + float64(u.Out)*p.Output) / 1e6
 }
 
 // Windows for a model that states none. The local one is the smallest that
@@ -125,7 +128,7 @@ func (m Model) can(capability string) bool {
 }
 
 // ErrNoModel means that the user has chosen no model.
-var ErrNoModel = errors.New("no model is configured; add a provider and defaultModel to config.yaml")
+var ErrNoModel error = &Failure{Kind: "no_model", Err: errors.New("no model is configured; add a provider and defaultModel to config.yaml")}
 
 // Resolve finds the model for an alias, an id or provider/id; "" is the
 // default model. A reference may come from the vault, so it can only pick

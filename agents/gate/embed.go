@@ -29,7 +29,7 @@ func (g *Gate) Embedder(ref string) (*Embedder, bool) {
 
 // Embed returns a vector for each text, as the provider gave it: not always of
 // unit length.
-func (e *Embedder) Embed(ctx context.Context, texts []string) (vectors [][]float32, err error) {
+func (e *Embedder) Embed(ctx context.Context, texts []string) ([][]float32, error) {
 	if len(texts) == 0 {
 		return nil, nil
 	}
@@ -43,9 +43,11 @@ func (e *Embedder) Embed(ctx context.Context, texts []string) (vectors [][]float
 		in += engine.Tokens(text)
 	}
 	// Texts for a model that was local count as private, should a reload change that.
-	_, err = e.gate.pass(s, Call{Model: e.Model, Purpose: "embed", Private: e.Model.Local}, in, func(engine.Engine) (usage engine.Usage, out int, err error) {
-		vectors, usage, err = embedder.Embed(ctx, e.Model.ID, texts)
-		return usage, 0, err
-	})
+	tab, err := e.gate.open(ctx, s, Call{Model: e.Model, Purpose: "embed", Private: e.Model.Local}, in)
+	if err != nil {
+		return nil, err
+	}
+	vectors, usage, err := embedder.Embed(ctx, e.Model.ID, texts)
+	_, err = tab.close(usage, engine.Usage{In: in}, err)
 	return vectors, err
 }

@@ -30,9 +30,22 @@ const patience = 10 * time.Minute
 
 // The reasons for which the gate refuses a call.
 var (
-	ErrPrivate = errors.New("private notes go only to providers declared local: true")
-	ErrCap     = errors.New("the daily cap is reached")
+	ErrPrivate error = &Failure{Kind: "private", Err: errors.New("private notes go only to providers declared local: true")}
+	ErrCap           = errors.New("the daily cap is reached")
 )
+
+// A Failure is an error that names its cause, for those who word it in the
+// user's language. An [*engine.Error] does the same.
+type Failure struct {
+	Kind, Subject string
+	Err           error
+}
+
+func (f *Failure) Error() string { return f.Err.Error() }
+func (f *Failure) Unwrap() error { return f.Err }
+
+// Failure gives the kind and the subject.
+func (f *Failure) Failure() (kind, subject string) { return f.Kind, f.Subject }
 
 // A Hold is the error for a call that will be possible later: the day's cap or
 // a provider's usage limit is reached.
@@ -95,6 +108,17 @@ func (g *Gate) SetClock(now func() time.Time) { g.clock.Store(&now) }
 
 func (g *Gate) now() time.Time { return (*g.clock.Load())() }
 
+// Guard has check asked before anything is sent to a provider: each call, and
+// each tool result of an engine that runs its own loop. Its error refuses that.
+func (g *Gate) Guard(check func() error) { g.guard.Store(&check) }
+
+func (g *Gate) guarded() error {
+	if check := g.guard.Load(); check != nil {
+		return (*check)()
+	}
+	return nil
+}
+
 // Config returns the config in force, which must not be changed.
 func (g *Gate) Config() Config { return g.setup.Load().Config }
 
@@ -128,7 +152,7 @@ func (p Provider) endpoint(name string) engine.Endpoint {
 		transport.Proxy = nil // a proxy would see private notes
 	}
 	return engine.Endpoint{
-		Provider: name, BaseURL: p.BaseURL, APIKey: p.key(), Command: p.Command,
+		Provider: name, BaseURL: p.BaseURL, APIKey: p.key(), Local: p.Local, Command: p.Command,
 		Client:   &http.Client{Transport: transport},
 		Patience: cmp.Or(time.Duration(max(0, p.TimeoutSeconds))*time.Second, patience),
 	}
@@ -150,50 +174,4 @@ type Call struct {
 	Purpose    string // for spend.jsonl, such as "compaction" or "rem"; "chat" if empty
 	Private    bool   // the request holds private text
 	Background bool   // nobody asked just now, so it gets at most a quarter of the cap
-}
-
-// An exchange makes a call. It returns the server's count, and an estimate of
-// the tokens that came back.
-type exchange func(engine.Engine) (usage engine.Usage, out int, err error)
-
-// pass checks, makes and records a call to call.Model that sends about in tokens.
-func (g *Gate) pass(s *setup, call Call, in int, do exchange) (engine.Usage, error) {
-	if err := g.guarded(); err != nil {
-		return engine.Usage{}, err
-	}
-	model := call.Model
-	provider, chosen := s.Providers[model.Provider]
-	if !chosen {
-		return engine.Usage{}, fmt.Errorf("config.yaml has no provider %q; add it under providers", model.Provider)
-	}
-	local := provider.Local && !engine.OllamaCloud(model.ID)
-	if call.Private && !local {
-		return engine.Usage{}, fmt.Errorf("%s: %w", model, ErrPrivate)
-	}
-	if m, ok := g.marks.get(s, model, g.now()); ok && m.Kind == engine.RateLimit {
-		return engine.Usage{}, m.hold()
-	}
-	row := Row{Purpose: cmp.Or(call.Purpose, "chat"), Agent: call.Agent, Provider: model.Provider, Model: model.ID, Local: local, Background: call.Background}
-	if !local {
-		release, err := g.ledger.reserve(s.Spend, row.using(engine.Usage{In: in}, model.Price), g.now())
-		if err != nil {
-			return engine.Usage{}, err
-		}
-		defer release()
-	}
-
-	usage, out, err := do(s.engines[model.Provider])
-	failure, failed := errors.AsType[*engine.Error](err)
-	if failed {
-		row.Error = string(failure.Kind)
-	} else if err != nil {
-		row.Error = "cancelled"
-	}
-	// A provider bills for a reply that was begun or abandoned, but not for a refusal.
-	if usage == (engine.Usage{}) && (!failed || out > 0) {
-		usage, row.Estimated = engine.Usage{In: in, Out: out}, true
-	}
-	row.TS = g.now().UnixMilli()
-	g.ledger.record(row.using(usage, model.Price))
-	return usage, g.marks.note(s, model, err, g.now())
 }

@@ -2,12 +2,12 @@ package gate
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -25,7 +25,10 @@ type Mark struct {
 	Setup  string      `json:"setup"` // a mark ends when the provider's address or key changes
 }
 
-func (m Mark) hold() *Hold { return &Hold{Until: m.Until, Reason: m.Reason} }
+func (m Mark) hold() *Hold {
+	provider, _, _ := strings.Cut(m.Model, "/")
+	return &Hold{Until: m.Until, Reason: m.Reason, cause: &Failure{Kind: string(m.Kind), Subject: provider, Err: errors.New(m.Reason)}}
+}
 
 // Marks lists the marks in force.
 func (g *Gate) Marks() []Mark {
@@ -48,8 +51,7 @@ type marks struct {
 
 func (s *setup) fingerprint(model Model) string {
 	p := s.Providers[model.Provider]
-	sum := sha256.Sum256(fmt.Appendln(nil, p.Engine, p.BaseURL, p.Command, p.key()))
-	return fmt.Sprintf("%x", sum[:4])
+	return vault.Digest(fmt.Sprintln(p.Engine, p.BaseURL, p.Command, p.key()), 8)
 }
 
 // find returns the place of a model's mark, or -1. The caller holds mu.
@@ -72,7 +74,8 @@ func (ms *marks) get(s *setup, model Model, now time.Time) (Mark, bool) {
 		return Mark{}, false
 	}
 	m := ms.all[at]
-	return m, now.Before(m.Until) && m.Setup == s.fingerprint(model)
+	// One that begins in the future was set by a wrong clock.
+	return m, now.Before(m.Until) && !now.Add(time.Minute).Before(m.Since) && m.Setup == s.fingerprint(model)
 }
 
 // note records how a call ended, and returns its error: as a [*Hold] if it is a
@@ -86,7 +89,7 @@ func (ms *marks) note(s *setup, model Model, err error, now time.Time) error {
 	defer ms.mu.Unlock()
 	since := now
 	if at := ms.find(model); at >= 0 {
-		if old := ms.all[at]; failed && old.Kind == failure.Kind {
+		if old := ms.all[at]; failed && old.Kind == failure.Kind && old.Since.Before(now) {
 			since = old.Since
 		}
 		ms.all = slices.Delete(ms.all, at, at+1)
@@ -99,7 +102,7 @@ func (ms *marks) note(s *setup, model Model, err error, now time.Time) error {
 			// With no time named, each wait is as long as the limit has lasted.
 			m.Until = now.Add(min(max(now.Sub(since), time.Minute), time.Hour))
 			if failure.RetryAfter > 0 {
-				m.Until = now.Add(failure.RetryAfter)
+				m.Until = now.Add(min(failure.RetryAfter, 24*time.Hour)) // the user may have paid for more by then
 			}
 			err = &Hold{Until: m.Until, Reason: m.Reason, cause: failure}
 		}

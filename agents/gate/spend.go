@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"sort"
 	"sync"
 	"time"
 
@@ -15,7 +14,8 @@ import (
 	"github.com/somora/somora/vault"
 )
 
-// A Row of spend.jsonl records one call. It holds no text.
+// A Row of spend.jsonl records one request. It holds no text. Its numbers may be
+// negative where it corrects an estimate.
 type Row struct {
 	TS         int64   `json:"ts"`      // epoch milliseconds
 	Purpose    string  `json:"purpose"` // Call.Purpose, "embed" or "transcribe"
@@ -51,7 +51,7 @@ func (t *Tally) add(r Row) {
 	if r.Local {
 		return
 	}
-	tokens := max(0, r.In-r.Cached) + r.Out
+	tokens := r.In - r.Cached + r.Out
 	t.Tokens += tokens
 	t.Money += r.Cost
 	if r.Cost == 0 {
@@ -68,26 +68,37 @@ type ledger struct {
 	midnight        time.Time
 	read            int64 // bytes of the file that the tallies cover
 	all, background Tally
-	underway        []*Row // the expected cost of calls that have not ended
-	unwritten       []any  // rows that the disk refused
+	underway        []*Row        // the expected cost of calls that have not ended
+	freed           chan struct{} // closed when one of those ends
+	unwritten       []any         // rows that the disk refused
 }
 
-// reserve sets aside what a call is expected to cost, until release.
-func (l *ledger) reserve(caps Spend, want Row, now time.Time) (release func(), err error) {
+// reserve sets aside what a call may cost in all, until release, if there is room
+// for what it sends. If there may be once another call has ended, it returns
+// something to wait for.
+func (l *ledger) reserve(caps Spend, sent, whole Row, now time.Time) (release func(), wait <-chan struct{}, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if err := l.catchUp(now); err != nil {
-		return nil, fmt.Errorf("spend cannot be counted, so no remote model is called until that file works again: %w", err)
+		return nil, nil, fmt.Errorf("spend cannot be counted, so no remote model is called until that file works again: %w", err)
 	}
-	if err := l.admits(caps, want); err != nil {
-		return nil, err
+	if err := l.admits(caps, sent, nil); err != nil {
+		return nil, nil, err
 	}
-	l.underway = append(l.underway, &want)
+	if l.freed == nil {
+		l.freed = make(chan struct{})
+	}
+	if crowded := l.admits(caps, sent, l.underway) != nil; crowded {
+		return nil, l.freed, nil
+	}
+	l.underway = append(l.underway, &whole)
 	return func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		l.underway = slices.DeleteFunc(l.underway, func(r *Row) bool { return r == &want })
-	}, nil
+		l.underway = slices.DeleteFunc(l.underway, func(r *Row) bool { return r == &whole })
+		close(l.freed)
+		l.freed = make(chan struct{})
+	}, nil, nil
 }
 
 func (l *ledger) record(row Row) {
@@ -131,8 +142,7 @@ func (l *ledger) catchUp(now time.Time) error {
 }
 
 // scan visits the rows of a time span, from an offset on, and returns the
-// offset of the file's end. Rows are in order of time, so from 0 it bisects;
-// it starts a day early in case the clock was set back.
+// offset of the file's end.
 func (l *ledger) scan(offset int64, from, to time.Time, visit func(Row)) (int64, error) {
 	file, err := os.Open(l.path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -147,16 +157,7 @@ func (l *ledger) scan(offset int64, from, to time.Time, visit func(Row)) (int64,
 		return offset, err
 	}
 	if offset == 0 {
-		const block = 4096
-		after := sort.Search(int(size/block), func(i int) bool {
-			for _, row := range vault.Rows[Row](io.NewSectionReader(file, int64(i)*block, size)) {
-				if row.TS > 0 {
-					return row.TS >= from.AddDate(0, 0, -1).UnixMilli()
-				}
-			}
-			return true
-		})
-		offset = int64(max(0, after-1)) * block
+		offset = startOf(file, size, from)
 	}
 	for _, row := range vault.Rows[Row](io.NewSectionReader(file, offset, size-offset)) {
 		if from.UnixMilli() <= row.TS && row.TS < to.UnixMilli() {
@@ -164,4 +165,23 @@ func (l *ledger) scan(offset int64, from, to time.Time, visit func(Row)) (int64,
 		}
 	}
 	return size, nil
+}
+
+// startOf finds an offset before the rows since a time. A clock that was wrong
+// leaves old times among them, so it goes back until a whole stretch of about a
+// thousand rows has none.
+func startOf(file io.ReaderAt, size int64, since time.Time) int64 {
+	const stretch = 128 << 10
+	for end := size; end > stretch; end -= stretch {
+		recent := false
+		for _, row := range vault.Rows[struct{ TS int64 }](io.NewSectionReader(file, end-stretch, stretch)) {
+			if recent = row.TS >= since.UnixMilli(); recent {
+				break
+			}
+		}
+		if !recent {
+			return end - stretch
+		}
+	}
+	return 0
 }

@@ -28,9 +28,12 @@ func (g *Gate) Transcribe(ctx context.Context, call Call, ref, name string, audi
 		return "", fmt.Errorf("provider %q cannot transcribe; name a model of an %s one", call.Model.Provider, OpenAICompatible)
 	}
 	call.Purpose = "transcribe"
-	_, err = g.pass(s, call, 1+len(audio)/audioBytesPerToken, func(engine.Engine) (usage engine.Usage, out int, err error) {
-		text, usage, err = transcriber.Transcribe(ctx, call.Model.ID, name, audio)
-		return usage, engine.Tokens(text), err
-	})
+	in := 1 + len(audio)/audioBytesPerToken
+	tab, err := g.open(ctx, s, call, in)
+	if err != nil {
+		return "", err
+	}
+	text, usage, err := transcriber.Transcribe(ctx, call.Model.ID, name, audio)
+	_, err = tab.close(usage, engine.Usage{In: in, Out: engine.Tokens(text)}, err)
 	return text, err
 }

@@ -72,7 +72,7 @@ func (m Model) validate() error {
 		return errors.New("an entry has no id; add the name that the server knows the model by")
 	case m.MaxTokens < 0 || m.MaxTokens >= m.ContextWindow:
 		return fmt.Errorf("%s has a contextWindow of %d and maxTokens of %d; make the window the larger, and neither negative", m.ID, m.ContextWindow, m.MaxTokens)
-	case !(min(m.Price.Input, m.Price.CachedInput, m.Price.Output) >= 0):
+	case !(min(m.Price.Input, m.Price.CachedInput, m.Price.CacheWrite, m.Price.Output) >= 0):
 		return fmt.Errorf("%s has a negative price; write what a million tokens cost", m.ID)
 	case m.Local && engine.OllamaCloud(m.ID):
 		return fmt.Errorf("%s runs on Ollama's servers, not on this machine; list it under a second provider without local: true", m.ID)
