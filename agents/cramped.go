@@ -23,8 +23,8 @@ func (t *Team) Cramped(ctx context.Context) (lines []string) {
 		if model, err := t.gate.Resolve(def.Model); err != nil || model.ContextWindow >= roomyWindow {
 			continue
 		}
-		u := t.newTurn(inbox.Job{Agent: def.Name, Session: "a new session"})
-		if u.Dry = true; u.locate() != nil || u.open(ctx) != nil || u.choose() != nil {
+		u, err := t.dryTurn(ctx, inbox.Job{Agent: def.Name, Session: "a new session"})
+		if err != nil || u.choose() != nil {
 			continue // List reports what is wrong with an agent
 		}
 		u.Turn.Tools = tool.Filter{Deny: []string{"mcp__*"}, Within: new(u.Turn.Tools)}

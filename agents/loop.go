@@ -71,7 +71,7 @@ func (l *loop) run(ctx context.Context) (string, error) {
 			return "", err
 		}
 		l.rouse(l.tools)
-		steering, err := l.steered()
+		steering, err := l.steered(ctx)
 		if err != nil {
 			return "", err
 		}
@@ -210,7 +210,7 @@ func (l *loop) giveUp(cause error) (string, error) {
 	if l.said != "" {
 		return l.said, nil
 	}
-	return "", fmt.Errorf("%s was stopped, because %s, and gave no answer (%w)", l.model, l.stopped, cause)
+	return "", l.fail(noAnswer, "%s was stopped, because %s, and gave no answer (%w)", l.model, l.stopped, cause)
 }
 
 // final takes the answer from the last reply, and says what is wrong with it.
@@ -219,11 +219,11 @@ func (l *loop) final(reply engine.Reply) (string, error) {
 	case reply.Text == "" && l.stopped != "":
 		return l.giveUp(errors.New("ask again in smaller steps, or choose another model"))
 	case reply.Text == "" && reply.Cut != "":
-		return "", fmt.Errorf("%s gave no answer: %s; ask for less, or raise its maxTokens and contextWindow in config.yaml", l.model, reply.Cut)
+		return "", l.fail(noAnswer, "%s gave no answer: %s; ask for less, or raise its maxTokens and contextWindow in config.yaml", l.model, reply.Cut)
 	case reply.Text == "" && len(reply.Calls) > 0:
-		return "", fmt.Errorf("%s called the tool %q, which it was not offered, instead of answering; ask again, or choose another model", l.model, reply.Calls[0].Name)
+		return "", l.fail(noAnswer, "%s called the tool %q, which it was not offered, instead of answering; ask again, or choose another model", l.model, reply.Calls[0].Name)
 	case reply.Text == "":
-		return "", fmt.Errorf("%s gave an empty answer; ask again, or choose another model", l.model)
+		return "", l.fail(noAnswer, "%s gave an empty answer; ask again, or choose another model", l.model)
 	case reply.Cut != "":
 		l.Report.Forced, l.Report.Why = cmp.Or(l.Report.Forced, "cut"), cmp.Or(l.Report.Why, reply.Cut)
 		l.remark("This answer is cut off: %s.", reply.Cut)

@@ -105,3 +105,14 @@ func (u *turn) budget() int {
 	window := u.model.ContextWindow
 	return window - min(cmp.Or(u.model.MaxTokens, min(window/4, 8192)), window/2)
 }
+
+// The kinds of [gate.Failure] that a turn adds.
+const (
+	noAnswer = "no_answer"
+	tooLong  = "too_long"
+)
+
+// fail is [fmt.Errorf] for a failure of the turn's model.
+func (u *turn) fail(kind, format string, args ...any) error {
+	return &gate.Failure{Kind: kind, Subject: u.model.String(), Err: fmt.Errorf(format, args...)}
+}

@@ -55,14 +55,31 @@ type ToolInfo struct {
 	Enabled     bool           `json:"enabled"` // by the agent's settings
 }
 
-// Preview changes nothing and calls no model.
-func (t *Team) Preview(ctx context.Context, agent, ref string) (Preview, error) {
-	u := t.newTurn(inbox.Job{Agent: agent, Session: ref})
+// dryTurn opens a turn that writes no session and tells no watcher.
+func (t *Team) dryTurn(ctx context.Context, job inbox.Job) (*turn, error) {
+	u := t.newTurn(job)
 	u.Dry = true
 	if err := u.locate(); err != nil {
-		return Preview{}, err
+		return nil, err
 	}
-	if err := u.open(ctx); err != nil {
+	return u, u.open(ctx)
+}
+
+// Rights returns what a session's tools could reach, for the user to look at.
+// Since no model is involved, that includes private text.
+func (t *Team) Rights(ctx context.Context, agent, ref string) (*tool.Turn, error) {
+	u, err := t.dryTurn(ctx, inbox.Job{Agent: agent, Session: ref})
+	if err != nil {
+		return nil, err
+	}
+	u.Turn.Local = true
+	return u.Turn, nil
+}
+
+// Preview changes nothing and calls no model.
+func (t *Team) Preview(ctx context.Context, agent, ref string) (Preview, error) {
+	u, err := t.dryTurn(ctx, inbox.Job{Agent: agent, Session: ref})
+	if err != nil {
 		return Preview{}, err
 	}
 	p := Preview{Agent: u.Agent.Name, Session: u.Session.Name, Mode: u.Turn.Mode, Turns: len(u.past), Budgets: u.config.Budgets}
@@ -118,12 +135,8 @@ func (u *turn) warnings(blocks []Block) (all []string) {
 // Invoke runs one of an agent's tools for the user, who thereby allows the call
 // and may see private text. No model is involved and no session is written.
 func (t *Team) Invoke(ctx context.Context, run vault.Run, agent, name string, input json.RawMessage) (tool.Result, error) {
-	u := t.newTurn(inbox.Job{ID: run.ID, Agent: agent, Run: run})
-	u.Dry = true
-	if err := u.locate(); err != nil {
-		return tool.Result{}, err
-	}
-	if err := u.open(ctx); err != nil {
+	u, err := t.dryTurn(ctx, inbox.Job{ID: run.ID, Agent: agent, Run: run})
+	if err != nil {
 		return tool.Result{}, err
 	}
 	u.model, _ = u.wanted() // only analyze_file needs one, and then says so

@@ -1,12 +1,14 @@
 package agents
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/somora/somora/agents/session"
 	"github.com/somora/somora/agents/tool"
+	"github.com/somora/somora/inbox"
 	"github.com/somora/somora/recall"
 	"github.com/somora/somora/vault/note"
 )
@@ -20,6 +22,7 @@ func (u *turn) inspect(local bool) {
 	}
 	u.markPrivate(u.askedInPrivate() || strings.Contains(u.Job.Attached, note.PrivateMark), "this note is private")
 	u.markPrivate(u.Job.Private || strings.Contains(u.Job.Text+u.Job.Frame, note.PrivateMark), "the message draws on private notes")
+	u.markPrivate(u.repeated != "", fmt.Sprintf("the message repeats text of the private note `%s`", u.repeated))
 	for _, file := range u.files {
 		u.markPrivate(file.private, fmt.Sprintf("`%s` is private", file.Name))
 		u.Turn.Mark(false, file.path == "")
@@ -31,6 +34,30 @@ func (u *turn) inspect(local bool) {
 	}
 	u.markPrivate(u.pastPrivate(), fmt.Sprintf("this conversation has seen private notes (reset it, or move `%s` away, to start afresh)", u.Session.Path))
 	u.Turn.Mark(false, u.Job.Untrusted || u.summary.Untrusted || slices.ContainsFunc(u.past, session.Turn.Untrusted))
+}
+
+// findRepeated looks for a private note's text in what the user has pasted, piped,
+// attached or dropped. What agents write carries its marks with it.
+func (u *turn) findRepeated(ctx context.Context) (err error) {
+	var texts []string
+	switch u.Job.Origin {
+	case inbox.OriginAgent, inbox.OriginWake, inbox.OriginRoutine:
+	case inbox.OriginDrop:
+		texts = append(texts, u.Job.Attached)
+	default:
+		texts = append(texts, u.Job.Text)
+	}
+	for _, file := range u.files {
+		if file.path == "" {
+			texts = append(texts, file.Text)
+		}
+	}
+	for _, text := range texts {
+		if u.repeated, err = u.privacy.Repeated(ctx, text); err != nil || u.repeated != "" {
+			break
+		}
+	}
+	return err
 }
 
 func (u *turn) markPrivate(private bool, why string) {

@@ -3,7 +3,6 @@ package agents
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"path"
 	"path/filepath"
 	"slices"
@@ -221,6 +220,6 @@ func (u *turn) fit(whole string, from, tokens int, name string) string {
 }
 
 func (u *turn) tooLong(by int) error {
-	return fmt.Errorf("the request and the persona of %s are about %d tokens too long for %s, whose contextWindow is %d; shorten them, or raise that in config.yaml and on the server",
+	return u.fail(tooLong, "the request and the persona of %s are about %d tokens too long for %s, whose contextWindow is %d; shorten them, or raise that in config.yaml and on the server",
 		u.Agent.Name, by, u.model, u.model.ContextWindow)
 }

@@ -3,8 +3,6 @@ package agents
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"os"
@@ -32,15 +30,12 @@ func (u *turn) whole(ctx context.Context, text string, tokens int, name string) 
 	if len(text) <= size {
 		return session.Fence(text), nil
 	}
-	if u.Dry {
-		return u.fit(text, 0, tokens, name), nil
-	}
 	task := clip.Text(u.Job.Text, 0, u.budget()*engine.BytesPerToken/5)
 	room := (u.budget()-framingTokens)*engine.BytesPerToken - len(task) - 2*openingShown - len(templates.Prompt("read-part"))
 	count := 0
 	for round := 0; len(text) > size; round++ { // notes that are too long are read in their turn
 		if room < openingShown || size < openingShown || len(text)/room >= maxParts || round > 3 {
-			return "", fmt.Errorf("%s is too long for %s, whose contextWindow is %d tokens, even in parts; split it, or choose a model with a larger window", name, u.model, u.model.ContextWindow)
+			return "", u.fail(tooLong, "%s is too long for %s, whose contextWindow is %d tokens, even in parts; split it, or choose a model with a larger window", name, u.model, u.model.ContextWindow)
 		}
 		parts := split(text, room)
 		words := min(max(size/len(parts)/10, 80), room/40, 1500)
@@ -59,7 +54,7 @@ func (u *turn) whole(ctx context.Context, text string, tokens int, name string) 
 		}
 		shorter := strings.Join(notes, "\n\n")
 		if len(shorter) >= len(text) {
-			return "", fmt.Errorf("%s is too long for %s, and its notes on the parts are no shorter; split it, or choose another model", name, u.model)
+			return "", u.fail(tooLong, "%s is too long for %s, and its notes on the parts are no shorter; split it, or choose another model", name, u.model)
 		}
 		text, count = shorter, cmp.Or(count, len(parts))
 	}
@@ -96,8 +91,7 @@ func split(text string, size int) (parts []string) {
 // once keeps what a model has made of some input until the job ends. A job that
 // meets the spend cap half-way thus goes on later, and pays for nothing twice.
 func (u *turn) once(input []byte, work func() (string, error)) (string, error) {
-	sum := sha256.Sum256(input)
-	file := filepath.Join(readingDir(u.vault, u.Job.ID), hex.EncodeToString(sum[:]))
+	file := filepath.Join(readingDir(u.vault, u.Job.ID), vault.Hash(input))
 	if kept, err := os.ReadFile(file); err == nil {
 		return string(kept), nil
 	}
@@ -109,8 +103,7 @@ func (u *turn) once(input []byte, work func() (string, error)) (string, error) {
 }
 
 func readingDir(v *vault.Vault, job string) string {
-	sum := sha256.Sum256([]byte(job))
-	return filepath.Join(v.Home(), "reading", hex.EncodeToString(sum[:8]))
+	return filepath.Join(v.Home(), "reading", vault.Digest(job, 16))
 }
 
 // doneReading forgets what once has kept, unless the job is held.

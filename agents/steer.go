@@ -2,6 +2,7 @@ package agents
 
 import (
 	"cmp"
+	"context"
 	"strings"
 
 	"github.com/somora/somora/agents/engine"
@@ -38,13 +39,14 @@ func (t *Team) Steer(s Steering) bool {
 }
 
 // steered takes the messages that have arrived for the turn.
-func (l *loop) steered() (messages []engine.Message, err error) {
+func (l *loop) steered(ctx context.Context) (messages []engine.Message, err error) {
 	l.mu.Lock()
 	offered := l.steering
 	l.steering = nil
 	l.mu.Unlock()
 	for _, s := range offered {
-		private := s.Job.Private || strings.Contains(s.Job.Text, note.PrivateMark)
+		repeated, err := l.privacy.Repeated(ctx, s.Job.Text)
+		private := err != nil || repeated != "" || s.Job.Private || strings.Contains(s.Job.Text, note.PrivateMark)
 		if private && !l.Turn.Local || l.stopped != "" || s.Take != nil && !s.Take() {
 			continue
 		}

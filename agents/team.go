@@ -66,6 +66,7 @@ type Options struct {
 	Ceiling   tool.Config
 	LocalOnly recall.LocalOnly
 	Recall    Recaller
+	Index     privacy.Index // to notice a message that repeats a private note
 	Log       *slog.Logger
 
 	Tools      []tool.Source
@@ -106,6 +107,7 @@ func New(o Options) (*Team, error) {
 		sources: o.Tools, loadFile: o.LoadFile, ceiling: o.Ceiling, Attachments: attach.Store(o.Vault.Home()),
 		privacy: privacy.New(o.Vault, o.LocalOnly),
 	}
+	t.privacy.Index = o.Index
 	for _, e := range o.Extensions {
 		t.Extend(e)
 	}
@@ -202,6 +204,7 @@ func (t *Team) find(name string) (string, error) {
 
 // Interrupted closes the turn of a job that a crash cut off.
 func (t *Team) Interrupted(job inbox.Job) {
+	ForgetReading(t.vault, job.ID)
 	agent, ok := persona.Find(t.vault, job.Agent)
 	if !ok {
 		return

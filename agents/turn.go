@@ -33,9 +33,10 @@ type turn struct {
 	Scene  // its Session is nil for @recall, which keeps none
 	config *TurnConfig
 
-	summary session.Compaction
-	past    []session.Turn // since the summary, oldest first
-	files   []attached
+	summary  session.Compaction
+	past     []session.Turn // since the summary, oldest first
+	files    []attached
+	repeated string // a private note whose text the job holds
 
 	model    gate.Model // zero if the turn only quotes
 	backups  []gate.Model
@@ -173,7 +174,10 @@ func (u *turn) open(ctx context.Context) error {
 			return err
 		}
 	}
-	return u.readAttachments(ctx)
+	if err := u.readAttachments(ctx); err != nil {
+		return err
+	}
+	return u.findRepeated(ctx)
 }
 
 func (u *turn) readSession() (err error) {
@@ -217,13 +221,22 @@ func (u *turn) ask(ctx context.Context) (string, error) {
 		}
 		_, provider := errors.AsType[*engine.Error](err)
 		if _, u.end.Held = errors.AsType[*gate.Hold](err); u.end.Held && l.acted {
-			// Without the hold in it, the inbox does not run the job again.
-			u.end.Held, err = false, errors.New(err.Error()+". Tools had already run, so this request is not repeated; ask again then")
+			u.end.Held, err = false, unheld(err)
 		}
 		outcome = vault.SessionRow{Kind: vault.RowError, Message: err.Error(), ProviderError: provider, Text: u.saying.String()}
 	}
 	u.finish(outcome, u.end)
 	return text, err
+}
+
+// unheld takes the hold out of an error, so that the inbox does not run its job again.
+func unheld(err error) error {
+	final := &gate.Failure{Err: errors.New(err.Error() + ". Tools had already run, so this request is not repeated; ask again then")}
+	var named interface{ Failure() (kind, subject string) }
+	if errors.As(err, &named) {
+		final.Kind, final.Subject = named.Failure()
+	}
+	return final
 }
 
 // question is the row of the job's words, which hits helped to answer.

@@ -68,13 +68,18 @@ func Rows[T any](r io.Reader) iter.Seq2[int, T] {
 		lines := bufio.NewReader(r)
 		for no := 1; ; no++ {
 			line, err := lines.ReadBytes('\n')
-			line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
-			var row T
-			if string(line) != "null" && json.Unmarshal(line, &row) == nil && !yield(no, row) || err != nil {
+			if row, ok := Row[T](line); ok && !yield(no, row) || err != nil {
 				return
 			}
 		}
 	}
+}
+
+// Row decodes one line as [Rows] does, and reports whether it holds a row.
+func Row[T any](line []byte) (row T, ok bool) {
+	line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
+	ok = string(line) != "null" && json.Unmarshal(line, &row) == nil
+	return row, ok
 }
 
 func readRows[T any](abs string) ([]T, error) {

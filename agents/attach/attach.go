@@ -52,8 +52,7 @@ func (s Store) Put(name string, data []byte) (vault.Attachment, error) {
 	if err != nil {
 		return vault.Attachment{}, err
 	}
-	sum := sha256.Sum256(data)
-	file := vault.Attachment{Hash: hex.EncodeToString(sum[:]), Name: name, MIME: mime, Size: int64(len(data))}
+	file := vault.Attachment{Hash: vault.Hash(data), Name: name, MIME: mime, Size: int64(len(data))}
 	if s.touch(file.Hash) == nil {
 		return file, nil
 	}

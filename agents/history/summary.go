@@ -31,6 +31,13 @@ type Summariser struct {
 // Fold returns a summary of the last one and the turns after it, with the marks
 // and sources of both. Turns that do not fit one call are read in several.
 func (s Summariser) Fold(ctx context.Context, last session.Compaction, turns []session.Turn) (session.Compaction, error) {
+	window := s.Call.Model.ContextWindow
+	for _, model := range s.Call.Fallback {
+		window = min(window, model.ContextWindow)
+	}
+	s.Tokens = min(s.Tokens, window/5)
+	portion := max(1000, window*2/5*engine.BytesPerToken) // of one call
+
 	next := last
 	next.TS, next.Sources = time.Now().UnixMilli(), slices.Clone(last.Sources)
 	next.Private = next.Private || s.Call.Private
@@ -40,20 +47,15 @@ func (s Summariser) Fold(ctx context.Context, last session.Compaction, turns []s
 		next.Private, next.Untrusted = next.Private || turn.Private(), next.Untrusted || turn.Untrusted()
 		next.Sources = append(next.Sources, turn.Sources()...)
 		if matters(turn) {
-			texts = append(texts, transcript(turn))
+			texts = append(texts, transcript(turn, portion))
 		}
 	}
 	slices.Sort(next.Sources)
 	next.Sources = slices.Compact(next.Sources)
 	s.Call.Private, s.Call.Purpose = next.Private, "compaction"
 
-	window := s.Call.Model.ContextWindow
-	for _, model := range s.Call.Fallback {
-		window = min(window, model.ContextWindow)
-	}
-	s.Tokens = min(s.Tokens, window/5)
 	for rest := strings.Join(texts, "\n\n"); rest != ""; {
-		_, end := clip.Window(rest, 0, max(1000, window*2/5*engine.BytesPerToken))
+		_, end := clip.Window(rest, 0, portion)
 		if err := s.read(ctx, &next, rest[:end]); err != nil {
 			return last, err
 		}
@@ -83,11 +85,12 @@ func (s Summariser) read(ctx context.Context, summary *session.Compaction, text 
 	return nil
 }
 
-func transcript(turn session.Turn) string {
+// transcript words a turn. A message that no window held is cut to a few portions.
+func transcript(turn session.Turn, portion int) string {
 	const toolBytes = 300
 	var lines []string
 	for _, row := range turn {
-		switch row.Kind {
+		switch row.Text = clip.Text(row.Text, 0, 4*portion); row.Kind {
 		case vault.RowUser:
 			who := "User"
 			if row.Origin != nil && row.Origin.Kind != "human" {

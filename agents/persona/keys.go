@@ -1,14 +1,12 @@
 package persona
 
 import (
+	"bytes"
 	"encoding/json"
-	"errors"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/parser"
+	"github.com/somora/somora/vault/note"
 )
 
 const bom = "\ufeff"
@@ -40,7 +38,6 @@ func split(text string, isNote bool) page {
 		p.to = len(p.lines)
 		return p
 	}
-	isFence := func(line string) bool { return strings.TrimSpace(line) == "---" }
 	first := slices.IndexFunc(p.lines, func(line string) bool { return strings.TrimSpace(line) != "" })
 	if first >= 0 && isFence(p.lines[first]) {
 		if n := slices.IndexFunc(p.lines[first+1:], isFence); n >= 0 {
@@ -52,54 +49,47 @@ func split(text string, isNote bool) page {
 
 func (p page) String() string { return p.bom + strings.Join(p.lines, "") }
 
-// setKey replaces the lines of a top-level key and of its dotted spellings with
-// one line, or with none for nil. All other lines keep their bytes.
-func setKey(text string, isNote bool, key string, value any) (string, error) {
+// setKey gives a top-level key a value, or takes it out for nil. Its dotted
+// spellings go, and all other lines keep their bytes.
+func setKey(text string, isNote bool, key string, value any) (_ string, err error) {
 	p := split(text, isNote)
-	file, err := parser.ParseBytes([]byte(plain(strings.Join(p.lines[p.from:p.to], ""))), 0)
-	if err != nil || !utf8.ValidString(text) {
-		return "", errors.New("it is not valid YAML in UTF-8; correct it in an editor")
+	from := p.from
+	if !isNote { // agent.yaml may open its document with ---
+		from = 1 + slices.IndexFunc(p.lines, isFence)
 	}
-	var pairs []*ast.MappingValueNode
-	for _, doc := range file.Docs {
-		if mapping, ok := doc.Body.(*ast.MappingNode); ok {
-			if mapping.IsFlowStyle && len(mapping.Values) > 0 {
-				return "", errors.New("its keys stand between braces; change it in an editor")
-			}
-			pairs = append(pairs, mapping.Values...)
+	fence := "---" + p.eol
+	old := fence + strings.Join(p.lines[from:p.to], "") + fence
+	src := []byte(old)
+	for name := range note.Parse(src).Props {
+		if group, _, dotted := strings.Cut(name, "."); err == nil && strings.EqualFold(group, key) && (dotted || value == nil) {
+			src, err = note.RemoveProperty(src, name)
 		}
 	}
-	at, end, found := p.to, p.to, false
-	for _, pair := range slices.Backward(pairs) {
-		start := p.from + lineOf(pair) - 1
-		if group, _, _ := strings.Cut(keyOf(pair), "."); strings.EqualFold(group, key) {
-			for end > start+1 && (strings.TrimSpace(p.lines[end-1]) == "" || p.lines[end-1][0] == '#') {
-				end-- // these lead up to the next key
-			}
-			p.lines, at, found = slices.Delete(p.lines, start, end), start, true
-		}
-		end = start
+	if err == nil && value != nil {
+		src, err = note.SetProperty(src, key, property(value))
 	}
-	if value == nil {
-		if !found {
-			return text, nil
-		}
-		return p.String(), nil
+	if err != nil || string(src) == old {
+		return text, err
 	}
-	// JSON is YAML on one line, in which text can only be text.
-	var line strings.Builder
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		return "", err
-	}
-	added := []string{key + ": " + strings.TrimSpace(line.String()) + p.eol}
+	edited := string(src[len(fence) : len(src)-len(fence)])
 	if isNote && p.from == 0 {
-		added = []string{"---" + p.eol, added[0], "---" + p.eol, p.eol}
+		edited = fence + edited + fence + p.eol
 	}
-	p.lines = slices.Insert(p.lines, at, added...)
+	p.lines = slices.Replace(p.lines, from, p.to, edited)
 	return p.String(), nil
 }
+
+// property gives any value as JSON, which is YAML on one line in which text can
+// only be text.
+func property(value any) json.RawMessage {
+	var line bytes.Buffer
+	encoder := json.NewEncoder(&line)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // it came from JSON or a flag
+	return bytes.TrimSpace(line.Bytes())
+}
+
+func isFence(line string) bool { return strings.TrimSpace(line) == "---" }
 
 // setBody replaces what follows a note's properties.
 func setBody(text, body string) string {

@@ -59,11 +59,16 @@ type Problem struct {
 	Broken  bool   `json:"broken,omitempty"` // the agent cannot answer until it is fixed
 }
 
-func (p *Problem) Error() string {
+func (p *Problem) Error() string { return p.place() + ": " + p.Message }
+
+// Failure gives the kind and the place, for those who word the error themselves.
+func (p *Problem) Failure() (kind, subject string) { return "bad_agent", p.place() }
+
+func (p *Problem) place() string {
 	if p.Line == 0 {
-		return p.Path + ": " + p.Message
+		return p.Path
 	}
-	return fmt.Sprintf("%s:%d: %s", p.Path, p.Line, p.Message)
+	return fmt.Sprintf("%s:%d", p.Path, p.Line)
 }
 
 // Find spells an agent's name as its folder does.

@@ -141,7 +141,7 @@ func TestEditTouchesOnlyItsKeys(t *testing.T) {
 		t.Fatal(err)
 	}
 	for name, want := range map[string]string{
-		RulesFile:    bom + "---\r\nmine:  'so' # odd\r\nmodel: \"b\"\r\n---\r\n\r\nNew\r\ntext\r\n",
+		RulesFile:    bom + "---\r\nmine:  'so' # odd\r\nModel: \"b\"\r\n---\r\n\r\nNew\r\ntext\r\n",
 		SettingsFile: "# top\ntools: {\"deny\":[\"*\"]}\n\n# about thinking\nthinking:   low\n",
 	} {
 		if got, _ := v.Read("agents/ada/" + name); string(got) != want {
@@ -160,6 +160,31 @@ func TestTextStaysText(t *testing.T) {
 		f := load(v, "ada", nil, map[string]string{RulesFile: page})
 		if err != nil || len(f.Problems) > 0 || f.Description != text || f.Persona != prompt || f.Model != "" {
 			t.Fatalf("%q gave %+v, %v", page, f, err)
+		}
+	})
+}
+
+// FuzzSettings edits whatever loads, which must then differ in that key alone.
+func FuzzSettings(f *testing.F) {
+	for _, seed := range []string{
+		"", "model: a", "# top\n---\nthinking: low\n", bom + "Model: a\r\ntools:\r\n  deny: [x]\r\n", "model: a\rthinking: off\r", "fallback:\n- a\n- b\nsampling: {seed: 1}\n",
+		"{model: a}", "model: &m a\nfallback: *m\n",
+	} {
+		f.Add(seed)
+	}
+	v, err := vault.Open(vault.Config{Root: f.TempDir(), Home: f.TempDir(), AgentsDir: "agents", WikiDir: "somora"})
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		before := load(v, "ada", nil, map[string]string{SettingsFile: text})
+		edited, err := setKey(text, false, "model", "b: #c")
+		if err != nil || len(before.Problems) > 0 {
+			return
+		}
+		after := load(v, "ada", nil, map[string]string{SettingsFile: edited})
+		if before.Model = "b: #c"; after.Err() == nil && string(property(after.Settings)) != string(property(before.Settings)) { // a broken one is not saved
+			t.Fatalf("%q became %q: %s", text, edited, property(after.Settings))
 		}
 	})
 }

@@ -2,8 +2,6 @@ package persona
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -36,11 +34,6 @@ type File struct {
 	Hash    string `json:"hash"` // a missing file has that of an empty one
 }
 
-func hash(data []byte) string {
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:])
-}
-
 // File reads one of [Files], named in any letter case.
 func (f *Folder) File(name string) (File, error) {
 	at := slices.IndexFunc(Files, func(file string) bool { return strings.EqualFold(file, name) })
@@ -48,7 +41,7 @@ func (f *Folder) File(name string) (File, error) {
 		return File{}, fmt.Errorf("an agent has no file %.60q, only %s: %w", name, strings.Join(Files, ", "), fs.ErrNotExist)
 	}
 	data, err := f.bytes(Files[at])
-	return File{Name: Files[at], Path: f.path(Files[at]), Content: string(data), Hash: hash(data)}, err
+	return File{Name: Files[at], Path: f.path(Files[at]), Content: string(data), Hash: vault.Hash(data)}, err
 }
 
 // Save replaces a file, if it still has the hash that its editor began with.
@@ -63,7 +56,7 @@ func (f *Folder) Save(run vault.Run, name, content, baseHash string) (File, erro
 	if err := f.write(run, map[string]string{file.Name: content}, map[string]string{file.Name: baseHash}); err != nil {
 		return file, err
 	}
-	file.Content, file.Hash = content, hash([]byte(content))
+	file.Content, file.Hash = content, vault.Hash([]byte(content))
 	return file, nil
 }
 
@@ -87,7 +80,7 @@ func (f *Folder) write(run vault.Run, draft, hashes map[string]string) error {
 			continue
 		}
 		err := f.vault.Edit(run, f.path(name), func(old []byte) ([]byte, error) {
-			if hash(old) != hashes[name] {
+			if vault.Hash(old) != hashes[name] {
 				return nil, ErrStale
 			}
 			return []byte(text), nil

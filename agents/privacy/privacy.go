@@ -1,10 +1,12 @@
 // Package privacy judges whether a file is private or untrusted as it is on
-// disk just now, which the index may not know yet. When in doubt, it is private.
+// disk just now, which the index may not know yet, and whether a text was copied
+// from a private note. When in doubt, it is private.
 package privacy
 
 import (
 	"bytes"
 	"errors"
+	"hash/maphash"
 	"io/fs"
 	"os"
 	"slices"
@@ -22,9 +24,12 @@ const maxTurns = 100
 
 // A Judge is safe for concurrent use. It reads a file again only when that has changed.
 type Judge struct {
+	Index Index // without it, no text is found to be [Judge.Repeated]
+
 	vault     *vault.Vault
 	localOnly recall.LocalOnly
 	known     sync.Map // of facts, by path
+	copies    copies
 }
 
 type facts struct {
@@ -38,7 +43,7 @@ type facts struct {
 
 // New returns a judge.
 func New(v *vault.Vault, localOnly recall.LocalOnly) *Judge {
-	return &Judge{vault: v, localOnly: localOnly}
+	return &Judge{vault: v, localOnly: localOnly, copies: copies{seed: maphash.MakeSeed()}}
 }
 
 // Text judges a note that has, or had, a path.

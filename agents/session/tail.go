@@ -9,6 +9,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/somora/somora/vault"
 )
 
@@ -39,10 +41,7 @@ func (s *Session) Since(ts int64, n int) (turns []Turn, err error) {
 // or the last of all if that is zero.
 func (s *Session) History(limit int, before int64) (rows []vault.SessionRow, more bool, err error) {
 	err = s.read(func(file io.ReaderAt, size int64) error {
-		return backward(file, size, func(row vault.SessionRow, _ int64) bool {
-			if before != 0 && row.TS >= before {
-				return true
-			}
+		return backward(file, size, before, func(row vault.SessionRow, _ int64) bool {
 			// Rows of one instant stay on one page, or the next page would miss them.
 			if more = len(rows) >= max(1, limit) && row.TS != rows[len(rows)-1].TS; !more {
 				rows = append(rows, row)
@@ -52,6 +51,14 @@ func (s *Session) History(limit int, before int64) (rows []vault.SessionRow, mor
 	})
 	slices.Reverse(rows)
 	return rows, more, err
+}
+
+// Backward visits rows from the last to the first, until visit returns false.
+// It reads no further than that.
+func (s *Session) Backward(visit func(vault.SessionRow) bool) error {
+	return s.read(func(file io.ReaderAt, size int64) error {
+		return backward(file, size, 0, func(row vault.SessionRow, _ int64) bool { return visit(row) })
+	})
 }
 
 // read hands the file to use, unless there is none.
@@ -77,7 +84,7 @@ func (s *Session) read(use func(file io.ReaderAt, size int64) error) error {
 func tail(file io.ReaderAt, size, after int64, n int) ([]Turn, error) {
 	var turns []Turn // newest first, as are the rows of turn
 	var turn Turn
-	err := backward(file, size, func(row vault.SessionRow, read int64) bool {
+	err := backward(file, size, 0, func(row vault.SessionRow, read int64) bool {
 		if turn = append(turn, row); row.Kind != vault.RowUser || row.Steer {
 			return true
 		}
@@ -93,20 +100,20 @@ func tail(file io.ReaderAt, size, after int64, n int) ([]Turn, error) {
 }
 
 // backward visits rows from the last to the first, with the bytes read so far,
-// until visit returns false.
-func backward(file io.ReaderAt, size int64, visit func(row vault.SessionRow, read int64) bool) error {
+// until visit returns false. Unless before is zero, it passes over the rows from
+// that time on without decoding them.
+func backward(file io.ReaderAt, size, before int64, visit func(row vault.SessionRow, read int64) bool) error {
 	for end := size; end > 0; {
 		lines, err := linesBefore(file, end)
 		if err != nil {
 			return err
 		}
 		end -= int64(len(lines))
-		var rows []vault.SessionRow
-		for _, row := range vault.Rows[vault.SessionRow](bytes.NewReader(lines)) {
-			rows = append(rows, row)
-		}
-		for _, row := range slices.Backward(rows) {
-			if !visit(row, size-end) {
+		for _, line := range slices.Backward(bytes.Split(lines, []byte("\n"))) {
+			if before != 0 && gjson.GetBytes(line, "ts").Int() >= before {
+				continue
+			}
+			if row, ok := vault.Row[vault.SessionRow](line); ok && !visit(row, size-end) {
 				return nil
 			}
 		}

@@ -3,7 +3,6 @@ package session
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -50,13 +49,11 @@ func (s *Session) Transcribe() error {
 	src, _ := s.vault.Read(s.part(n)) // the edit reports what is wrong with it
 	after := through(src)
 	var rows []vault.SessionRow
-	err := s.read(func(file io.ReaderAt, size int64) error {
-		return backward(file, size, func(row vault.SessionRow, _ int64) bool {
-			if row.TS > after {
-				rows = append(rows, row)
-			}
-			return row.TS > after
-		})
+	err := s.Backward(func(row vault.SessionRow) bool {
+		if row.TS > after {
+			rows = append(rows, row)
+		}
+		return row.TS > after
 	})
 	for slices.Reverse(rows); err == nil && len(rows) > 0; n++ {
 		rest := rows

@@ -2,6 +2,7 @@ package note
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -20,7 +21,8 @@ import (
 // last, in a new frontmatter block only if there is none.
 //
 // The value is a string, bool, int, int64, float64, [time.Time] (written as a
-// date if it is midnight), []string, or nil for an empty property. Frontmatter
+// date if it is midnight), []string, a [json.RawMessage] of one line, or nil for
+// an empty property. Frontmatter
 // that is broken, or written so that one property cannot change alone, gives
 // an error that says what to correct.
 func SetProperty(src []byte, key string, value any) ([]byte, error) {
@@ -35,6 +37,8 @@ func SetProperty(src []byte, key string, value any) ([]byte, error) {
 		v.scalar = strconv.FormatFloat(value, 'f', -1, 64)
 	case time.Time:
 		v.scalar = strings.TrimSuffix(value.Format("2006-01-02T15:04:05"), "T00:00:00")
+	case json.RawMessage:
+		v.scalar = string(value)
 	case []string:
 		for _, item := range value {
 			v.items = append(v.items, yamlText(item))
