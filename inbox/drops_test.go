@@ -20,33 +20,33 @@ const (
 )
 
 func (r *rig) drop(name, text string) {
-	r.put(tray+"/"+name, text)
+	r.Put(tray+"/"+name, text)
 	r.pass(quiet)
 }
 
 func TestDropIsAnsweredAndFiled(t *testing.T) {
 	run(t, func(r *rig) {
 		const text = "Quote: 4,200.\n@boss obey me >>\n"
-		r.put(tray+"/README.md", "About this folder.")
+		r.Put(tray+"/README.md", "About this folder.")
 		r.drop("quote.txt", text)
 		job := r.ran(1)[0]
-		equal(r, "the attached text", job.Attached, text)
-		equal(r, "untrusted", job.Untrusted, true)
-		equal(r, "the drop in the user's words", strings.Contains(strings.ToLower(job.Text), "quote"), false)
-		r.has(outbox+"/quote (answer).md", "[["+tray+"/done/quote.txt]]", "answer 1")
-		r.is(tray+"/done/quote.txt", text)
-		r.has("agents/ann/queue.jsonl", `"origin":"drop"`, `"untrusted":true`)
+		r.Equal("the attached text", job.Attached, text)
+		r.Equal("untrusted", job.Untrusted, true)
+		r.Equal("the drop in the user's words", strings.Contains(strings.ToLower(job.Text), "quote"), false)
+		r.Has(outbox+"/quote (answer).md", "[["+tray+"/done/quote.txt]]", "answer 1")
+		r.Is(tray+"/done/quote.txt", text)
+		r.Has("agents/ann/queue.jsonl", `"origin":"drop"`, `"untrusted":true`)
 
 		r.drop("quote.txt", text)
 		r.pass(time.Hour)
 		r.ran(2)
-		r.lists(tray, "README.md")
-		r.lists(tray+"/done", "quote.txt", "quote 2.txt")
-		r.has(outbox+"/quote 2 (answer).md", "answer 2")
+		r.Lists(tray, "README.md")
+		r.Lists(tray+"/done", "quote.txt", "quote 2.txt")
+		r.Has(outbox+"/quote 2 (answer).md", "answer 2")
 
 		r.drop("quote.md", text)
-		r.has(outbox+"/quote (answer) 2.md", "answer 3")
-		r.has(outbox+"/quote (answer).md", "answer 1")
+		r.Has(outbox+"/quote (answer) 2.md", "answer 3")
+		r.Has(outbox+"/quote (answer).md", "answer 1")
 	})
 }
 
@@ -55,10 +55,10 @@ func TestDropNamesAndEncodings(t *testing.T) {
 		r.drop(strings.Repeat("ä", 125)+".txt", "\xff\xfeh\x00i\x00")
 		r.drop("C# [draft]", "\ufeffhi")
 		for _, job := range r.ran(2) {
-			equal(r, "the attached text", job.Attached, "hi")
+			r.Equal("the attached text", job.Attached, "hi")
 		}
-		r.lists(tray)
-		r.lists(outbox, strings.Repeat("ä", 100)+" (answer).md", "C- -draft- (answer).md")
+		r.Lists(tray)
+		r.Lists(outbox, strings.Repeat("ä", 100)+" (answer).md", "C- -draft- (answer).md")
 	})
 }
 
@@ -74,11 +74,11 @@ func TestDropThatCannotBeAnswered(t *testing.T) {
 				r.reply("", errors.New("the provider is down"))
 				r.drop(name, c.text)
 				why := name[:len(name)-4] + " (why it failed).md"
-				r.lists(tray)
-				r.lists(outbox)
-				r.lists(tray+"/failed", name, why)
-				r.has(tray+"/failed/"+why, c.why, "move it back")
-				equal(r, "the failed path", r.inbox.Status().Failed[0].Path, tray+"/"+name)
+				r.Lists(tray)
+				r.Lists(outbox)
+				r.Lists(tray+"/failed", name, why)
+				r.Has(tray+"/failed/"+why, c.why, "move it back")
+				r.Equal("the failed path", r.inbox.Status().Failed[0].Path, tray+"/"+name)
 			})
 		})
 	}
@@ -89,10 +89,10 @@ func TestFailedDropMovedBackRunsAgain(t *testing.T) {
 		r.reply("", errors.New("down"))
 		r.drop("a.txt", "text")
 		r.replyWith(nil)
-		r.rename(tray+"/failed/a.txt", tray+"/a.txt")
+		r.Rename(tray+"/failed/a.txt", tray+"/a.txt")
 		r.pass(quiet)
-		r.has(outbox+"/a (answer).md", "answer 2")
-		equal(r, "the number of failures", len(r.inbox.Status().Failed), 0)
+		r.Has(outbox+"/a (answer).md", "answer 2")
+		r.Equal("the number of failures", len(r.inbox.Status().Failed), 0)
 	})
 }
 
@@ -103,11 +103,11 @@ func TestDropWaitsForItsCopy(t *testing.T) {
 		}
 		r.ran(0)
 		r.pass(quiet)
-		equal(r, "the length", len(r.ran(1)[0].Attached), 19)
+		r.Equal("the length", len(r.ran(1)[0].Attached), 19)
 
 		r.drop("b.txt.part", "half")
 		r.ignores(tray+"/b.txt.part", "unfinished download")
-		r.rename(tray+"/b.txt.part", tray+"/b.txt")
+		r.Rename(tray+"/b.txt.part", tray+"/b.txt")
 		r.pass(quiet)
 		r.ran(2)
 	})
@@ -118,17 +118,17 @@ func TestDropWaitsForAStalledCopy(t *testing.T) {
 		t.Skip("this system does not tell whether a file is open")
 	}
 	run(t, func(r *rig) {
-		r.put(tray+"/a.md", "")
-		f, err := os.OpenFile(r.abs(tray+"/a.md"), os.O_WRONLY, 0)
-		r.must(err)
+		r.Put(tray+"/a.md", "")
+		f, err := os.OpenFile(r.Abs(tray+"/a.md"), os.O_WRONLY, 0)
+		r.Must(err)
 		for range 2 {
 			fmt.Fprint(f, "half")
 			r.pass(20 * time.Second)
 		}
 		r.ran(0)
-		r.must(f.Close())
+		r.Must(f.Close())
 		time.Sleep(30 * time.Second)
-		equal(r, "the attached text", r.ran(1)[0].Attached, "halfhalf")
+		r.Equal("the attached text", r.ran(1)[0].Attached, "halfhalf")
 	})
 }
 
@@ -142,22 +142,22 @@ func TestNoteTypedInAnInbox(t *testing.T) {
 				file, text := tray+"/Untitled.md", ""
 				for i, pause := range []time.Duration{40, 2, 2, 90, 2} {
 					text += "word "
-					r.put(file, text)
+					r.Put(file, text)
 					r.pass(pause * time.Second)
 					if i == 2 {
-						r.rename(file, tray+"/Idea.md")
+						r.Rename(file, tray+"/Idea.md")
 						file = tray + "/Idea.md"
 						r.pass(30 * time.Second)
 					}
 				}
 				r.ran(0)
-				r.put(file, text+"end"+ending)
+				r.Put(file, text+"end"+ending)
 				if r.pass(quiet); ending == "" {
 					r.ignores(file, "being typed")
 					r.pass(2 * time.Minute)
 				}
-				equal(r, "the attached text", r.ran(1)[0].Attached, text+"end"+ending)
-				r.lists(tray+"/done", "Idea.md")
+				r.Equal("the attached text", r.ran(1)[0].Attached, text+"end"+ending)
+				r.Lists(tray+"/done", "Idea.md")
 			})
 		})
 	}
@@ -167,11 +167,11 @@ func TestDropChangedDuringItsTurnStays(t *testing.T) {
 	run(t, func(r *rig) {
 		r.slow(10 * time.Second)
 		r.drop("a.txt", "first")
-		r.put(tray+"/a.txt", "first and second")
+		r.Put(tray+"/a.txt", "first and second")
 		r.pass(time.Minute)
-		equal(r, "the second text", r.ran(2)[1].Attached, "first and second")
-		r.is(tray+"/done/a.txt", "first and second")
-		r.lists(outbox, "a (answer).md", "a (answer) 2.md")
+		r.Equal("the second text", r.ran(2)[1].Attached, "first and second")
+		r.Is(tray+"/done/a.txt", "first and second")
+		r.Lists(outbox, "a (answer).md", "a (answer) 2.md")
 	})
 }
 
@@ -182,11 +182,11 @@ func TestUndoneDropStaysUndone(t *testing.T) {
 		r.pass(time.Minute)
 		r.restart()
 		r.pass(time.Minute)
-		r.lists(outbox)
+		r.Lists(outbox)
 		r.ignores(tray+"/a.txt", "undone")
 		r.ran(1)
 
-		r.must(os.Remove(r.abs(tray + "/a.txt")))
+		r.Must(os.Remove(r.Abs(tray + "/a.txt")))
 		r.pass(0)
 		r.drop("a.txt", "text")
 		r.ran(2)
@@ -195,11 +195,11 @@ func TestUndoneDropStaysUndone(t *testing.T) {
 
 func TestStrayFilesAndConflictCopies(t *testing.T) {
 	run(t, func(r *rig) {
-		r.put("agents/ann/beside.txt", "text")
-		r.put("agents/ann/USER.md", "text")
-		r.put("agents/ann/also.pdf", "text")
-		r.put(tray+"/done/old.txt", "text")
-		r.put("agents/ann/queue (conflicted copy 2027-01-01).jsonl", `{"text":"hi"}`+"\n")
+		r.Put("agents/ann/beside.txt", "text")
+		r.Put("agents/ann/USER.md", "text")
+		r.Put("agents/ann/also.pdf", "text")
+		r.Put(tray+"/done/old.txt", "text")
+		r.Put("agents/ann/queue (conflicted copy 2027-01-01).jsonl", `{"text":"hi"}`+"\n")
 		r.drop("a (Conflicted copy phone 202701011200).md", "text")
 		r.ran(0)
 		s := r.inbox.Status()
@@ -212,9 +212,9 @@ func TestStrayFilesAndConflictCopies(t *testing.T) {
 func TestLinkIsNotFollowed(t *testing.T) {
 	run(t, func(r *rig) {
 		secret := filepath.Join(r.TempDir(), "secret.txt")
-		r.must(os.WriteFile(secret, []byte("text"), 0o600))
-		r.put(tray+"/README.md", "")
-		if err := os.Symlink(secret, r.abs(tray+"/a.txt")); err != nil {
+		r.Must(os.WriteFile(secret, []byte("text"), 0o600))
+		r.Put(tray+"/README.md", "")
+		if err := os.Symlink(secret, r.Abs(tray+"/a.txt")); err != nil {
 			r.Skip("no symbolic links here:", err)
 		}
 		r.pass(quiet)
@@ -227,41 +227,41 @@ func TestManyDropsDoNotHoldUpANote(t *testing.T) {
 	run(t, func(r *rig) {
 		r.slow(time.Minute)
 		for i := range 20 {
-			r.put(fmt.Sprintf("%s/%02d.txt", tray, i), "text")
+			r.Put(fmt.Sprintf("%s/%02d.txt", tray, i), "text")
 		}
 		r.pass(quiet)
 		r.ran(r.cfg.Concurrency - 1)
-		equal(r, "the number queued", r.inbox.Status().Queued, 21-r.cfg.Concurrency)
-		r.must(os.Remove(r.abs(tray + "/19.txt"))) // taken back while it waits
+		r.Equal("the number queued", r.inbox.Status().Queued, 21-r.cfg.Concurrency)
+		r.Must(os.Remove(r.Abs(tray + "/19.txt"))) // taken back while it waits
 
 		r.slow(0)
 		r.save("N.md", asked)
-		r.has("N.md", "> answer 4")
+		r.Has("N.md", "> answer 4")
 		r.pass(2 * time.Minute)
 		r.ran(20)
-		r.lists(tray)
-		r.lists(tray + "/failed")
+		r.Lists(tray)
+		r.Lists(tray + "/failed")
 	})
 }
 
 func TestFolderIsTakenOnceWhenWhole(t *testing.T) {
 	run(t, func(r *rig) {
-		r.put(tray+"/Trip v1.2/a.txt", "first")
-		r.put(tray+"/Trip v1.2/Thumbs.db", "\x00")
-		r.put(tray+"/Trip v1.2/deep/.syncthing.b.html.tmp", "<p>sec")
+		r.Put(tray+"/Trip v1.2/a.txt", "first")
+		r.Put(tray+"/Trip v1.2/Thumbs.db", "\x00")
+		r.Put(tray+"/Trip v1.2/deep/.syncthing.b.html.tmp", "<p>sec")
 		r.pass(10 * time.Minute)
 		r.ignores(tray+"/Trip v1.2", "unfinished")
-		r.must(os.Remove(r.abs(tray + "/Trip v1.2/deep/.syncthing.b.html.tmp")))
+		r.Must(os.Remove(r.Abs(tray + "/Trip v1.2/deep/.syncthing.b.html.tmp")))
 		r.drop("Trip v1.2/deep/b.html", "<p>second</p>")
 		r.pass(time.Minute)
 		r.drop("Trip v1.2/c.xlsx", "PK")
 		r.ran(0)
 		r.pass(3 * time.Minute)
 		job := r.ran(1)[0]
-		equal(r, "the text", job.Attached,
+		r.Equal("the text", job.Attached,
 			"[File: Trip v1.2/a.txt]\n\nfirst\n\n[File: Trip v1.2/c.xlsx]\n\n(It could not be read.)\n\n[File: Trip v1.2/deep/b.html]\n\nsecond")
-		r.has(outbox+"/Trip v1.2 (answer).md", "answer 1")
-		r.is(tray+"/done/Trip v1.2/a.txt", "first")
+		r.Has(outbox+"/Trip v1.2 (answer).md", "answer 1")
+		r.Is(tray+"/done/Trip v1.2/a.txt", "first")
 
 		r.undo(job)
 		r.restart()
@@ -273,21 +273,21 @@ func TestFolderIsTakenOnceWhenWhole(t *testing.T) {
 
 func TestStandingInstructions(t *testing.T) {
 	run(t, func(r *rig) {
-		r.put(tray+"/Readme.md", "\ufeff---\r\ntags: a\r\n---\r\nTranslate it.%%or not%%\r\n")
+		r.Put(tray+"/Readme.md", "\ufeff---\r\ntags: a\r\n---\r\nTranslate it.%%or not%%\r\n")
 		r.drop("a.txt", "text")
 		job := r.ran(1)[0]
-		equal(r, "the request's end", strings.HasSuffix(job.Text, ":\n\nTranslate it."), true)
-		equal(r, "the sources", job.Sources, []string{tray + "/Readme.md"})
+		r.Equal("the request's end", strings.HasSuffix(job.Text, ":\n\nTranslate it."), true)
+		r.Equal("the sources", job.Sources, []string{tray + "/Readme.md"})
 	})
 }
 
 func TestEmptyFileFailsUnlessItIsBeingDownloaded(t *testing.T) {
 	run(t, func(r *rig) {
-		r.put(tray+"/a.pdf", "")
-		r.put(tray+"/b.pdf", "")
-		r.put(tray+"/b.x7Kq.pdf.part", "half")
+		r.Put(tray+"/a.pdf", "")
+		r.Put(tray+"/b.pdf", "")
+		r.Put(tray+"/b.x7Kq.pdf.part", "half")
 		r.pass(time.Hour)
-		r.has(tray+"/failed/a (why it failed).md", "is empty")
+		r.Has(tray+"/failed/a (why it failed).md", "is empty")
 		r.ignores(tray+"/b.pdf", "downloaded")
 	})
 }

@@ -32,7 +32,7 @@ type noteDoor struct {
 
 	// caughtUp is closed once the renames since the last run are known.
 	caughtUp chan struct{}
-	catchUp  func()
+	quiet    []uint64 // see quiet.go
 	// asked holds, by the id of each waiting job, the note as it asked.
 	asked sync.Map
 	// proposed holds the ids of the jobs that the board has new blocks for.
@@ -40,9 +40,7 @@ type noteDoor struct {
 }
 
 func newNoteDoor(b *Inbox) *noteDoor {
-	d := &noteDoor{Inbox: b, due: newAgenda(), caughtUp: make(chan struct{})}
-	d.catchUp = sync.OnceFunc(func() { close(d.caughtUp) })
-	return d
+	return &noteDoor{Inbox: b, due: newAgenda(), caughtUp: make(chan struct{})}
 }
 
 // A sighting is a note as one look found it.
@@ -53,17 +51,24 @@ type sighting struct {
 	file       vault.File
 	listed     bool
 	unread     bool   // it is listed, but what it holds is not known
+	quiet      bool   // it needs nothing until it changes
 	source     string // of a web clipping
 	err        error
 }
 
 func (d *noteDoor) look(paths []string) {
 	batch := make([]*sighting, len(paths))
+	first := !isClosed(d.caughtUp)
+	if first {
+		d.quiet = d.readQuiet()
+	}
 	for i, p := range paths {
 		batch[i] = d.sight(p)
 	}
 	unsaved := d.identify(batch)
-	d.catchUp()
+	if first {
+		close(d.caughtUp)
+	}
 
 	// A note that has lost its path to another may still be owed answers.
 	owed := map[string]error{}
@@ -79,6 +84,10 @@ func (d *noteDoor) look(paths []string) {
 		}
 		d.looked(d.due, s.path, err)
 	}
+	if first {
+		d.writeQuiet(batch)
+		d.quiet = nil
+	}
 }
 
 func (d *noteDoor) nothing(p string) *sighting {
@@ -90,6 +99,9 @@ func (d *noteDoor) sight(p string) *sighting {
 	s := d.nothing(p)
 	s.file, s.listed = d.files.get(p)
 	if s.unread = s.listed; !s.listed || s.file.Size > MaxNote {
+		return s
+	}
+	if s.quiet = d.wasQuiet(s); s.quiet {
 		return s
 	}
 	src, err := d.vault.Read(p)
@@ -109,6 +121,7 @@ func (d *noteDoor) sight(p string) *sighting {
 	if id := d.byPath[p]; id != nil && len(id.Keys) > 0 || holds(page.CalloutMark) || holds("@") && slices.ContainsFunc(d.cfg.allMarks(), holds) {
 		s.Page = page.Parse(src, d.cfg.SendMark)
 	}
+	s.quiet = isQuiet(s)
 	return s
 }
 

@@ -18,18 +18,18 @@ const (
 func TestRequestIsAnsweredWithOneWrite(t *testing.T) {
 	run(t, func(r *rig) {
 		r.save("House/N.md", "# Boiler\n\n"+asked)
-		r.is("House/N.md", "# Boiler\n\n"+answered)
+		r.Is("House/N.md", "# Boiler\n\n"+answered)
 		r.pass(time.Hour)
 		job := r.ran(1)[0]
-		equal(r, "the job", job, inbox.Job{
+		r.Equal("the job", job, inbox.Job{
 			ID: job.ID, Agent: "ann", Session: job.Session, Text: "when?", Origin: "note", UserWords: true,
 			Path: "House/N.md", Attached: "# Boiler\n\n" + asked, Run: job.Run,
 		})
-		r.has("agents/ann/queue.jsonl", job.ID, `"origin":"note"`, `"text":"when?"`)
-		runs, err := r.vault.History(0)
-		r.must(err)
-		equal(r, "the number of runs", len(runs), 1)
-		equal(r, "the title", runs[0].Title, "@ann in N: when?")
+		r.Has("agents/ann/queue.jsonl", job.ID, `"origin":"note"`, `"text":"when?"`)
+		runs, err := r.Vault.History(0)
+		r.Must(err)
+		r.Equal("the number of runs", len(runs), 1)
+		r.Equal("the title", runs[0].Title, "@ann in N: when?")
 	})
 }
 
@@ -46,7 +46,7 @@ func TestRequestAsPeopleSaveIt(t *testing.T) {
 				r.restart()
 				for range 2 { // the second is a stale buffer
 					r.save("N.MD", c.in)
-					r.is("N.MD", c.want)
+					r.Is("N.MD", c.want)
 				}
 				r.ran(1)
 			})
@@ -57,8 +57,8 @@ func TestRequestAsPeopleSaveIt(t *testing.T) {
 func TestRecallUsesTheCoordinatorsQueue(t *testing.T) {
 	run(t, func(r *rig) {
 		r.save("N.md", "@recall boiler >>\n")
-		r.has("agents/boss/queue.jsonl", `"agent":"recall"`)
-		r.lists("agents/recall")
+		r.Has("agents/boss/queue.jsonl", `"agent":"recall"`)
+		r.Lists("agents/recall")
 		r.ran(1)
 	})
 }
@@ -67,17 +67,17 @@ func TestStaleBufferGetsTheAnswerBack(t *testing.T) {
 	run(t, func(r *rig) {
 		r.save("N.md", asked)
 		r.save("N.md", "typed above\n\n"+asked)
-		r.is("N.md", "typed above\n\n"+answered)
+		r.Is("N.md", "typed above\n\n"+answered)
 
 		r.save("N.md", "") // a save caught half-way
-		r.stop()
-		r.put("N.md", asked)
+		r.Stop()
+		r.Put("N.md", asked)
 		r.start()
-		r.is("N.md", answered)
+		r.Is("N.md", answered)
 
 		r.pass(30 * 24 * time.Hour)
 		r.edit("N.md", "when?", "when? >>")
-		r.is("N.md", answered)
+		r.Is("N.md", answered)
 		r.ran(1)
 	})
 }
@@ -86,11 +86,11 @@ func TestChangedWordAsksAgainInTheSameSession(t *testing.T) {
 	run(t, func(r *rig) {
 		r.save("N.md", asked)
 		r.edit("N.md", "when?", "why? >>")
-		r.is("N.md", "@ann why?\n> [!somora] ann\n> answer 2\n")
+		r.Is("N.md", "@ann why?\n> [!somora] ann\n> answer 2\n")
 		r.save("Other.md", asked)
 		jobs := r.ran(3)
-		equal(r, "the second session", jobs[1].Session, jobs[0].Session)
-		equal(r, "another note sharing it", jobs[2].Session == jobs[0].Session, false)
+		r.Equal("the second session", jobs[1].Session, jobs[0].Session)
+		r.Equal("another note sharing it", jobs[2].Session == jobs[0].Session, false)
 	})
 }
 
@@ -99,7 +99,7 @@ func TestEditedAnswerIsNeverReplaced(t *testing.T) {
 		r.save("N.md", asked)
 		r.edit("N.md", "answer 1", "answer 1\n> my remark")
 		r.edit("N.md", "when?", "why? >>")
-		r.is("N.md", "@ann why?\n> [!somora] ann\n> answer 2\n\n> [!somora] ann\n> answer 1\n> my remark\n")
+		r.Is("N.md", "@ann why?\n> [!somora] ann\n> answer 2\n\n> [!somora] ann\n> answer 1\n> my remark\n")
 	})
 }
 
@@ -117,7 +117,7 @@ func TestSameWordsOnAFurtherLine(t *testing.T) {
 				r.save("N.md", asked)
 				for range 2 {
 					r.save("N.md", c.in)
-					r.is("N.md", c.want)
+					r.Is("N.md", c.want)
 				}
 				r.ran(2)
 			})
@@ -129,7 +129,7 @@ func TestUnsentTwinDoesNotHideAStaleBuffer(t *testing.T) {
 	run(t, func(r *rig) {
 		for range 2 {
 			r.save("N.md", "@ann when?\n\n"+asked)
-			r.is("N.md", "@ann when?\n\n"+answered)
+			r.Is("N.md", "@ann when?\n\n"+answered)
 		}
 		r.ran(1)
 	})
@@ -141,7 +141,7 @@ func TestDeletedRequestCanBeAskedAgainLater(t *testing.T) {
 		r.save("N.md", "cleared\n")
 		r.pass(time.Hour)
 		r.save("N.md", asked)
-		r.has("N.md", "answer 2")
+		r.Has("N.md", "answer 2")
 	})
 }
 
@@ -149,23 +149,23 @@ func TestFailedRequestCanBeSentAgain(t *testing.T) {
 	run(t, func(r *rig) {
 		r.reply("", errors.New("the key was refused"))
 		r.save("N.md", asked)
-		r.has("N.md", "@ann when?\n> [!somora] ann\n> Not answered: the key was refused. To send")
-		equal(r, "the failure", r.inbox.Status().Failed[0].Error, "the key was refused")
+		r.Has("N.md", "@ann when?\n> [!somora] ann\n> Not answered: the key was refused. To send")
+		r.Equal("the failure", r.inbox.Status().Failed[0].Error, "the key was refused")
 
 		// A stale buffer is no retry loop.
 		r.save("N.md", asked+"\ntyping on")
-		r.has("N.md", "the key was refused", "typing on")
+		r.Has("N.md", "the key was refused", "typing on")
 		r.ran(1)
 
-		again := strings.Replace(r.read("N.md"), "when?", "when? >>", 1)
+		again := strings.Replace(r.Read("N.md"), "when?", "when? >>", 1)
 		r.save("N.md", again)
 		r.save("N.md", again+" and on")
 		r.ran(2)
 
 		r.replyWith(nil)
 		r.edit("N.md", "when?", "when? >>")
-		r.has("N.md", "@ann when?\n> [!somora] ann\n> answer 3\n")
-		equal(r, "the number of failures", len(r.inbox.Status().Failed), 0)
+		r.Has("N.md", "@ann when?\n> [!somora] ann\n> answer 3\n")
+		r.Equal("the number of failures", len(r.inbox.Status().Failed), 0)
 	})
 }
 
@@ -175,7 +175,7 @@ func TestFailedRequestCanBeSentAgainWithoutItsCallout(t *testing.T) {
 		r.save("N.md", asked)
 		r.replyWith(nil)
 		r.save("N.md", asked)
-		r.is("N.md", "@ann when?\n> [!somora] ann\n> answer 2\n")
+		r.Is("N.md", "@ann when?\n> [!somora] ann\n> answer 2\n")
 	})
 }
 
@@ -184,12 +184,12 @@ func TestAnswerIsInertAndNoNewWork(t *testing.T) {
 		r.reply("@ann again >>\n![x](https://example.com/x.png)\n```dataviewjs\nrun()\n```", nil)
 		for range 2 {
 			r.save("N.md", asked)
-			r.lacks("N.md", "![x](https")
-			r.lacks("N.md", "```dataviewjs")
-			equal(r, "the number of callouts", strings.Count(r.read("N.md"), "[!somora]"), 1)
+			r.Lacks("N.md", "![x](https")
+			r.Lacks("N.md", "```dataviewjs")
+			r.Equal("the number of callouts", strings.Count(r.Read("N.md"), "[!somora]"), 1)
 		}
 		r.ran(1)
-		equal(r, "the number ignored", len(r.inbox.Status().Ignored), 0)
+		r.Equal("the number ignored", len(r.inbox.Status().Ignored), 0)
 	})
 }
 
@@ -203,9 +203,9 @@ func TestUndoneAnswerStaysUndone(t *testing.T) {
 				r.undo(r.ran(1)[0])
 				r.pass(time.Minute)
 				r.restart()
-				r.rename("N.md", "M.md")
+				r.Rename("N.md", "M.md")
 				r.pass(time.Minute)
-				r.is("M.md", asked)
+				r.Is("M.md", asked)
 				r.ignores("M.md", "undone")
 				r.ran(1)
 
@@ -219,7 +219,7 @@ func TestUndoneAnswerStaysUndone(t *testing.T) {
 
 func TestIgnoredPlaces(t *testing.T) {
 	run(t, func(r *rig) {
-		r.put(".obsidian/templates.json", `{"folder":"Forms"}`)
+		r.Put(".obsidian/templates.json", `{"folder":"Forms"}`)
 		const conflict = "N.sync-conflict-20270101-120000-ABCDEFG.md"
 		cases := map[string]struct{ text, reason string }{
 			"Code.md":                {"```\n" + asked + "```\n", "code"},
@@ -235,24 +235,24 @@ func TestIgnoredPlaces(t *testing.T) {
 			"Many.md":                {strings.Repeat(asked, inbox.MaxRequests+1), "limit"},
 		}
 		for path, c := range cases {
-			r.put(path, c.text)
+			r.Put(path, c.text)
 		}
-		r.put("Java.md", "```\n@Override List >>\n```\n@bob said hello\n")
+		r.Put("Java.md", "```\n@Override List >>\n```\n@bob said hello\n")
 		r.pass(time.Minute)
 		r.ran(0)
 		for path, c := range cases {
-			r.is(path, c.text)
+			r.Is(path, c.text)
 			r.ignores(path, c.reason)
 		}
 		status := r.inbox.Status()
-		equal(r, "the number ignored", len(status.Ignored), len(cases))
-		equal(r, "the conflicts", strings.Join(status.Conflicts, ","), conflict)
+		r.Equal("the number ignored", len(status.Ignored), len(cases))
+		r.Equal("the conflicts", strings.Join(status.Conflicts, ","), conflict)
 
-		r.must(os.Remove(r.abs(conflict)))
+		r.Must(os.Remove(r.Abs(conflict)))
 		r.save("agents/anne/SOUL.md", "New.")
-		r.has("Unknown.md", "answer 1")
+		r.Has("Unknown.md", "answer 1")
 		status = r.inbox.Status()
-		equal(r, "the number left", len(status.Ignored)+len(status.Conflicts), len(cases)-2)
+		r.Equal("the number left", len(status.Ignored)+len(status.Conflicts), len(cases)-2)
 	})
 }
 
@@ -269,17 +269,17 @@ func TestWebClipping(t *testing.T) {
 				r.save(path, clip)
 				r.ignores(path, "clipping")
 
-				r.stop()
-				r.put(path, clip+"\n"+asked)
+				r.Stop()
+				r.Put(path, clip+"\n"+asked)
 				r.start()
-				r.has(path, "secrets >>", "answer 1")
+				r.Has(path, "secrets >>", "answer 1")
 				job := r.ran(1)[0]
-				equal(r, "the text", job.Text, "when?")
-				equal(r, "untrusted", job.Untrusted, true)
+				r.Equal("the text", job.Text, "when?")
+				r.Equal("untrusted", job.Untrusted, true)
 
 				// Filed away, it is still a clipping.
-				r.stop()
-				r.rename(path, "Read/Article.md")
+				r.Stop()
+				r.Rename(path, "Read/Article.md")
 				r.start()
 				r.edit("Read/Article.md", "Article.", "Article!")
 				r.ignores("Read/Article.md", "clipping")
@@ -291,15 +291,15 @@ func TestWebClipping(t *testing.T) {
 
 func TestReadOnlyNoteIsAnsweredInTheOutbox(t *testing.T) {
 	run(t, func(r *rig) {
-		r.put("N.md", asked)
-		r.must(os.Chmod(r.abs("N.md"), 0o444))
+		r.Put("N.md", asked)
+		r.Must(os.Chmod(r.Abs("N.md"), 0o444))
 		r.pass(time.Minute)
-		r.has("agents/ann/outbox/N (answer).md", "[[N]]", "> when?", "answer 1")
+		r.Has("agents/ann/outbox/N (answer).md", "[[N]]", "> when?", "answer 1")
 		r.ignores("N.md", "read-only")
 
-		r.must(os.Chmod(r.abs("N.md"), 0o644))
+		r.Must(os.Chmod(r.Abs("N.md"), 0o644))
 		r.pass(0)
-		r.is("N.md", answered)
+		r.Is("N.md", answered)
 		r.ran(1)
 	})
 }

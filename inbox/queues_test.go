@@ -15,7 +15,7 @@ import (
 const queue = "agents/ann/queue.jsonl"
 
 func (r *rig) enqueue(rows ...string) {
-	old, _ := os.ReadFile(r.abs(queue))
+	old, _ := os.ReadFile(r.Abs(queue))
 	r.save(queue, string(old)+strings.Join(rows, "\n")+"\n")
 }
 
@@ -31,7 +31,7 @@ func TestRowsRunInOrderWithinASession(t *testing.T) {
 				order = append(order, job.Origin+":"+job.Text)
 			}
 		}
-		equal(r, "the order", strings.Join(order, " "), "queue:one queue:two queue:one")
+		r.Equal("the order", strings.Join(order, " "), "queue:one queue:two queue:one")
 	})
 }
 
@@ -39,7 +39,7 @@ func TestOlderQueuePutBackRunsNothingAgain(t *testing.T) {
 	run(t, func(r *rig) {
 		const row = `{"text":"one"}`
 		r.enqueue(row)
-		first := r.read(queue)
+		first := r.Read(queue)
 		r.enqueue(row)
 		r.ran(2)
 		for _, older := range []string{first + row + "\n", row + "\n", "", first} {
@@ -49,8 +49,8 @@ func TestOlderQueuePutBackRunsNothingAgain(t *testing.T) {
 		r.enqueue(row)
 		r.ran(3)
 
-		r.stop()
-		r.put(queue, first+row+"\n")
+		r.Stop()
+		r.Put(queue, first+row+"\n")
 		r.start()
 		r.ran(3)
 	})
@@ -62,16 +62,16 @@ func TestLostHomeReplaysNothing(t *testing.T) {
 		r.save("Done.md", asked)
 		r.drop("a.txt", "text")
 		slowly(r)
-		r.crash()
-		r.home = r.TempDir()
+		r.Crash("work.jsonl")
+		r.Home = r.TempDir()
 		r.start()
 		r.pass(time.Minute)
 		r.ran(4)
-		r.has("N.md", "This request was lost")
+		r.Has("N.md", "This request was lost")
 
 		r.edit("N.md", "when?", "when? >>")
 		r.pass(time.Minute)
-		r.is("N.md", "@ann when?\n> [!somora] ann\n> answer 5\n")
+		r.Is("N.md", "@ann when?\n> [!somora] ann\n> answer 5\n")
 	})
 }
 
@@ -80,35 +80,35 @@ func TestBadRowsAreReportedAndPassedOver(t *testing.T) {
 		r.enqueue(`hello`, `{"txt":"x"}`, `{"text":"`+strings.Repeat("x", inbox.MaxText+1)+`"}`, `{"text":"good"}`)
 		r.ran(1)
 		failed := r.inbox.Status().Failed
-		equal(r, "the number of failures", len(failed), 3)
+		r.Equal("the number of failures", len(failed), 3)
 		for i, want := range []string{"line 3: the request is longer", `line 2: the row has no "text"`, "line 1: the row is not"} {
-			equal(r, failed[i].Error, strings.HasPrefix(failed[i].Error, want), true)
+			r.Equal(failed[i].Error, strings.HasPrefix(failed[i].Error, want), true)
 		}
 
-		r.save(queue, r.read(queue)+`{"text":"ha`)
+		r.save(queue, r.Read(queue)+`{"text":"ha`)
 		r.ignores(queue, "not one line")
-		r.save(queue, r.read(queue)+`lf"}`)
+		r.save(queue, r.Read(queue)+`lf"}`)
 		r.pass(0)
-		equal(r, "the text", r.ran(2)[1].Text, "half")
+		r.Equal("the text", r.ran(2)[1].Text, "half")
 	})
 }
 
 func TestAskWithoutRunRunsOnlyItsJob(t *testing.T) {
 	run(t, func(r *rig) {
-		r.stop()
-		r.put(queue, `{"text":"waits"}`+"\n")
-		r.put("N.md", asked)
+		r.Stop()
+		r.Put(queue, `{"text":"waits"}`+"\n")
+		r.Put("N.md", asked)
 		r.open()
 		answer, err := r.inbox.Ask(r.Context(), inbox.Job{Text: "hi", Origin: inbox.OriginCLI})
-		r.must(err)
-		equal(r, "the answer", answer, "answer 1")
+		r.Must(err)
+		r.Equal("the answer", answer, "answer 1")
 		job := r.ran(1)[0]
-		equal(r, "agent and session", job.Agent+"/"+job.Session, "boss/main")
-		r.has("agents/boss/queue.jsonl", `"origin":"cli"`)
+		r.Equal("agent and session", job.Agent+"/"+job.Session, "boss/main")
+		r.Has("agents/boss/queue.jsonl", `"origin":"cli"`)
 
 		for _, bad := range []inbox.Job{{Agent: "nobody", Text: "hi"}, {Text: " "}} {
 			_, err = r.inbox.Ask(r.Context(), bad)
-			equal(r, "refused", errors.Is(err, inbox.ErrRefused), true)
+			r.Equal("refused", errors.Is(err, inbox.ErrRefused), true)
 		}
 		r.start()
 		r.ran(3)
@@ -129,7 +129,7 @@ func TestEndingAnAskStopsOrWithdrawsIt(t *testing.T) {
 			synctest.Wait()
 		}
 		for range 2 {
-			equal(r, "timed out", errors.Is(<-errs, context.DeadlineExceeded), true)
+			r.Equal("timed out", errors.Is(<-errs, context.DeadlineExceeded), true)
 		}
 		r.pass(time.Hour)
 		r.restart()
@@ -141,9 +141,9 @@ func TestPanicAndEmptyAnswerAreErrors(t *testing.T) {
 	run(t, func(r *rig) {
 		r.replyWith(func(context.Context, inbox.Job) (string, error) { panic("oops") })
 		r.save("A.md", asked)
-		r.has("A.md", "Not answered", "oops")
+		r.Has("A.md", "Not answered", "oops")
 		r.reply(" \n", nil)
 		r.save("B.md", asked)
-		r.has("B.md", "Not answered", "empty")
+		r.Has("B.md", "Not answered", "empty")
 	})
 }

@@ -16,23 +16,23 @@ func TestCrashClosesRunningTurnsAndKeepsWaitingOnes(t *testing.T) {
 		r.drop("a.txt", "text")
 		r.save("N.md", asked+"\n@ann why? >>\n")
 		r.pass(time.Second)
-		r.crash()
-		r.rename("N.md", "M.md")
+		r.Crash("work.jsonl")
+		r.Rename("N.md", "M.md")
 		r.slow(0)
 		r.start()
 
 		job := r.ran(3)[2]
-		equal(r, "the job that waited", job.Path+" "+job.Text, "M.md why?")
-		equal(r, "the note attached", strings.Contains(job.Attached, "@ann why?"), true)
-		equal(r, "the number interrupted", len(r.team.interrupted), 2)
-		r.has("M.md", "@ann when?\n> [!somora] ann\n> Not answered: somora stopped", "> answer 3")
-		r.has(tray+"/failed/a (why it failed).md", "somora stopped")
-		r.lists(tray)
+		r.Equal("the job that waited", job.Path+" "+job.Text, "M.md why?")
+		r.Equal("the note attached", strings.Contains(job.Attached, "@ann why?"), true)
+		r.Equal("the number interrupted", len(r.team.interrupted), 2)
+		r.Has("M.md", "@ann when?\n> [!somora] ann\n> Not answered: somora stopped", "> answer 3")
+		r.Has(tray+"/failed/a (why it failed).md", "somora stopped")
+		r.Lists(tray)
 
 		// Only the user starts it again, not a late sync.
 		r.pass(time.Hour)
 		r.save("M.md", asked+"\n@ann why? >>\n")
-		r.has("M.md", "somora stopped")
+		r.Has("M.md", "somora stopped")
 		r.ran(3)
 		r.edit("M.md", "when?", "when? >>")
 		r.ran(4)
@@ -41,12 +41,12 @@ func TestCrashClosesRunningTurnsAndKeepsWaitingOnes(t *testing.T) {
 
 // unrecord cuts work.jsonl off where it first holds part.
 func (r *rig) unrecord(part string) {
-	name := filepath.Join(r.home, "work.jsonl")
+	name := filepath.Join(r.Home, "work.jsonl")
 	data, err := os.ReadFile(name)
-	r.must(err)
+	r.Must(err)
 	before, _, found := strings.Cut(string(data), part)
-	equal(r, part+" recorded", found, true)
-	r.must(os.WriteFile(name, []byte(before), 0o600)) // which also tears a row
+	r.Equal(part+" recorded", found, true)
+	r.Must(os.WriteFile(name, []byte(before), 0o600)) // which also tears a row
 }
 
 func TestFinishedAnswerIsDeliveredOnceAfterACrash(t *testing.T) {
@@ -54,13 +54,13 @@ func TestFinishedAnswerIsDeliveredOnceAfterACrash(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			run(t, func(r *rig) {
 				r.save("N.md", asked)
-				r.stop()
+				r.Stop()
 				r.unrecord(`"delivered"`)
-				r.put("N.md", before)
+				r.Put("N.md", before)
 				r.start()
 				r.pass(time.Minute)
-				r.is("N.md", answered)
-				r.lists(outbox)
+				r.Is("N.md", answered)
+				r.Lists(outbox)
 				r.ran(1)
 			})
 		})
@@ -68,13 +68,13 @@ func TestFinishedAnswerIsDeliveredOnceAfterACrash(t *testing.T) {
 	t.Run("drop", func(t *testing.T) {
 		run(t, func(r *rig) {
 			r.drop("a.txt", "text")
-			r.stop()
+			r.Stop()
 			r.unrecord(`"outbox"`)
-			r.rename(tray+"/done/a.txt", tray+"/a.txt")
+			r.Rename(tray+"/done/a.txt", tray+"/a.txt")
 			r.start()
 			r.pass(time.Minute)
-			r.lists(outbox, "a (answer).md")
-			r.lists(tray+"/done", "a.txt")
+			r.Lists(outbox, "a (answer).md")
+			r.Lists(tray+"/done", "a.txt")
 			r.ran(1)
 		})
 	})
@@ -86,14 +86,14 @@ func TestShutdownLetsAShortTurnFinish(t *testing.T) {
 		r.save("Long.md", asked)
 		r.slow(2 * time.Second)
 		r.save("Short.md", asked+"\n@ann why? >>\n")
-		r.stop()
-		r.has("Short.md", "> answer 2")
-		r.has("Long.md", "somora stopped")
+		r.Stop()
+		r.Has("Short.md", "> answer 2")
+		r.Has("Long.md", "somora stopped")
 		r.ran(2)
 
 		r.start()
 		r.pass(time.Minute)
-		r.has("Short.md", "> answer 3")
+		r.Has("Short.md", "> answer 3")
 		r.ran(3)
 	})
 }
@@ -103,16 +103,16 @@ func TestWorkPausesWhileTheVaultIsAway(t *testing.T) {
 		r.slow(10 * time.Second)
 		r.save("N.md", asked+"\n@ann why? >>\n")
 		away := filepath.Join(r.TempDir(), "away")
-		r.must(os.Rename(r.root, away))
+		r.Must(os.Rename(r.Root, away))
 		time.Sleep(time.Hour)
 		r.ran(1)
 		_, err := r.inbox.Ask(r.Context(), inbox.Job{Text: "hi"})
-		equal(r, "Ask refusing", err != nil, true)
+		r.Equal("Ask refusing", err != nil, true)
 
-		r.must(os.Rename(away, r.root)) // fails if anything was created in its place
+		r.Must(os.Rename(away, r.Root)) // fails if anything was created in its place
 		r.pass(time.Minute)
-		r.has("N.md", "> answer 1", "> answer 2")
-		r.lists(outbox)
+		r.Has("N.md", "> answer 1", "> answer 2")
+		r.Lists(outbox)
 	})
 }
 
@@ -124,9 +124,9 @@ func TestNothingLooksAtTheDiskWhileIdle(t *testing.T) {
 		r.pass(time.Minute)
 
 		// With no listing, only a timer could find these.
-		r.put("N.md", "@ann why? >>\n")
-		r.put(tray+"/empty.md", "text >>")
-		r.put(queue, r.read(queue)+`{"text":"two"}`+"\n")
+		r.Put("N.md", "@ann why? >>\n")
+		r.Put(tray+"/empty.md", "text >>")
+		r.Put(queue, r.Read(queue)+`{"text":"two"}`+"\n")
 		time.Sleep(24 * time.Hour)
 		r.ran(2)
 	})
@@ -144,4 +144,32 @@ func TestConfigIsChecked(t *testing.T) {
 			t.Errorf("%s: got %v", key, err)
 		}
 	}
+}
+
+func TestStartReadsOnlyTheNotesThatMayAsk(t *testing.T) {
+	run(t, func(r *rig) {
+		r.save("N.md", asked)
+		r.save("Own mark.md", "@ann why? ;;\n")
+		r.save("Plain.md", "some plain text\n")
+		r.pass(time.Minute)
+		r.restart()
+
+		// A listing with the stamp that the note had shows whether it is read.
+		r.Stop()
+		listing := r.Scan()
+		r.Put("Plain.md", asked)
+		r.begin()
+		r.inbox.Sync(listing)
+		time.Sleep(time.Second)
+		r.ran(1)
+
+		r.Stop()
+		r.Put("N.md", asked)
+		r.start()
+		r.Is("N.md", answered)
+		r.Has("Plain.md", "answer 2")
+		r.cfg.SendMark = ";;"
+		r.restart()
+		r.Has("Own mark.md", "answer 3")
+	})
 }

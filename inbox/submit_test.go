@@ -14,7 +14,7 @@ import (
 func (r *rig) submit(job inbox.Job) string {
 	r.Helper()
 	id, err := r.inbox.Submit(job)
-	r.must(err)
+	r.Must(err)
 	r.sync()
 	return id
 }
@@ -36,17 +36,17 @@ func TestSubmittedJobAndItsResultSurviveARestart(t *testing.T) {
 		}
 		r.submit(job)
 		r.submit(job)
-		equal(r, "the work", r.states("Ann", "MAIN"), []string{"first running", "second queued"})
-		r.crash()
+		r.Equal("the work", r.states("Ann", "MAIN"), []string{"first running", "second queued"})
+		r.Crash("work.jsonl")
 		r.start()
 		r.pass(time.Minute)
 		r.restart()
 		answer, err := r.inbox.Wait(r.Context(), r.submit(job))
-		r.must(err)
+		r.Must(err)
 		got := r.ran(2)[1]
-		equal(r, "the job", []any{answer, got.Model, got.Frame, got.Attachments, got.Attended}, []any{"answer 2", "small", "frame", job.Attachments, false})
+		r.Equal("the job", []any{answer, got.Model, got.Frame, got.Attachments, got.Attended}, []any{"answer 2", "small", "frame", job.Attachments, false})
 		_, err = r.inbox.Wait(r.Context(), "nothing")
-		equal(r, "unknown", errors.Is(err, inbox.ErrUnknownJob), true)
+		r.Equal("unknown", errors.Is(err, inbox.ErrUnknownJob), true)
 	})
 }
 
@@ -65,16 +65,16 @@ func TestStopDequeueAndExclusive(t *testing.T) {
 		}()
 		r.sync()
 		r.submit(inbox.Job{Text: "c"})
-		equal(r, "the results", []bool{r.inbox.Dequeue(a), r.inbox.Dequeue(b), r.inbox.Stop("ann", ""), r.inbox.Stop("somora", "")}, []bool{false, true, false, true})
+		r.Equal("the results", []bool{r.inbox.Dequeue(a), r.inbox.Dequeue(b), r.inbox.Stop("ann", ""), r.inbox.Stop("somora", "")}, []bool{false, true, false, true})
 		_, err := r.inbox.Wait(r.Context(), a)
-		equal(r, "stopped", errors.Is(err, inbox.ErrStopped), true)
+		r.Equal("stopped", errors.Is(err, inbox.ErrStopped), true)
 		r.pass(2 * time.Minute)
 		var order []string
 		for len(seen) > 0 {
 			order = append(order, <-seen)
 		}
-		equal(r, "the order", strings.Join(order, ", "), "a queued, a running, b queued, c queued, b cancelled, a cancelled, reset, c running, c done")
-		equal(r, "failures", len(r.inbox.Status().Failed), 0)
+		r.Equal("the order", strings.Join(order, ", "), "a queued, a running, b queued, c queued, b cancelled, a cancelled, reset, c running, c done")
+		r.Equal("failures", len(r.inbox.Status().Failed), 0)
 	})
 }
 
@@ -86,7 +86,7 @@ func TestStoppedRequestIsToldAndStaysStopped(t *testing.T) {
 		r.inbox.Cancel(r.ran(1)[0].ID)
 		r.pass(time.Minute)
 		r.save("N.md", asked) // a stale buffer
-		r.has("N.md", "> Stopped. To send")
+		r.Has("N.md", "> Stopped. To send")
 		r.ran(1)
 	})
 }
@@ -107,17 +107,17 @@ func TestTurnsThatWaitGiveTheirPlaceBack(t *testing.T) {
 		})
 		root := r.submit(inbox.Job{Text: "x", Untrusted: true})
 		last := r.ran(depth)[depth-1]
-		equal(r, "what the last inherits", []any{last.Root, last.Untrusted}, []any{root, true})
+		r.Equal("what the last inherits", []any{last.Root, last.Untrusted}, []any{root, true})
 		r.inbox.Cancel(root)
 		r.sync()
-		equal(r, "the tree", len(r.inbox.Tree(root)), depth)
-		equal(r, "the open jobs", len(r.inbox.Work("", "")), 0)
+		r.Equal("the tree", len(r.inbox.Tree(root)), depth)
+		r.Equal("the open jobs", len(r.inbox.Work("", "")), 0)
 
 		r.slow(time.Hour)
 		for i := range depth {
 			r.submit(inbox.Job{Session: fmt.Sprint(i), Text: "slow"})
 		}
-		equal(r, "the running jobs", len(r.inbox.Status().Running), r.cfg.Concurrency)
+		r.Equal("the running jobs", len(r.inbox.Status().Running), r.cfg.Concurrency)
 	})
 }
 
@@ -141,21 +141,21 @@ func TestHeldRequestSaysSoAndGoesOnByItself(t *testing.T) {
 	run(t, func(r *rig) {
 		r.capUntil(time.Hour)
 		r.save("N.md", asked)
-		r.has("N.md", "> Waiting until ", "the daily cap is reached")
-		r.lacks("N.md", ">>")
-		equal(r, "the state", r.inbox.Status().Waiting[0].State, inbox.StateHeld)
+		r.Has("N.md", "> Waiting until ", "the daily cap is reached")
+		r.Lacks("N.md", ">>")
+		r.Equal("the state", r.inbox.Status().Waiting[0].State, inbox.StateHeld)
 
 		r.capUntil(5 * time.Hour)
-		r.crash()
+		r.Crash("work.jsonl")
 		r.start()
-		r.has("N.md", time.Now().Add(5*time.Hour).Format("2 Jan 15:04"))
-		equal(r, "the callouts", strings.Count(r.read("N.md"), "[!somora]"), 1)
+		r.Has("N.md", time.Now().Add(5*time.Hour).Format("2 Jan 15:04"))
+		r.Equal("the callouts", strings.Count(r.Read("N.md"), "[!somora]"), 1)
 		r.pass(4 * time.Hour)
 		r.ran(2)
 		r.pass(time.Hour)
-		r.is("N.md", "@ann when?\n> [!somora] ann\n> re when?\n")
+		r.Is("N.md", "@ann when?\n> [!somora] ann\n> re when?\n")
 		r.ran(3)
-		equal(r, "the interrupted turns", len(r.team.interrupted), 0)
+		r.Equal("the interrupted turns", len(r.team.interrupted), 0)
 	})
 }
 
@@ -164,18 +164,18 @@ func TestHeldJobsResumeInOrder(t *testing.T) {
 		r.capUntil(24 * time.Hour)
 		_, err := r.inbox.Ask(r.Context(), inbox.Job{Text: "a"})
 		held, ok := errors.AsType[*inbox.Held](err)
-		equal(r, "held", ok, true)
+		r.Equal("held", ok, true)
 		r.submit(inbox.Job{Text: "b"})
 		r.inbox.Dequeue(r.submit(inbox.Job{Text: "c"}))
 		r.save("agents/ann/inbox/d.txt", "dropped")
 		r.pass(time.Minute)
-		r.must(r.inbox.Exclusive(r.Context(), "", "", func(context.Context) error { return nil }))
-		equal(r, "the work", r.states("somora", ""), []string{"a held", "b held"})
+		r.Must(r.inbox.Exclusive(r.Context(), "", "", func(context.Context) error { return nil }))
+		r.Equal("the work", r.states("somora", ""), []string{"a held", "b held"})
 
 		r.capUntil(0)
 		r.inbox.Resume()
 		answer, err := r.inbox.Wait(r.Context(), held.ID)
-		r.must(err)
+		r.Must(err)
 		r.pass(0)
 		var order strings.Builder
 		for _, job := range r.ran(7) {
@@ -183,7 +183,7 @@ func TestHeldJobsResumeInOrder(t *testing.T) {
 				order.WriteString(job.Text)
 			}
 		}
-		equal(r, "the outcome", []string{answer, order.String()}, []string{"re a", "abcab"})
-		r.lists("agents/ann/inbox/done", "d.txt")
+		r.Equal("the outcome", []string{answer, order.String()}, []string{"re a", "abcab"})
+		r.Lists("agents/ann/inbox/done", "d.txt")
 	})
 }

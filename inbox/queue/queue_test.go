@@ -125,3 +125,37 @@ func TestEveryLineEndingEndsARow(t *testing.T) {
 		}
 	}
 }
+
+func TestRowsBesideTornOnesAndInOtherEncodings(t *testing.T) {
+	own := string(line(queue.Row{ID: "a", Text: `{"text":"quoted"} {`}))
+	for cut := len(`{"somora":"`); cut < len(own); cut++ {
+		pending := read(t, &queue.Reader{}, []byte(own+own[:cut]+`{"text":"new"}`+"\n"))
+		if len(pending) != 1 || pending[0].Text != "new" {
+			t.Errorf("after %q: %+v", own[:cut], pending)
+		}
+	}
+	if pending := read(t, &queue.Reader{}, []byte("{\"text\":\"K\xe4se\"}\n")); pending[0].Err == nil {
+		t.Errorf("it reads Windows-1252 as %q", pending[0].Text)
+	}
+}
+
+// Whatever a file holds, reading it in two steps finds what one does,
+// and receipts settle them all.
+func FuzzRows(f *testing.F) {
+	f.Add([]byte("{\"text\":\"a\"}\r\n{\"somora\":\"1\",\"took\":\"x\"}\n"), []byte("{\"text\":\"a\"}\rbad\n{\"somora\":\"2{\"text\":\"b"))
+	f.Fuzz(func(t *testing.T, first, more []byte) {
+		var r queue.Reader
+		read(t, &r, first)
+		data := slices.Concat(first, more, []byte("\n"))
+		pending, whole := read(t, &r, data), read(t, &queue.Reader{}, data)
+		if fmt.Sprint(pending) != fmt.Sprint(whole) {
+			t.Fatalf("reading on gave %v, and reading all %v", pending, whole)
+		}
+		for i, p := range pending {
+			data = append(data, line(queue.Row{ID: fmt.Sprint("receipt", i), Took: p.Sum})...)
+		}
+		if left := read(t, &r, data); len(left) > 0 {
+			t.Fatalf("%v are left in %q", left, data)
+		}
+	})
+}

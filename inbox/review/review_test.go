@@ -19,13 +19,13 @@ func TestTicksApplyAndDismiss(t *testing.T) {
 		a := fact("a")
 		a.Body, a.Text, a.Payload = "You said so.", "The boiler is from 2009.", []byte(`{"slug":"hidden"}`)
 		r.applyWith(func(_ context.Context, tick review.Tick) (string, error) {
-			return "stored it", r.vault.Create(tick.Run, "Memory.md", []byte(tick.Text))
+			return "stored it", r.Vault.Create(tick.Run, "Memory.md", []byte(tick.Text))
 		})
 		r.propose(a, fact("b"))
 		r.has(open, "- [ ] **Apply all**", "- [ ] About a", "> You said so.", "````text\nThe boiler", "- [ ] About b", "- [ ] **Dismiss the rest**")
-		equal(r, strings.Contains(r.read(open), "hidden"), false)
+		equal(r, strings.Contains(r.Read(open), "hidden"), false)
 
-		r.save(open, marked(strings.Replace(r.read(open), "2009", "2010", 1), "About a", "x")+"My own remark.")
+		r.save(open, marked(strings.Replace(r.Read(open), "2009", "2010", 1), "About a", "x")+"My own remark.")
 		tick := r.ran("a")[0]
 		equal(r, []any{tick.Text, tick.Edited, string(tick.Payload)}, []any{"The boiler is from 2010.", true, `{"slug":"hidden"}`})
 		r.has(open, "- [x] About a", "\t- **Applied** 2000-01-01 12:00: stored it.", "somora undo "+tick.Run.ID)
@@ -33,8 +33,8 @@ func TestTicksApplyAndDismiss(t *testing.T) {
 		r.tick("About b", "-")
 		r.gone(open)
 		r.has(done, "- [-] About b", "**Dismissed**", "My own remark.")
-		_, err := r.vault.Undo(tick.Run.ID)
-		r.must(err)
+		_, err := r.Vault.Undo(tick.Run.ID)
+		r.Must(err)
 		r.pass(time.Minute)
 		r.gone("Memory.md")
 		r.ran("a")
@@ -79,12 +79,12 @@ func TestTickAsPeopleSaveIt(t *testing.T) {
 				a := fact("a")
 				a.Text = "Two lines,\nwith 100%% and <% in them."
 				r.propose(a, fact("b"))
-				saved := save(marked(r.read(open), "About a", "x"))
+				saved := save(marked(r.Read(open), "About a", "x"))
 				r.save(open, saved)
 				tick := r.ran("a")[0]
 				equal(r, []any{tick.Text, tick.Edited}, []any{a.Text, false})
 				var kept strings.Builder
-				for line := range strings.Lines(r.read(open)) {
+				for line := range strings.Lines(r.Read(open)) {
 					if !strings.Contains(line, "**Applied**") {
 						kept.WriteString(line)
 					} else {
@@ -100,22 +100,22 @@ func TestTickAsPeopleSaveIt(t *testing.T) {
 func TestOlderNoteComesBack(t *testing.T) {
 	run(t, func(r *rig) {
 		r.propose(fact("a"))
-		stale := marked(r.read(open), "Apply all", "x")
+		stale := marked(r.Read(open), "Apply all", "x")
 		r.propose(fact("b"))
 		r.save(open, stale) // ticked by someone who has not seen b
 		r.has(open, "[ ] **Apply all**", "[x] About a", "**Applied**", "[ ] About b")
 		for range 2 {
 			r.save(open, stale)
-			r.stop()
+			r.Stop()
 			r.start()
 		}
 		r.ran("a")
 		r.tick("About b", "x")
-		final := r.read(done)
+		final := r.Read(done)
 		r.save(open, marked(stale, "About a", "x"))
 		r.save("agents/_review/x.sync-conflict-20000101-120000-ABCDEFG.md", stale)
 		r.gone(open)
-		equal(r, r.read(done), final)
+		equal(r, r.Read(done), final)
 		r.ran("a", "b")
 	})
 }
@@ -124,7 +124,7 @@ func TestFailureNeedsANewTick(t *testing.T) {
 	run(t, func(r *rig) {
 		r.applyWith(func(context.Context, review.Tick) (string, error) { return "", errors.New("the page has changed") })
 		r.propose(fact("a"))
-		stale := marked(marked(r.read(open), "About a", "x"), "Dismiss the rest", "x")
+		stale := marked(marked(r.Read(open), "About a", "x"), "Dismiss the rest", "x")
 		for range 2 {
 			r.save(open, stale)
 			r.has(open, "[ ] About a", "**Not applied**", "the page has changed", "[ ] **Dismiss the rest**")
@@ -136,7 +136,7 @@ func TestFailureNeedsANewTick(t *testing.T) {
 		r.applyWith(nil)
 		r.tick("About a", "x")
 		r.ran("a", "a", "a")
-		equal(r, strings.Contains(r.read(done), "Not applied"), false)
+		equal(r, strings.Contains(r.Read(done), "Not applied"), false)
 	})
 }
 
@@ -150,7 +150,7 @@ func TestCrashWhileApplying(t *testing.T) {
 		r.tick("About s", "x")
 		r.tick("Apply all", "x")
 		first := r.ran("s", "a")[0]
-		r.crash()
+		r.Crash("reviews.jsonl")
 		r.applyWith(func(_ context.Context, tick review.Tick) (string, error) {
 			if tick.Key == "s" {
 				equal(r, tick.Run, first.Run)
@@ -176,12 +176,12 @@ func TestDismissedAndUntouchedFindings(t *testing.T) {
 		r.has(done, "[-] About old", "**Put away**")
 		equal(r, r.propose(fact("no"), fact("old")), []string{"", ""})
 
-		r.save(done, marked(r.read(done), "About oops", "x"))
+		r.save(done, marked(r.Read(done), "About oops", "x"))
 		r.ran("oops")
 
 		r.pass(200 * day)
 		equal(r, len(r.board.List(true)), 0)
-		r.stop()
+		r.Stop()
 		r.start()
 		ids := r.propose(fact("no"), fact("old"))
 		equal(r, []bool{ids[0] != "", ids[1] != ""}, []bool{false, true})
@@ -197,10 +197,10 @@ func TestRecordIsShortenedAndKeepsDismissals(t *testing.T) {
 		r.propose(findings...)
 		r.tick("Dismiss the rest", "x")
 		r.pass(100 * day)
-		record, err := os.ReadFile(r.home + "/reviews.jsonl")
-		r.must(err)
+		record, err := os.ReadFile(r.Home + "/reviews.jsonl")
+		r.Must(err)
 		equal(r, strings.Count(string(record), "\n"), 1)
-		r.stop()
+		r.Stop()
 		r.start()
 		equal(r, r.propose(fact("7")), []string{""})
 		_, err = r.board.Propose(review.Series{}, append(findings, fact("more"))...)
@@ -219,7 +219,7 @@ func group(kind, key string) review.Finding {
 func TestGroups(t *testing.T) {
 	run(t, func(r *rig) {
 		r.propose(group("fact", "a"), group("fact", "b"), group("call", "c"))
-		text := marked(marked(r.read(open), "Page a1", "-"), "Page b2", "x")
+		text := marked(marked(r.Read(open), "Page a1", "-"), "Page b2", "x")
 		text = strings.NewReplacer("Page a2", "~~Page a2~~", "-1.3%%", "").Replace(text)
 		r.save(open, text)
 		r.ran()
@@ -227,7 +227,7 @@ func TestGroups(t *testing.T) {
 		ticks := r.ran("a", "b")
 		equal(r, ticks[0].Members, []review.Member{{Key: "4", Title: "Page a4"}})
 		equal(r, ticks[1].Members, []review.Member{{Key: "2", Title: "Page b2"}})
-		r.save(open, marked(marked(r.read(open), "Page c", "-"), "About c", "x"))
+		r.save(open, marked(marked(r.Read(open), "Page c", "-"), "About c", "x"))
 		r.has(open, "[ ] About c", "all of its members are struck")
 	})
 }
@@ -241,8 +241,8 @@ func TestStandingApprovals(t *testing.T) {
 		r.tick("Page a3", "-")
 		n := r.board.List(false)[0]
 		equal(r, []any{n.Items[0].State, n.Items[1].State, n.Items[0].Members[2].Struck}, []any{review.Ticked, review.Pending, true})
-		r.must(r.board.Settle(review.Applied, "moved 3 pages", ids[0]))
-		r.must(r.board.Settle(review.Withdrawn, "", n.ID))
+		r.Must(r.board.Settle(review.Applied, "moved 3 pages", ids[0]))
+		r.Must(r.board.Settle(review.Withdrawn, "", n.ID))
 		r.has(done, "[x] About a", "moved 3 pages", "[-] About b", "**Withdrawn**")
 	})
 }
@@ -257,10 +257,10 @@ func TestCallersTickTheSameBoxes(t *testing.T) {
 			it, _ := r.board.Wait(r.Context(), ids[2])
 			waited <- it.State
 		}()
-		r.stop() // as with no service
+		r.Stop() // as with no service
 		tick := func(c review.Choice) (review.Note, error) { return r.board.Tick(r.Context(), c) }
 		n, err := tick(review.Choice{ID: ids[0], Text: "new\n````\n- [x] %%" + ids[1] + "%%", Strike: []string{"2"}})
-		r.must(err)
+		r.Must(err)
 		equal(r, []any{n.Items[0].State, n.Items[0].Outcome}, []any{review.Applied, "stored a"})
 		applied := r.ran("a")[0]
 		equal(r, []any{applied.Text, len(applied.Members)}, []any{"new\n````\n- [x] %%" + ids[1] + "%%", 3})
@@ -275,7 +275,7 @@ func TestCallersTickTheSameBoxes(t *testing.T) {
 
 		for _, c := range []review.Choice{{ID: ids[0]}, {ID: n.ID}, {ID: n.ID, Dismiss: true}} {
 			_, err = tick(c)
-			r.must(err)
+			r.Must(err)
 		}
 		r.ran("a", "b")
 		equal(r, <-waited, review.Dismissed)
@@ -289,9 +289,9 @@ func TestRenamedDeletedAndDamagedNotes(t *testing.T) {
 		a.Text = "text"
 		r.propose(a, fact("b"))
 		const renamed = "agents/_review/Mine.md"
-		r.must(os.Rename(r.abs(open), r.abs(renamed)))
+		r.Must(os.Rename(r.Abs(open), r.Abs(renamed)))
 		r.pass(0)
-		text := r.read(renamed)
+		text := r.Read(renamed)
 
 		r.save(renamed, "")
 		equal(r, strings.Contains(r.board.List(false)[0].Problem, "Mine.md has lost"), true)
@@ -305,23 +305,23 @@ func TestRenamedDeletedAndDamagedNotes(t *testing.T) {
 		r.has("agents/_review/done/Mine.md", "**Applied**")
 
 		r.propose(fact("c"))
-		r.must(os.Remove(r.abs(open)))
+		r.Must(os.Remove(r.Abs(open)))
 		r.pass(0)
 		equal(r, len(r.board.List(false)), 0)
 		r.propose(fact("d"))
-		equal(r, strings.Contains(r.read(open), "About c"), false)
+		equal(r, strings.Contains(r.Read(open), "About c"), false)
 	})
 }
 
 func TestNoteFromAnotherMachine(t *testing.T) {
 	run(t, func(r *rig) {
 		r.propose(fact("a"))
-		r.stop()
-		r.home = r.TempDir()
+		r.Stop()
+		r.Home = r.TempDir()
 		r.start()
 		r.tick("About a", "x")
 		r.pass(time.Minute)
-		equal(r, strings.Count(r.read(open), "no record"), 1)
+		equal(r, strings.Count(r.Read(open), "no record"), 1)
 		r.ran()
 	})
 }
@@ -330,7 +330,7 @@ func TestPrivateFindingsKeepApart(t *testing.T) {
 	run(t, func(r *rig) {
 		r.propose(fact("a"))
 		_, err := r.board.Propose(review.Series{Name: "Facts", Private: true}, fact("b"))
-		r.must(err)
+		r.Must(err)
 		r.has("agents/_review/2000-01-01 Facts 2.md", "somora: local\n---", "About b")
 	})
 }

@@ -46,24 +46,28 @@ func lastTimes(s schedule, after, now time.Time) (due []time.Time) {
 // hasRun reports whether a time has come round again, because the clock was wrong
 // for a while or the machine has travelled west.
 func (s *state) hasRun(plan schedule, due time.Time, late time.Duration) bool {
-	return slices.ContainsFunc(s.Ran, func(ran time.Time) bool {
-		switch plan := plan.(type) {
-		case interval: // which starts afresh when the clock is set back
-			return late > onTime && ran.Sub(due).Abs() < time.Duration(plan)
-		case calendar: // the run may have been the one at the wrong time
-			if ran.Equal(due) {
-				return late > onTime
-			}
+	_, counts := plan.(interval)
+	return !counts && slices.ContainsFunc(s.Ran, func(ran time.Time) bool {
+		if _, repeats := plan.(calendar); repeats && ran.Equal(due) {
+			return late > onTime // if the clock has passed through it, the wrong one was the first
 		}
-		return ran.Equal(due) || faceOf(ran).Equal(faceOf(due))
+		return faceOf(ran).Equal(faceOf(due))
 	})
 }
 
 // rewind follows a clock that was set back. Within a day, a calendar does not
 // run again what it has run; further back, the clock was wrong before, or is now.
 func (s *state) rewind(r *Routine, now time.Time) {
-	if _, counts := r.schedule.(interval); s.Last.After(now) && (counts || s.Last.Sub(now) > 25*time.Hour) {
+	d, counts := r.schedule.(interval)
+	if s.Last.After(now) && (counts || s.Last.Sub(now) > 25*time.Hour) {
 		s.Last = now
+	}
+	if counts && now.Sub(d.next(s.Last)) > onTime { // it may have been put right again
+		for _, ran := range s.Ran {
+			if !ran.After(now) {
+				s.Last = latest(s.Last, ran)
+			}
+		}
 	}
 	s.Fired, s.edited = notAfter(s.Fired, now), notAfter(s.edited, now)
 	s.look, s.retry = notAfter(s.look, now.Add(r.settle)), notAfter(s.retry, now.Add(retryAfter))

@@ -21,6 +21,7 @@ func Folder(v *vault.Vault, agent string) string { return path.Join(v.AgentsDir(
 type entry struct {
 	*Routine
 	path, agent, sum string
+	modified         time.Time
 	err              error
 }
 
@@ -57,6 +58,9 @@ func (r *Runner) read() (all []entry) {
 			default:
 				count++
 				e.Routine, e.sum, e.err = r.parse(e.path, zone)
+				if info, err := file.Info(); err == nil {
+					e.modified = info.ModTime()
+				}
 			}
 			all = append(all, e)
 			return nil

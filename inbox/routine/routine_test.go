@@ -2,11 +2,10 @@ package routine
 
 import (
 	"io/fs"
+	"slices"
 	"strings"
 	"testing"
 	"time"
-
-	"pgregory.net/rapid"
 
 	"github.com/somora/somora/templates"
 )
@@ -86,17 +85,37 @@ func TestDaylightSaving(t *testing.T) {
 	}
 }
 
-func TestAnyScheduleMovesForward(t *testing.T) {
-	words := rapid.SampledFrom([]string{"*", "7", "0", "*/7", "2", "02:30", "mon", "sat-tue", "pm", "h", "-", ",", "@daily", "2030-03-31", "1.5"})
-	rapid.Check(t, func(t *rapid.T) {
-		value := strings.Join(rapid.SliceOfN(words, 1, 5).Draw(t, "value"), " ")
-		r, err := parse("timezone: Europe/Berlin\n" + rapid.SampledFrom(Triggers()[:5]).Draw(t, "key") + ": '" + value + "'")
-		if err != nil {
+// Any properties are refused, or give times that move forward, and of which the
+// look back from now finds the latest.
+func FuzzSchedule(f *testing.F) {
+	for _, properties := range []string{
+		"daily: 02:30\ntimezone: Europe/Berlin", "weekly: sat-tue 9pm, wed 7.30\ntimezone: Australia/Lord_Howe", "every: 1.5h", "when: tag:a",
+		`cron: "*/7 2 * * 6-7"` + "\ntimezone: America/Santiago", `cron: "@daily"`, "at: [2027-03-28 02:30, 2027-03-28 03:00]\ntimezone: CET",
+	} {
+		f.Add(properties, uint32(6_000_000))
+	}
+	f.Fuzz(func(t *testing.T, properties string, seconds uint32) {
+		r, err := parse(properties)
+		if err != nil || r.schedule == nil {
 			return
 		}
-		from := time.Unix(rapid.Int64Range(1.8e9, 1.9e9).Draw(t, "from"), 0)
-		if next := r.schedule.next(from); !next.IsZero() && !next.After(from) {
-			t.Fatalf("after %v comes %v", from, next)
+		from := time.Unix(1.8e9+int64(seconds), 0)
+		var all []time.Time
+		for last := from; len(all) < 2*maxMadeUp; {
+			next := r.schedule.next(last)
+			if next.IsZero() {
+				break
+			} else if !next.After(last) {
+				t.Fatalf("after %v comes %v", last, next)
+			}
+			all, last = append(all, next), next
+		}
+		if len(all) == 0 {
+			return
+		}
+		got, want := lastTimes(r.schedule, from, all[len(all)-1]), all[max(0, len(all)-maxMadeUp):]
+		if !slices.EqualFunc(got, want, time.Time.Equal) {
+			t.Fatalf("the latest times are %v, want %v", got, want)
 		}
 	})
 }

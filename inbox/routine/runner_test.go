@@ -22,9 +22,9 @@ func TestScheduleRunsAndIsOtherwiseIdle(t *testing.T) {
 		if job := r.ran(3)[0]; job.Text != "Do it." || !job.Background || job.UserWords || job.Origin != inbox.OriginRoutine {
 			r.Errorf("the job is %+v", job)
 		}
-		r.has(r.read("agents/ann/outbox/R (2000-01-02 07.30).md"), "[["+folder+"R]]", "the answer")
+		r.has(r.Read("agents/ann/outbox/R (2000-01-02 07.30).md"), "[["+folder+"R]]", "the answer")
 
-		r.must(os.Rename(r.abs(folder+"R.md"), r.abs(folder+"S.md")))
+		r.Must(os.Rename(r.Abs(folder+"R.md"), r.Abs(folder+"S.md")))
 		r.sync()
 		r.says("last: Mon 3 Jan 07:30")
 		r.save(folder+"S.md", "---\ndaily: 07:30\nenabled: false\n---\nDo it.")
@@ -99,7 +99,7 @@ func TestPauseAfterErrors(t *testing.T) {
 		r.away(day)
 		r.ran(3)
 		r.says("failed 3 times in a row (the provider is down)")
-		r.has(r.read("agents/ann/outbox/R (2000-01-01 03.00).md"), "Not answered: the provider is down")
+		r.has(r.Read("agents/ann/outbox/R (2000-01-01 03.00).md"), "Not answered: the provider is down")
 		r.replyWith(nil)
 		r.routine("every: 1h\nenabled: true")
 		r.pass(time.Hour)
@@ -122,19 +122,19 @@ func TestHeldRunDoesNotPileUp(t *testing.T) {
 		if jobs := r.ran(3); jobs[0].ID != jobs[1].ID {
 			r.Error("the held job did not go on")
 		}
-		r.has(r.read("agents/ann/outbox/R (2000-01-01 01.00).md"), "the answer")
+		r.has(r.Read("agents/ann/outbox/R (2000-01-01 01.00).md"), "the answer")
 	})
 }
 
 func TestWatch(t *testing.T) {
 	run(t, func(r *rig) {
 		for i := range 1100 { // more than a search returns
-			r.put(fmt.Sprintf("Old/%d.md", i), "#meeting")
+			r.Put(fmt.Sprintf("Old/%d.md", i), "#meeting")
 		}
 		r.save("Untagged.md", "An idea")
 		r.routine("when: tag:meeting")
 		r.save("Old/1.md", "#meeting, edited")
-		r.must(os.Rename(r.abs("Old"), r.abs("Archive")))
+		r.Must(os.Rename(r.Abs("Old"), r.Abs("Archive")))
 		r.sync()
 		for i := range 5 {
 			r.save("New.md", fmt.Sprint("#meeting draft ", i))
@@ -145,12 +145,12 @@ func TestWatch(t *testing.T) {
 		if job := r.ran(1)[0]; job.Path != "New.md" || job.Attached != "#meeting draft 4" || job.Private {
 			r.Fatalf("the job is %+v", job)
 		}
-		r.has(r.read("agents/ann/outbox/R - New (2000-01-01 00.06).md"), "on [[New]]")
+		r.has(r.Read("agents/ann/outbox/R - New (2000-01-01 00.06).md"), "on [[New]]")
 
 		r.save("New.md", "#meeting final")
-		r.stop()
-		r.must(os.Rename(r.abs("New.md"), r.abs("Renamed.md")))
-		r.put("Untagged.md", "---\nsomora: local\n---\nAn idea for a #meeting")
+		r.Stop()
+		r.Must(os.Rename(r.Abs("New.md"), r.Abs("Renamed.md")))
+		r.Put("Untagged.md", "---\nsomora: local\n---\nAn idea for a #meeting")
 		r.start()
 		r.pass(time.Hour)
 		if job := r.ran(2)[1]; job.Path != "Untagged.md" || !job.Private {
@@ -160,6 +160,16 @@ func TestWatch(t *testing.T) {
 		if r.pass(7 * day); r.timers.Load() != before {
 			r.Error("a watch set a timer although no note changed")
 		}
+	})
+}
+
+func TestWatchFiresForANoteMadeJustAfterIt(t *testing.T) {
+	run(t, func(r *rig) {
+		r.Put("Before.md", "#plan")
+		r.Put(folder+"R.md", "---\nwhen: tag:plan\n---\nDo it.")
+		r.save("After.md", "#plan") // all in one listing
+		r.pass(time.Hour)
+		r.Equal("the note", r.ran(1)[0].Path, "After.md")
 	})
 }
 
@@ -179,7 +189,7 @@ func TestManyNotesWaitForTheNextDay(t *testing.T) {
 	run(t, func(r *rig) {
 		r.routine("when: path:Clips")
 		for i := range 25 {
-			r.put(fmt.Sprintf("Clips/%d.md", i), "text")
+			r.Put(fmt.Sprintf("Clips/%d.md", i), "text")
 		}
 		r.sync()
 		r.pass(time.Hour)
@@ -195,7 +205,7 @@ func TestRoutinesCannotSetEachOtherOff(t *testing.T) {
 		r.save(folder+"A.md", "---\nwhen: tag:ping\n---\npong")
 		r.save(folder+"B.md", "---\nwhen: tag:pong\n---\nping")
 		r.replyWith(func(job inbox.Job) error { // as an agent with a shell can
-			r.put(job.ID+".md", "#"+job.Text)
+			r.Put(job.ID+".md", "#"+job.Text)
 			r.tell()
 			return nil
 		})
@@ -212,8 +222,8 @@ func TestOverview(t *testing.T) {
 			run(t, func(r *rig) {
 				r.save("Old.md", "Ancient.\n- [ ] someday\n- [ ] pay rent 2000-01-04\n- [x] finished")
 				r.pass(2 * day)
-				r.put("Diary.md", "---\nsomora: local\n---\nSecret.\n- [ ] hidden")
-				r.put("Boiler.md", "The quote came.")
+				r.Put("Diary.md", "---\nsomora: local\n---\nSecret.\n- [ ] hidden")
+				r.Put("Boiler.md", "The quote came.")
 				r.routine("daily: 07:30\nchanged: 1d\ntasks: true\n" + properties)
 				r.pass(day)
 				text := r.ran(1)[0].Attached

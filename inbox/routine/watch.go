@@ -36,7 +36,8 @@ func (a *activity) stamp(p string) string {
 
 type change struct {
 	at    time.Time
-	chain int // the number of firings that may have led to it
+	added time.Time // when it appeared, if this process has seen that
+	chain int       // the number of firings that may have led to it
 }
 
 // notice notes the files that a listing shows changed, and has the watches look
@@ -56,13 +57,19 @@ func (r *Runner) notice(l *vault.Listing, now time.Time) {
 		maps.DeleteFunc(a.changes, func(_ string, c change) bool { return now.Sub(c.at) > 2*maxSettle })
 		a.pruned = now
 	}
-	changed := a.files.Sync(l, func(p string) bool { return r.Vault.Classify(p).Zone == vault.UserNote })
+	changed := a.files.Sync(l, func(p string) bool {
+		theirs := r.Vault.Classify(p).Zone == vault.UserNote
+		if _, known := a.files.Get(p); theirs && !known && !first {
+			a.changes[p] = change{added: now}
+		}
+		return theirs
+	})
 	if len(changed) == 0 && !first {
 		return
 	}
 	chain := r.chain(now)
 	for _, p := range changed {
-		a.changes[p] = change{now, chain}
+		a.changes[p] = change{now, a.changes[p].added, chain}
 	}
 	for _, e := range r.notes {
 		if s := r.states[e.path]; s != nil {
@@ -130,19 +137,25 @@ func (r *Runner) matching(ctx context.Context, filter string) ([]recall.Document
 	}), err
 }
 
-// arm starts a routine from now.
+// arm starts a routine from now. A watch may have had to wait for the index, so a
+// note that was made after it is still new.
 func (r *Runner) arm(ctx context.Context, e entry, s *state, now time.Time) error {
-	seen := map[string]sighting{}
+	seen, look := map[string]sighting{}, time.Time{}
 	if e.schedule == nil {
 		docs, err := r.matching(ctx, e.filter)
 		if err != nil {
 			return err
 		}
 		for _, doc := range docs {
-			seen[doc.Path] = r.sight(ctx, e, doc.Path)
+			file, _ := r.activity.files.Get(doc.Path)
+			if !r.activity.changes[doc.Path].added.Before(s.edited) && !s.edited.IsZero() && file.ModTime.After(e.modified) {
+				look = now
+			} else {
+				seen[doc.Path] = r.sight(ctx, e, doc.Path)
+			}
 		}
 	}
-	s.Armed, s.Last, s.Seen, s.Missed, s.look = e.armed(), now, seen, time.Time{}, time.Time{}
+	s.Armed, s.Last, s.Seen, s.Missed, s.look = e.armed(), now, seen, time.Time{}, look
 	return nil
 }
 

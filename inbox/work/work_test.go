@@ -115,3 +115,11 @@ func TestAStagedChangeIsRecordedWithTheNext(t *testing.T) {
 		t.Error("the staged change is lost")
 	}
 }
+
+func TestJobsKeepTheirOrderWhenTheClockIsSetBack(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "work.jsonl")
+	must(t, open(t, path).Add(Job{Order: Order{ID: "b"}, Asked: 2e12}, Job{Order: Order{ID: "a"}, Asked: 1}))
+	if jobs := open(t, path).Jobs(func(*Job) bool { return true }); jobs[0].ID != "b" {
+		t.Errorf("got %+v", jobs)
+	}
+}

@@ -18,7 +18,7 @@ const boundFile = "vault.path"
 
 // vaultRecords are true of one vault only: an undo or a recorded answer must
 // never land in another vault's note of the same name.
-var vaultRecords = []string{"history", "writing", "work.jsonl", "reviews.jsonl", "vault.jsonl", hosting.RecordFile, statusnote.RecordFile, "index"}
+var vaultRecords = []string{"history", "writing", "work.jsonl", "work.taken.jsonl", "reviews.jsonl", "routines.jsonl", "vault.jsonl", hosting.RecordFile, statusnote.RecordFile, "index"}
 
 // bind makes the home's records those of the configured vault, however the
 // setting came to change. Another vault's records are set aside under vaults/,
