@@ -33,6 +33,8 @@ type Config struct {
 	Home      string // somora's own folder
 	AgentsDir string // relative to the vault, or absolute; "agents" if empty
 	WikiDir   string // relative to the vault; "somora" if empty
+	// Peek opens it only to read, beside the home's owner: Open writes nothing.
+	Peek bool
 }
 
 // A Vault is an open vault together with its home.
@@ -75,6 +77,12 @@ func Open(cfg Config) (*Vault, error) {
 	}
 	v.rootID = v.recordedRoot()
 	v.rules.Store(&rules{})
+	if cfg.Peek {
+		v.SetReadOnly(ErrReadOnly)
+		v.rootID, err = folderID(v.root) // so that Check has nothing to record
+		v.refreshRules()
+		return v, err
+	}
 	if err := v.Check(); err != nil {
 		if v.rootID == (fileID{}) {
 			return nil, fmt.Errorf("vault %s is not a folder that can be read; check the path, or create the folder", v.root)

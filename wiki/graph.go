@@ -60,16 +60,18 @@ func (s *Snapshot) resolveAll() *graph {
 	return g
 }
 
-// ambiguous reports whether a target that leads to a page fits another as well.
-// A page's whole slug or path never does.
-func (s *Snapshot) ambiguous(target string, to *Page) bool {
+// Rivals returns the other pages that a link's target, which has led to a page,
+// fits as well.
+func (s *Snapshot) Rivals(target string, to *Page) []*Page {
 	twins := s.byKey[to.key]
 	if len(twins) < 2 {
-		return false
+		return nil
 	}
 	ending := "/" + fold(strings.TrimSuffix(strings.TrimSpace(target), ".md"))
-	return ending != "/"+fold(to.Slug) && ending != "/"+fold(s.Dir+"/"+to.Slug) &&
-		slices.ContainsFunc(twins, func(p *Page) bool { return p != to && strings.HasSuffix("/"+fold(p.Slug), ending) })
+	if ending == "/"+fold(to.Slug) || ending == "/"+fold(s.Dir+"/"+to.Slug) {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(twins), func(p *Page) bool { return p == to || !strings.HasSuffix("/"+fold(p.Slug), ending) })
 }
 
 // Links returns the links of a page in order, those in `related` included.
@@ -80,7 +82,7 @@ func (s *Snapshot) Links(p *Page) []Link {
 		list[i].File, _ = s.resolver.Follow(ref, p.Path, s.Dir)
 		if to := s.byPath[list[i].File]; to != nil {
 			relative := ref.Form == links.Markdown && to.Path == path.Join(path.Dir(p.Path), ref.Target)
-			list[i].Slug, list[i].Ambiguous = to.Slug, !relative && s.ambiguous(ref.Target, to)
+			list[i].Slug, list[i].Ambiguous = to.Slug, !relative && len(s.Rivals(ref.Target, to)) > 0
 		}
 	}
 	return list

@@ -52,9 +52,9 @@ type record struct {
 	now     func() time.Time
 }
 
-// ids returns those of all migrations, the newest first.
-func (m *Migrator) ids() (ids []string) {
-	root := filepath.Join(m.Vault.Home(), recordsDir)
+// IDs lists the migrations of a home, the newest first.
+func IDs(home string) (ids []string) {
+	root := filepath.Join(home, recordsDir)
 	entries, _ := os.ReadDir(root) // there is none before the first plan
 	for _, entry := range slices.Backward(entries) {
 		if _, err := os.Stat(filepath.Join(root, entry.Name(), "plan.json")); err == nil {
@@ -69,7 +69,7 @@ func (m *Migrator) recordOf(id string) *record {
 }
 
 func (m *Migrator) load(id string) (*record, error) {
-	switch ids := m.ids(); {
+	switch ids := IDs(m.Vault.Home()); {
 	case len(ids) == 0:
 		return nil, fmt.Errorf("%w: start one with `somora wiki migrate`", ErrUnknown)
 	case id == "" || id == "latest":
@@ -148,7 +148,7 @@ func rows[T any](r *record, name string) (all []T, err error) {
 // runs: their stamps say which is the newest.
 func (m *Migrator) clock() time.Time {
 	now := m.Now()
-	for _, id := range m.ids() {
+	for _, id := range IDs(m.Vault.Home()) {
 		marks, _ := rows[struct{ Stamp string }](m.recordOf(id), "journal.jsonl") // its own commands report a failure
 		for _, row := range append(marks, struct{ Stamp string }{id}) {
 			if at, err := time.ParseInLocation(timeLayout, row.Stamp, time.UTC); err == nil && row.Stamp >= now.Format(timeLayout) {
@@ -185,7 +185,7 @@ func (r *record) expect(phases ...Phase) error {
 
 // Unfinished returns the migration whose run or undo has begun and not ended, or "".
 func (m *Migrator) Unfinished() (id string, phase Phase) {
-	for _, id := range m.ids() {
+	for _, id := range IDs(m.Vault.Home()) {
 		marks, _ := rows[struct{ Phase Phase }](m.recordOf(id), "journal.jsonl") // its own commands report a failure
 		if n := len(marks) - 1; n >= 0 && (marks[n].Phase == Running || marks[n].Phase == Undoing) {
 			return id, marks[n].Phase

@@ -107,7 +107,7 @@ func (m *Migrator) restore(r *record, backup *vault.Backup, known map[string][]s
 
 // newest refuses to undo a run that another has followed.
 func (m *Migrator) newest(r *record) error {
-	for _, id := range m.ids() {
+	for _, id := range IDs(m.Vault.Home()) {
 		if other, err := m.load(id); err == nil && id != r.id && other.phase == Migrated &&
 			cmp.Or(cmp.Compare(other.run.Stamp, r.run.Stamp), cmp.Compare(id, r.id)) > 0 {
 			return refuse("migration %s ran after this one: undo that first", id)

@@ -254,10 +254,7 @@ func fileNames(files []vault.Attachment) string {
 	return strings.Join(names, ", ")
 }
 
-func notFound(err error) bool {
-	failure, ok := errors.AsType[*server.Error](err)
-	return ok && failure.Status == http.StatusNotFound
-}
+func notFound(err error) bool { return server.StatusOf(err) == http.StatusNotFound }
 
 // permit answers a question.
 func (c *Chat) permit(id string, allow bool) {

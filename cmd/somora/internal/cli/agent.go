@@ -15,7 +15,7 @@ import (
 )
 
 func (a *app) agent() *cobra.Command {
-	cmd := &cobra.Command{
+	return group(&cobra.Command{
 		Use:     "agent",
 		Aliases: []string{"agents"},
 		Short:   "List, show, create, edit and delete agents",
@@ -23,39 +23,22 @@ func (a *app) agent() *cobra.Command {
 		Example: `  somora agent list
   somora agent create --name analyst --system-prompt "You analyse figures."
   somora agent edit analyst --allowed-tools memory_search,memory_get`,
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	cmd.AddCommand(a.agentList(), a.agentShow(), a.agentCreate(), a.agentEdit(), a.agentDelete())
-	return cmd
+	}, a.agentList(), a.agentShow(), a.agentCreate(), a.agentEdit(), a.agentDelete())
 }
 
 func (a *app) agentList() *cobra.Command {
-	var asJSON bool
-	cmd := &cobra.Command{
-		Use: "list", Short: "List the agents", Example: "  somora agent list --json", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.withOwner(cmd.Context(), func(ctx context.Context, owner *service.Link) error {
-				list, err := owner.Agents(ctx)
-				if err != nil {
-					return err
-				} else if asJSON {
-					return a.out.json(list)
-				}
-				var rows [][]string
-				for _, agent := range list.Agents {
-					rows = append(rows, []string{agent.Name, cmp.Or(agent.Model, "(default)"), cmp.Or(agent.Description, agent.Prompt)})
-				}
-				if a.agentProblems(list.Problems); len(rows) == 0 {
-					a.err.printf("There are no agents; `somora init` writes the starter team.\n")
-					return nil
-				}
-				return a.out.styled(a.out.page().Columns(rows) + "\n")
-			})
-		},
-	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return cmd
+	cmd := &cobra.Command{Use: "list", Short: "List the agents", Example: "  somora agent list --json", Args: cobra.NoArgs}
+	return shows(a, cmd, func(ctx context.Context, c call) (server.Agents, error) { return c.Agents(ctx) }, func(list server.Agents) {
+		var rows [][]string
+		for _, agent := range list.Agents {
+			rows = append(rows, []string{agent.Name, cmp.Or(agent.Model, "(default)"), cmp.Or(agent.Description, agent.Prompt)})
+		}
+		if a.agentProblems(list.Problems); len(rows) == 0 {
+			a.err.printf("There are no agents; `somora init` writes the starter team.\n")
+		} else {
+			a.out.columns(rows)
+		}
+	})
 }
 
 func (a *app) agentProblems(problems []persona.Problem) {
@@ -76,25 +59,10 @@ func (a *app) checkAgent(ctx context.Context, owner *service.Link, agent server.
 }
 
 func (a *app) agentShow() *cobra.Command {
-	var asJSON bool
-	cmd := &cobra.Command{
+	return shows(a, &cobra.Command{
 		Use: "show NAME", Short: "Show an agent's settings and prompt", Example: "  somora agent show researcher",
-		Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeAgent,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.withOwner(cmd.Context(), func(ctx context.Context, owner *service.Link) error {
-				agent, err := owner.Agent(ctx, args[0])
-				if err != nil {
-					return err
-				} else if asJSON {
-					return a.out.json(agent)
-				}
-				a.printAgent(agent)
-				return nil
-			})
-		},
-	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return cmd
+		Args: named(1, 1), ValidArgsFunction: first((*service.Peek).Agents),
+	}, func(ctx context.Context, c call) (server.Agent, error) { return c.Agent(ctx, c.args[0]) }, a.printAgent)
 }
 
 func (a *app) printAgent(agent server.Agent) {
@@ -176,7 +144,7 @@ func agentChange(cmd *cobra.Command) (change persona.Change, err error) {
 func (a *app) agentCreate() *cobra.Command {
 	var name string
 	cmd := &cobra.Command{
-		Use: "create [NAME]", Short: "Create an agent", Args: cobra.MaximumNArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
+		Use: "create [NAME]", Short: "Create an agent", Args: named(0, 1),
 		Example: `  somora agent create analyst --system-prompt "You analyse figures." --model local
   somora agent create --name editor --system-prompt - --allowed-tools none < rules.md`,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -205,7 +173,7 @@ func (a *app) agentCreate() *cobra.Command {
 
 func (a *app) agentEdit() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "edit NAME", Short: "Change an agent", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeAgent,
+		Use: "edit NAME", Short: "Change an agent", Args: named(1, 1), ValidArgsFunction: first((*service.Peek).Agents),
 		Long:    "Change what the flags name, and nothing else. An empty value removes a setting.",
 		Example: "  somora agent edit analyst --allowed-tools all\n  somora agent edit writer --model default",
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -231,17 +199,14 @@ func (a *app) agentEdit() *cobra.Command {
 }
 
 func (a *app) agentDelete() *cobra.Command {
-	return &cobra.Command{
+	return a.calls(&cobra.Command{
 		Use: "delete NAME", Short: "Move an agent, with its memory and sessions, to the trash", Example: "  somora agent delete analyst",
-		Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeAgent,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.withOwner(cmd.Context(), func(ctx context.Context, owner *service.Link) error {
-				deleted, err := owner.DeleteAgent(ctx, args[0])
-				if err == nil {
-					a.out.printf("Moved %s to %s. `somora undo %s` brings it back.\n", deleted.Agent, deleted.Trash, deleted.RunID)
-				}
-				return err
-			})
-		},
-	}
+		Args: named(1, 1), ValidArgsFunction: first((*service.Peek).Agents),
+	}, func(ctx context.Context, c call) error {
+		deleted, err := c.DeleteAgent(ctx, c.args[0])
+		if err == nil {
+			a.out.printf("Moved %s to %s. `somora undo %s` brings it back.\n", deleted.Agent, deleted.Trash, deleted.RunID)
+		}
+		return err
+	})
 }

@@ -26,7 +26,6 @@ standard input is a message or a command.`,
   somora chat --agent writer --session letters
   somora chat -r
   somora chat --model local`,
-		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			a.asks = cmp.Or(opts.Lane.Agent, agents.Somora)
 			opts.First, opts.Attended = strings.TrimSpace(strings.Join(args, " ")), typing()
@@ -48,7 +47,6 @@ standard input is a message or a command.`,
 
 func (a *app) compact() *cobra.Command {
 	var lane server.Lane
-	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "compact [WHAT TO KEEP]",
 		Short: "Summarise the older turns of a session",
@@ -56,20 +54,9 @@ func (a *app) compact() *cobra.Command {
 see in their place. The transcript stays whole. Long sessions do this by themselves.`,
 		Example: `  somora compact
   somora compact --agent writer --session letters keep every address`,
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.withOwner(cmd.Context(), func(ctx context.Context, owner *service.Link) error {
-				done, err := owner.Compact(ctx, lane, strings.Join(args, " "))
-				if err != nil {
-					return err
-				} else if asJSON {
-					return a.out.json(done)
-				}
-				return a.out.styled(a.out.page().Markdown(chat.Compacted(done)) + "\n")
-			})
-		},
 	}
 	laneFlags(cmd, &lane.Agent, &lane.Session)
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return cmd
+	return shows(a, cmd, func(ctx context.Context, c call) (server.Compacted, error) {
+		return c.Compact(ctx, lane, strings.Join(c.args, " "))
+	}, func(done server.Compacted) { a.out.markdown(chat.Compacted(done)) })
 }

@@ -7,12 +7,11 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log"
 	"log/slog"
-	"net/http"
 	"os"
 	"os/signal"
 	"syscall"
@@ -20,21 +19,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/somora/somora/cmd/somora/internal/config"
-	"github.com/somora/somora/cmd/somora/internal/server"
 	"github.com/somora/somora/cmd/somora/internal/service"
 )
 
-// Exit codes.
-const (
-	exitFailed      = 1
-	exitUsage       = 2
-	exitConfig      = 3
-	exitNotFound    = 4
-	exitHeld        = 5
-	exitInterrupted = 130
-)
-
 type app struct {
+	life     context.Context // ends with a signal
 	version  string
 	resident bool // the command stays until it is stopped
 	out, err *console
@@ -42,31 +31,36 @@ type app struct {
 	asks     string // the agent that the command is for
 }
 
-// usageError is a mistake in how a command was called.
-type usageError struct{ error }
-
-func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
-
 // Main runs a command line and returns its exit code.
 func Main(version string, args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 
-	a := &app{version: version, out: newConsole(os.Stdout), err: newConsole(os.Stderr)}
+	// Caught, so that a closed pipe lets the home be given up in order.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	writing, cannotWrite := context.WithCancelCause(ctx)
+	defer cannotWrite(nil)
+
+	a := &app{life: ctx, version: version, out: newConsole(os.Stdout), err: newConsole(os.Stderr)}
+	a.out.failed = cannotWrite
 	log.SetOutput(a.err)
 	log.SetFlags(0)
 	slog.SetLogLoggerLevel(slog.LevelWarn)
-
 	root := a.root()
 	root.SetArgs(args)
-	cmd, err := root.ExecuteContextC(ctx)
+	cmd, err := root.ExecuteContextC(writing)
 	a.err.setBar("")
-	if err == nil {
-		return 0
+	if ctx.Err() == nil && writing.Err() != nil {
+		err = context.Cause(writing)
 	}
-	if ctx.Err() != nil {
+	switch {
+	case err == nil:
+		return 0
+	case ctx.Err() != nil:
 		return exitInterrupted
+	case closedPipe(err):
+		return exitClosedPipe
 	}
 	a.err.printf("somora: %v\n", err)
 	if _, misused := errors.AsType[usageError](err); misused || !a.ran {
@@ -74,23 +68,6 @@ func Main(version string, args []string) int {
 		return exitUsage
 	}
 	return exitCode(err)
-}
-
-func exitCode(err error) int {
-	if _, ok := errors.AsType[config.Error](err); ok {
-		return exitConfig
-	}
-	if failure, ok := errors.AsType[*server.Error](err); ok {
-		switch failure.Status {
-		case http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusRequestHeaderFieldsTooLarge:
-			return exitUsage
-		case http.StatusTooManyRequests:
-			return exitHeld
-		case http.StatusNotFound:
-			return exitNotFound
-		}
-	}
-	return exitFailed
 }
 
 func (a *app) root() *cobra.Command {
@@ -101,15 +78,19 @@ func (a *app) root() *cobra.Command {
 		Long: `somora gives an Obsidian vault a team of agents with a memory.
 
 Settings and records live in $SOMORA_HOME, or ~/.somora.
-Exit codes: 1 failed, 2 wrong usage, 3 wrong or missing settings, 4 not found,
-5 held by a spend cap or usage limit.`,
+
+` + exitCodes,
 		Example: `  somora serve --vault ~/Notes
   somora search boiler quote
   somora chat
   somora run what did we decide about the boiler`,
-		SilenceErrors:    true,
-		SilenceUsage:     true,
-		PersistentPreRun: func(*cobra.Command, []string) { a.ran = true },
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			err := cmd.ValidateFlagGroups() // cobra does so later, when a refusal would pass for a failure
+			a.ran = err == nil
+			return err
+		},
 	}
 	root.SetVersionTemplate("somora {{.Version}}\n")
 	root.AddCommand(
@@ -134,7 +115,9 @@ Exit codes: 1 failed, 2 wrong usage, 3 wrong or missing settings, 4 not found,
 		a.service(),
 		a.doctor(),
 	)
-	a.completeNames(root)
+	root.SetOut(a.out)
+	addBuiltIn(root)
+	completeFlags(root)
 	return root
 }
 
@@ -143,12 +126,23 @@ func (a *app) options() (service.Options, error) {
 	return service.Options{Home: home, Version: a.version, Log: slog.Default(), Asks: a.asks, Resident: a.resident}, err
 }
 
-// withOwner runs do with a link to the home's owner.
-func (a *app) withOwner(ctx context.Context, do func(context.Context, *service.Link) error) error {
-	opts, err := a.options()
-	if err != nil {
-		return err
+// addBuiltIn adds cobra's own commands, which as they come succeed for any word.
+func addBuiltIn(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	help, _, _ := root.Find([]string{"help"})
+	help.Example = "  somora help wiki migrate"
+	help.Args = func(_ *cobra.Command, args []string) error {
+		cmd, rest, err := root.Find(args)
+		return cmp.Or(err, subcommand(cmd, rest))
 	}
-	link := service.Connect(opts)
-	return errors.Join(do(ctx, link), link.Close(ctx))
+	completion, _, _ := root.Find([]string{"completion"})
+	group(completion).Example = "  source <(somora completion bash)"
+	for _, shell := range completion.Commands() {
+		shell.Example = map[string]string{
+			"fish":       "  somora completion fish | source",
+			"powershell": "  somora completion powershell | Out-String | Invoke-Expression",
+		}[shell.Name()]
+		shell.Example = cmp.Or(shell.Example, "  source <(somora completion "+shell.Name()+")")
+	}
 }

@@ -21,17 +21,13 @@ type console struct {
 	out      io.Writer
 	terminal bool // it understands escapes
 	colour   bool
+	failed   func(error) // if set, hears that a write has failed
 
 	mu  sync.Mutex
 	bar string // the last line, which is redrawn under whatever is written
 }
 
-const (
-	bold      = "1"
-	dim       = "2"
-	highlight = "1;33"
-	clearLine = "\r\x1b[K"
-)
+const clearLine = "\r\x1b[K"
 
 func newConsole(f *os.File) *console {
 	// The old Windows console shows escapes as text; Windows Terminal names itself.
@@ -41,27 +37,34 @@ func newConsole(f *os.File) *console {
 }
 
 func (c *console) Write(p []byte) (int, error) {
-	return len(p), c.styled(clean(string(p)))
+	return len(p), c.write(clean(string(p)))
 }
 
 func (c *console) printf(format string, args ...any) { fmt.Fprintf(c, format, args...) }
 
-func (c *console) styled(text string) error {
+// styled prints what termtext has painted. As with printf, only failed hears of a failure.
+func (c *console) styled(text string) { _ = c.write(text) }
+
+func (c *console) markdown(text string) { c.styled(c.page().Markdown(text) + "\n") }
+
+func (c *console) columns(rows [][]string) { c.styled(c.page().Columns(rows) + "\n") }
+
+func (c *console) write(text string) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.bar != "" {
 		text = clearLine + text + c.bar
 	}
 	_, err := io.WriteString(c.out, text)
+	if err != nil && c.failed != nil {
+		c.failed(err)
+	}
 	return err
 }
 
 // paint cleans text and gives it a style.
-func (c *console) paint(style, text string) string {
-	if !c.colour || text == "" {
-		return clean(text)
-	}
-	return "\x1b[" + style + "m" + clean(text) + "\x1b[0m"
+func (c *console) paint(style termtext.Style, text string) string {
+	return termtext.Page{Colour: c.colour}.Paint(style, text)
 }
 
 // setBar shows one line that later calls replace; "" removes it.
@@ -93,7 +96,7 @@ func (c *console) json(v any) error {
 			out.WriteRune(r)
 		}
 	}
-	return c.styled(out.String())
+	return c.write(out.String())
 }
 
 func clean(text string) string { return termtext.Clean(text) }

@@ -98,7 +98,9 @@ func (a *app) settings(ctx context.Context, home config.Home, vaultDir, language
 	if err != nil {
 		return nil, false, err
 	}
-	if cfg, err = old.Fill(home, vaultDir, language); err != nil {
+	if cfg, err = old.Fill(home, vaultDir, language); errors.Is(err, config.ErrNoVault) && len(config.ObsidianVaults()) > 0 {
+		return nil, false, fmt.Errorf("%w\nObsidian has these vaults:\n  %s", err, strings.Join(config.ObsidianVaults(), "\n  "))
+	} else if err != nil {
 		return nil, false, err
 	}
 	from, to := old.Obsidian.Vault, cfg.Obsidian.Vault

@@ -25,7 +25,7 @@ facts in a review note. It says first what that will cost, and asks. Stop it at
 any time: the next run goes on from there, and reads only what has changed.`,
 		Example: `  somora wiki learn People
   somora wiki learn . --yes`,
-		Args: cobra.ExactArgs(1),
+		Args: named(1, 1), ValidArgsFunction: first((*service.Peek).Folders),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			req.Folder = args[0]
 			return a.withOwner(cmd.Context(), func(ctx context.Context, owner *service.Link) error {

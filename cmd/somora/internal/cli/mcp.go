@@ -15,8 +15,10 @@ func (a *app) mcp() *cobra.Command {
 		Short: "Offer the vault to an MCP client, on standard input and output",
 		Long: `Serve the tools search, get, list and backlinks to the MCP client that started
 this command. They only read, and never return a private note. It works whether
-or not somora is serving.`,
-		Example: `  {"mcpServers": {"somora": {"command": "somora", "args": ["mcp"]}}}`,
+or not somora is serving. In the client's settings, write:
+
+  {"mcpServers": {"somora": {"command": "somora", "args": ["mcp"]}}}`,
+		Example: "  somora mcp",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			a.resident = true

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -25,7 +24,7 @@ type migration struct {
 func (a *app) migrate() *cobra.Command {
 	m := &migration{app: a}
 	cmd := m.command("migrate", "Move a grown wiki onto the folder template", m.guide)
-	cmd.Args = cobra.NoArgs
+	group(cmd).ValidArgsFunction = nil
 	cmd.Long = `Move a grown wiki onto the folder template, with no broken link.
 
 On its own, the command leads you through the steps: plan, judge, approve, dry
@@ -39,7 +38,7 @@ Each step is also a subcommand. Without an ID, it means the newest plan.`
   somora wiki migrate run --confirm "` + migrate.Phrase + `"`
 
 	plan := m.command("plan", "Read the wiki and write plan.md; print the plan's id last", m.plan)
-	plan.Args = cobra.NoArgs
+	plan.Args, plan.ValidArgsFunction = cobra.NoArgs, nil
 
 	var options migrate.JudgeOptions
 	judge := m.command("judge [ID]", "Have a model, or the rules, say where each page belongs", func(ctx context.Context) error {
@@ -76,18 +75,21 @@ Each step is also a subcommand. Without an ID, it means the newest plan.`
 		m.command("undo [ID]", "Make the wiki what it was before the run", m.undoRun),
 		m.command("relink [ID]", "Point links that were left behind at the moved pages", m.relink))
 	for _, sub := range cmd.Commands() {
+		sub.Example = "  somora wiki migrate " + sub.Name() + map[string]string{
+			"judge": " --rules", "status": " --pages", "run": ` --confirm "` + migrate.Phrase + `"`, "undo": " 20260301-091500",
+			"approve": " --action move --twins\n  somora wiki migrate approve --group move:people --without contacts/Anna",
+		}[sub.Name()]
 		sub.Flags().BoolVar(&m.asJSON, "json", false, "print the reply as JSON")
 	}
 	return cmd
 }
 
 func (m *migration) command(use, short string, do func(context.Context) error) *cobra.Command {
-	return &cobra.Command{Use: use, Short: short, Args: cobra.MaximumNArgs(1), RunE: func(cmd *cobra.Command, args []string) error {
-		return m.withOwner(cmd.Context(), func(ctx context.Context, owner *service.Link) error {
-			m.client, m.id = owner.Client, cmp.Or(append(args, "latest")...)
-			return do(ctx)
-		})
-	}}
+	cmd := &cobra.Command{Use: use, Short: short, Args: named(0, 1), ValidArgsFunction: first((*service.Peek).Migrations)}
+	return m.calls(cmd, func(ctx context.Context, c call) error {
+		m.client, m.id = c.Client, append(c.args, "latest")[0]
+		return do(ctx)
+	})
 }
 
 func (m *migration) approveCommand() *cobra.Command {
@@ -176,7 +178,7 @@ func (m *migration) estimate(ctx context.Context, o migrate.JudgeOptions) error 
 
 func (m *migration) judge(ctx context.Context, o migrate.JudgeOptions) (*migrate.Status, error) {
 	st, err := postWaiting[migrate.Status](ctx, m, "/wiki/migration/refine", server.Refine{ID: m.id, Wait: true, JudgeOptions: o})
-	if err != nil && !o.Rules && exitCode(err) == exitFailed {
+	if err != nil && !o.Rules && slices.Contains([]int{exitFailed, exitHeld, exitProvider}, exitCode(err)) {
 		err = fmt.Errorf("%w\nThe verdicts so far are kept: the same command goes on from there", err)
 	}
 	return st, err

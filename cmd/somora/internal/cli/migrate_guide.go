@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"github.com/somora/somora/cmd/somora/internal/termtext"
 	"os"
 	"slices"
 	"strconv"
@@ -69,7 +70,7 @@ func (g guide) choose(ctx context.Context, options ...string) (int, error) {
 }
 
 func (g guide) heading(n int, title string) {
-	_ = g.out.styled("\n" + g.out.paint(bold, fmt.Sprintf("Step %d of 5: %s", n, title)) + "\n") // as with printf
+	g.out.styled("\n" + g.out.paint(termtext.Bold, fmt.Sprintf("Step %d of 5: %s", n, title)) + "\n")
 }
 
 func (g guide) run(ctx context.Context) error {
@@ -153,7 +154,7 @@ func (g guide) begin(ctx context.Context, last *migrate.Status) (*migrate.Status
 
 	g.heading(2, "Judge")
 	options := migrate.JudgeOptions{Rules: true}
-	if err := g.estimate(ctx, migrate.JudgeOptions{}); exitCode(err) == exitUsage {
+	if err := g.estimate(ctx, migrate.JudgeOptions{}); exitCode(err) == exitUsage || exitCode(err) == exitConfig {
 		g.out.printf("No model is set up, so the rules judge, by the names of folders.\n")
 	} else if err != nil {
 		return nil, err

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"github.com/somora/somora/cmd/somora/internal/termtext"
 	"strings"
 	"unicode/utf8"
 
@@ -184,6 +185,6 @@ func (m *migration) printTrees(st *migrate.Status, heading string, most int, cou
 			}
 		}
 		line := strings.TrimRight(fmt.Sprintf("  %-*s  %s", width, cells[0], cells[1]), " ")
-		_ = m.out.styled(m.out.paint(map[bool]string{true: bold, false: "0"}[row == 0], line) + "\n") // as with printf
+		m.out.styled(m.out.paint(map[bool]termtext.Style{true: termtext.Bold}[row == 0], line) + "\n")
 	}
 }

@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"fmt"
+	"github.com/somora/somora/cmd/somora/internal/server"
+	"math"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,7 +14,7 @@ import (
 )
 
 func (a *app) review() *cobra.Command {
-	cmd := &cobra.Command{
+	cmd := a.listsReviews(&cobra.Command{
 		Use:   "review",
 		Short: "Read and decide on what somora proposes",
 		Long:  "Findings wait in the notes of the agents folder's _review/. These commands tick the same boxes.",
@@ -20,94 +22,48 @@ func (a *app) review() *cobra.Command {
   somora review show k3f9x
   somora review apply k3f9x-2
   somora review dismiss k3f9x`,
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.listReviews(cmd.Context(), false, false) },
-	}
-	cmd.AddCommand(a.reviewList(), a.reviewShow(), a.reviewTick(false), a.reviewTick(true))
-	return cmd
+	})
+	list := &cobra.Command{Use: "list", Short: "List the open findings, note by note", Example: "  somora review list --all", Args: cobra.NoArgs}
+	return group(cmd, a.listsReviews(list), a.reviewShow(), a.reviewTick(false), a.reviewTick(true))
 }
 
-func (a *app) reviewList() *cobra.Command {
-	var all, asJSON bool
-	cmd := &cobra.Command{
-		Use:     "list",
-		Short:   "List the open findings, note by note",
-		Example: "  somora review list --all",
-		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return a.listReviews(cmd.Context(), all, asJSON) },
-	}
-	cmd.Flags().BoolVar(&all, "all", false, "also list what was decided in the last 90 days")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return cmd
-}
-
-func (a *app) listReviews(ctx context.Context, all, asJSON bool) error {
-	return a.withOwner(ctx, func(ctx context.Context, owner *service.Link) error {
-		reviews, err := owner.Reviews(ctx, all)
-		if err != nil {
-			return err
-		}
-		if asJSON {
-			return a.out.json(reviews)
-		}
+func (a *app) listsReviews(cmd *cobra.Command) *cobra.Command {
+	all := cmd.Flags().Bool("all", false, "also list what was decided in the last 90 days")
+	return shows(a, cmd, func(ctx context.Context, c call) (server.Reviews, error) { return c.Reviews(ctx, *all) }, func(reviews server.Reviews) {
 		if len(reviews.Notes) == 0 {
 			a.err.printf("Nothing waits for review.\n")
 		}
 		for _, n := range reviews.Notes {
 			a.printReviewHead(n)
 			for _, it := range n.Items {
-				if all || !it.State.Closed() {
+				if *all || !it.State.Closed() {
 					a.printFinding("  ", it)
 				}
 			}
 		}
-		return nil
 	})
 }
 
 func (a *app) reviewShow() *cobra.Command {
-	var asJSON bool
-	cmd := &cobra.Command{
-		Use:     "show ID",
-		Short:   "Show a note's findings, or one of them, in full",
-		Example: "  somora review show k3f9x-2",
-		Args:    cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.withOwner(cmd.Context(), func(ctx context.Context, owner *service.Link) error {
-				n, err := owner.Review(ctx, args[0])
-				if err != nil {
-					return err
-				}
-				if asJSON {
-					return a.out.json(n)
-				}
-				a.printReviewHead(n)
-				for _, it := range n.Items {
-					a.out.printf("\n")
-					a.printFinding("", it)
-					a.printFindingDetails(it)
-				}
-				return nil
-			})
-		},
-	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return cmd
+	return shows(a, &cobra.Command{
+		Use: "show ID", Short: "Show a note's findings, or one of them, in full", Example: "  somora review show k3f9x-2",
+		Args: named(1, 1), ValidArgsFunction: first((*service.Peek).Findings),
+	}, func(ctx context.Context, c call) (review.Note, error) { return c.Review(ctx, c.args[0]) }, func(n review.Note) {
+		a.printReviewHead(n)
+		for _, it := range n.Items {
+			a.out.printf("\n")
+			a.printFinding("", it)
+			a.printFindingDetails(it)
+		}
+	})
 }
 
 func (a *app) reviewTick(dismiss bool) *cobra.Command {
 	choice := review.Choice{Dismiss: dismiss}
-	cmd := &cobra.Command{
-		Use:     "dismiss ID...",
-		Short:   "Dismiss findings, or the rest of a note's",
-		Example: "  somora review dismiss k3f9x-2 k3f9x-3",
-		Args:    cobra.MinimumNArgs(1),
-		RunE: func(cmd *cobra.Command, ids []string) error {
-			return a.withOwner(cmd.Context(), func(ctx context.Context, owner *service.Link) error {
-				return a.tickReviews(ctx, owner, choice, ids)
-			})
-		},
-	}
+	cmd := a.calls(&cobra.Command{
+		Use: "dismiss ID...", Short: "Dismiss findings, or the rest of a note's", Example: "  somora review dismiss k3f9x-2 k3f9x-3",
+		Args: named(1, math.MaxInt), ValidArgsFunction: each((*service.Peek).Findings),
+	}, func(ctx context.Context, c call) error { return a.tickReviews(ctx, c.Link, choice, c.args) })
 	if !dismiss {
 		cmd.Use, cmd.Short = "apply ID...", "Apply findings, or all of a note's"
 		cmd.Example = "  somora review apply k3f9x\n  somora review apply k3f9x-2 --text 'The boiler is from 2009.'"

@@ -76,7 +76,8 @@ On a terminal a risky tool call asks for permission; elsewhere it is refused.`,
 				} else if asJSON {
 					return a.out.json(answer)
 				}
-				return a.out.styled(a.out.page().Markdown(answer.FinalText) + "\n")
+				a.out.markdown(answer.FinalText)
+				return nil
 			})
 		},
 	}
@@ -102,8 +103,8 @@ func modelFlags(cmd *cobra.Command, provider, model *string) {
 // typing tells whether a person is at standard input.
 func typing() bool { return term.IsTerminal(int(os.Stdin.Fd())) }
 
-// inputWait is how long a pipe has for its first byte. Programs often hand on a
-// pipe that they never write to or close.
+// inputWait is how long a pipe has for its first byte where nobody watches. Programs
+// often hand on a pipe that they never write to or close.
 const inputWait = 2 * time.Second
 
 // piped tells whether standard input brings something.
@@ -111,8 +112,14 @@ func (a *app) piped(ctx context.Context, input *bufio.Reader) bool {
 	if info, err := os.Stdin.Stat(); err != nil || info.Mode()&os.ModeCharDevice != 0 {
 		return false
 	}
-	ctx, cancel := context.WithTimeout(ctx, inputWait)
-	defer cancel()
+	if a.err.terminal { // so a shell has made the pipe, and a person sees the wait
+		a.err.setBar("Waiting for standard input…")
+		defer a.err.setBar("")
+	} else {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, inputWait)
+		defer cancel()
+	}
 	_, err := interruptible(ctx, func() (string, error) {
 		_, err := input.Peek(1)
 		return "", err
@@ -180,7 +187,7 @@ func (a *app) showTurn(ctx context.Context, c *client.Client, events client.Even
 			a.err.printf("%s\n", chat.Fallback(e))
 		case e.Type == event.Asked && message.Attended:
 			a.err.setBar("")
-			_ = a.err.styled(chat.Question(page, e) + "\nAllow? [y/N] ") // unseen, it goes unanswered
+			a.err.styled(chat.Question(page, e) + "\nAllow? [y/N] ")
 			line, _ := interruptible(ctx, func() (string, error) { return keys.ReadString('\n') })
 			allow, _ := chat.Consent(line)
 			_ = c.Permit(ctx, e.ID, allow) // if it has lapsed, the answer says so

@@ -3,8 +3,8 @@ package cli
 import (
 	"context"
 	"fmt"
+	"github.com/somora/somora/cmd/somora/internal/termtext"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
@@ -70,9 +70,7 @@ func (a *app) runSearch(ctx context.Context, owner *service.Link, q recall.Query
 		return err
 	}
 	for _, hit := range found.Hits {
-		if err := a.out.styled(formatHit(a.out, health.Vault, hit)); err != nil {
-			return err
-		}
+		a.out.styled(formatHit(a.out, health.Vault, hit))
 	}
 	if len(found.Hits) == 0 {
 		a.err.printf("Nothing found.\n")
@@ -97,14 +95,14 @@ func formatHit(c *console, vaultDir string, hit recall.Hit) string {
 		place = fmt.Sprintf("%s page %d", hit.Path, hit.Page)
 	}
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s  %s\n", c.paint(bold, oneLine(name)), c.paint(dim, fmt.Sprintf("%s  %.2f", oneLine(place), hit.Score)))
+	fmt.Fprintf(&b, "%s  %s\n", c.paint(termtext.Bold, oneLine(name)), c.paint(termtext.Dim, fmt.Sprintf("%s  %.2f", oneLine(place), hit.Score)))
 	fmt.Fprintf(&b, "  %s\n", snippet(c, hit))
 	for _, signal := range hit.Explain {
-		fmt.Fprintf(&b, "  %s\n", c.paint(dim, strings.TrimRight(fmt.Sprintf("%+.2f %s  %s", signal.Value, signal.Name, oneLine(signal.Detail)), " ")))
+		fmt.Fprintf(&b, "  %s\n", c.paint(termtext.Dim, strings.TrimRight(fmt.Sprintf("%+.2f %s  %s", signal.Value, signal.Name, oneLine(signal.Detail)), " ")))
 	}
 	if hit.Source != recall.SourceSession { // Obsidian does not open a session's file
 		link := obsidianLink(vaultDir, hit)
-		text := c.paint(dim, link)
+		text := c.paint(termtext.Dim, link)
 		if c.colour {
 			text = "\x1b]8;;" + link + "\x1b\\" + text + "\x1b]8;;\x1b\\"
 		}
@@ -113,47 +111,17 @@ func formatHit(c *console, vaultDir string, hit recall.Hit) string {
 	return b.String() + "\n"
 }
 
-// The part of a passage that is shown, and how much of it precedes the first match.
-const snippetBytes, snippetLead = 320, 80
+// snippetBytes is how much of a passage is shown.
+const snippetBytes = 320
 
 // snippet shows a passage from near its first match, on one line.
 func snippet(c *console, hit recall.Hit) string {
-	text, start := hit.Text, 0
-	if len(hit.Matches) > 0 {
-		start = wordStart(text, min(hit.Matches[0][0]-snippetLead, len(text)-snippetBytes))
-	}
-	end := wordStart(text, start+snippetBytes)
-	var b strings.Builder
-	if start > 0 {
-		b.WriteString("… ")
-	}
-	for _, m := range hit.Matches {
-		if start <= m[0] && m[0] <= m[1] && m[1] <= end {
-			b.WriteString(clean(text[start:m[0]]) + c.paint(highlight, text[m[0]:m[1]]))
-			start = m[1]
+	return strings.Join(strings.Fields(termtext.Excerpt(hit.Text, hit.Matches, snippetBytes, func(piece string, match bool) string {
+		if match {
+			return c.paint(termtext.Bold+termtext.Yellow, piece)
 		}
-	}
-	b.WriteString(clean(text[start:end]))
-	if end < len(text) {
-		b.WriteString(" …")
-	}
-	return strings.Join(strings.Fields(b.String()), " ")
-}
-
-// wordStart moves i back to the start of a word or, in a script without spaces,
-// of a character.
-func wordStart(text string, i int) int {
-	const longestWord = 30
-	if i <= 0 || i >= len(text) {
-		return min(max(i, 0), len(text))
-	}
-	if space := strings.LastIndexAny(text[:i], " \n"); space >= 0 && i-space < longestWord {
-		return space + 1
-	}
-	for i > 0 && !utf8.RuneStart(text[i]) {
-		i--
-	}
-	return i
+		return clean(piece)
+	})), " ")
 }
 
 // obsidianLink opens a hit at its heading or page.

@@ -14,7 +14,7 @@ func TestAHitOnATerminal(t *testing.T) {
 	}
 	got := formatHit(&console{terminal: true, colour: true}, "Meine Notizen", hit)
 	for _, want := range []string{
-		"\x1b[" + highlight + "mKessel\x1b[0m bleibt.",
+		"\x1b[1;33mKessel\x1b[m bleibt.",
 		"\x1b]8;;obsidian://open?vault=Meine%20Notizen&file=Haus%2F%C3%96l%20%26%20Gas%23Der%20Preis\x1b\\",
 	} {
 		if !strings.Contains(got, want) {

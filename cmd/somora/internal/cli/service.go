@@ -3,7 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
-	"log/slog"
+	"fmt"
 	"os"
 	"runtime"
 	"strings"
@@ -13,7 +13,6 @@ import (
 
 	"github.com/somora/somora/cmd/somora/internal/config"
 	"github.com/somora/somora/cmd/somora/internal/daemon"
-	"github.com/somora/somora/cmd/somora/internal/logs"
 	"github.com/somora/somora/cmd/somora/internal/service"
 )
 
@@ -28,8 +27,6 @@ func (a *app) service() *cobra.Command {
 Scheduler. It needs no administrator. Each SOMORA_HOME has a service of its own.`,
 		Example: `  somora service install
   somora service logs --follow`,
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	sub := func(name, short string, do func(context.Context, *daemon.Service) error) {
 		cmd.AddCommand(&cobra.Command{
@@ -51,9 +48,9 @@ Scheduler. It needs no administrator. Each SOMORA_HOME has a service of its own.
 	sub("uninstall", "Stop the service and remove it; notes, settings and history stay", a.uninstallService)
 	sub("start", "Start the service", a.startService)
 	sub("stop", "Stop the service until it is started, or until the next login", a.stopService)
-	sub("status", "Say whether the service runs; the exit code is 1 if not", a.serviceStatus)
-	cmd.AddCommand(a.serviceLogs(), a.takeover(), a.runService())
-	return cmd
+	sub("restart", "Stop the service and start it again, as after an upgrade", a.restartService)
+	sub("status", "Say whether the service runs; the exit code is 6 if not", a.serviceStatus)
+	return group(cmd, a.serviceLogs(), a.takeover(), a.runService())
 }
 
 // prepare checks the settings as the service will see them, and saves its variables.
@@ -173,6 +170,17 @@ func (a *app) stopService(ctx context.Context, s *daemon.Service) error {
 	return nil
 }
 
+func (a *app) restartService(ctx context.Context, s *daemon.Service) error {
+	if !s.Installed() {
+		return fmt.Errorf("%w, or replace a running `somora serve` by starting another", daemon.ErrNotInstalled)
+	}
+	// Whoever serves must be gone, or the report would be of that one.
+	if err := errors.Join(service.Stop(ctx, config.Home(s.Home)), s.Stop(ctx)); err != nil {
+		return err
+	}
+	return a.startService(ctx, s)
+}
+
 func (a *app) serviceStatus(ctx context.Context, s *daemon.Service) error {
 	running := service.ServedVault(ctx, config.Home(s.Home)) != ""
 	switch {
@@ -184,82 +192,7 @@ func (a *app) serviceStatus(ctx context.Context, s *daemon.Service) error {
 		return daemon.ErrNotInstalled
 	}
 	if !running {
-		return errors.New("the service is not running; `somora service logs` may say why, and `somora service start` starts it")
+		return errNotRunning
 	}
 	return a.reportServing(ctx)
-}
-
-func (a *app) serviceLogs() *cobra.Command {
-	var lines int
-	var follow, asJSON bool
-	cmd := &cobra.Command{
-		Use:     "logs",
-		Short:   "Show the end of the log, which holds no key and no text of a note",
-		Example: "  somora service logs --lines 200\n  somora service logs --follow --json",
-		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if lines < 0 {
-				return usagef("--lines must not be negative")
-			}
-			home, err := config.FindHome()
-			if err != nil {
-				return err
-			}
-			if _, err := os.Stat(logs.File(string(home))); err != nil {
-				a.err.printf("There is no log yet; the service writes %s\n", logs.File(string(home)))
-			}
-			return logs.Tail(cmd.Context(), string(home), lines, follow, func(line string) {
-				if !asJSON {
-					line = logs.Plain(line) + "\n"
-				}
-				a.out.printf("%s", line)
-			})
-		},
-	}
-	cmd.Flags().IntVarP(&lines, "lines", "n", 50, "the last `N` lines")
-	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on as the log grows")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print the lines as they are stored")
-	return cmd
-}
-
-// runService is what the system starts.
-func (a *app) runService() *cobra.Command {
-	var home string
-	cmd := &cobra.Command{
-		Use: "run", Hidden: true, Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if home == "" {
-				return usagef("this is for the system's service manager; use `somora serve`")
-			}
-			err := errors.Join(daemon.LoadEnvironment(home, true), os.Setenv("SOMORA_HOME", home), logs.KeepCrashes(home))
-			opts, done, failed := a.serviceOptions(nil)
-			if failed != nil {
-				return failed
-			}
-			if err != nil {
-				opts.Log.Warn("cannot set the service up in full", "cause", err)
-			}
-			return done(a.serveWith(cmd.Context(), opts, ""))
-		},
-	}
-	cmd.Flags().StringVar(&home, "home", "", "the `folder` of the settings")
-	return cmd
-}
-
-// serviceOptions gives a `serve` its log. done records how it ended.
-func (a *app) serviceOptions(also slog.Handler) (opts service.Options, done func(error) error, err error) {
-	if opts, err = a.options(); err != nil {
-		return opts, nil, err
-	}
-	secrets := service.Secrets(opts.Home)
-	log, file := logs.Open(string(opts.Home), secrets, also)
-	opts.Log = log
-	return opts, func(err error) error {
-		if err != nil && also == nil { // a terminal is told anyway
-			log.Error("somora has stopped", "cause", err)
-		} else if also == nil {
-			log.Info("somora has stopped")
-		}
-		return errors.Join(err, file.Close())
-	}, nil
 }

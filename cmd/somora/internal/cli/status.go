@@ -11,7 +11,6 @@ import (
 
 	"github.com/somora/somora/agents"
 	"github.com/somora/somora/cmd/somora/internal/server"
-	"github.com/somora/somora/cmd/somora/internal/service"
 	"github.com/somora/somora/inbox"
 	"github.com/somora/somora/recall"
 )
@@ -20,7 +19,6 @@ import (
 const linesShown = 20
 
 func (a *app) status() *cobra.Command {
-	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Show the index, the work, and anything that needs you",
@@ -29,24 +27,11 @@ failed; and what somora has left alone, with the reason.`,
 		Example: `  somora status
   somora status --json`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.withOwner(cmd.Context(), func(ctx context.Context, owner *service.Link) error {
-				stop := a.showWaiting(ctx, owner.Client)
-				status, err := owner.Status(ctx)
-				stop()
-				if err != nil {
-					return err
-				}
-				if asJSON {
-					return a.out.json(status)
-				}
-				printStatus(a.out, status)
-				return nil
-			})
-		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return cmd
+	return shows(a, cmd, func(ctx context.Context, c call) (server.Status, error) {
+		defer a.showWaiting(ctx, c.Client)()
+		return c.Status(ctx)
+	}, func(status server.Status) { printStatus(a.out, status) })
 }
 
 func printStatus(c *console, s server.Status) {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"github.com/somora/somora/cmd/somora/internal/server"
 
 	"github.com/spf13/cobra"
 
@@ -11,7 +12,7 @@ import (
 )
 
 func (a *app) tasks() *cobra.Command {
-	var all, asJSON bool
+	var all bool
 	cmd := &cobra.Command{
 		Use:   "tasks [NAME]",
 		Short: "List the team's tasks, or show one",
@@ -22,69 +23,49 @@ each once it has an owner and all that it depends on is done.`,
   somora tasks add "Compare heat pumps" --owner researcher
   somora tasks add "Write it up" --owner writer --after "Compare heat pumps"
   somora tasks set "Write it up" --status cancelled`,
-		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.withOwner(cmd.Context(), func(ctx context.Context, owner *service.Link) error {
-				if len(args) == 1 {
-					t, err := owner.Task(ctx, args[0])
-					if err != nil {
-						return err
-					}
-					return a.showTask(t, asJSON, true)
-				}
-				list, err := owner.Tasks(ctx)
-				if err != nil {
-					return err
-				}
-				if asJSON {
-					return a.out.json(list)
-				}
-				rows, none := chat.TaskRows(list.Tasks, all)
-				if len(rows) == 0 {
-					a.out.printf("%s\n", none)
-					return nil
-				}
-				return a.out.styled(a.out.page().Columns(rows) + "\n")
-			})
-		},
+		Args: named(0, 1), ValidArgsFunction: first((*service.Peek).Tasks),
 	}
 	cmd.Flags().BoolVar(&all, "all", false, "also list those that are done or cancelled")
-	cmd.PersistentFlags().BoolVar(&asJSON, "json", false, "print JSON")
-	cmd.AddCommand(a.changeTask("add", "Write a new task", &asJSON), a.changeTask("set", "Change a task, or add text to it", &asJSON))
-	return cmd
+	add := a.changesTask(true, &cobra.Command{
+		Use: "add NAME [TEXT]", Short: "Write a new task",
+		Example: `  somora tasks add "Compare heat pumps" "Three makers, with prices." --owner researcher`,
+	})
+	set := a.changesTask(false, &cobra.Command{
+		Use: "set NAME [TEXT]", Short: "Change a task, or add text to it", ValidArgsFunction: first((*service.Peek).Tasks),
+		Example: `  somora tasks set "Compare heat pumps" "Leave out air-to-air." --status todo`,
+	})
+	cmd.AddCommand(add, set)
+	return shows(a, cmd, func(ctx context.Context, c call) (any, error) {
+		if len(c.args) == 1 {
+			return c.Task(ctx, c.args[0])
+		}
+		return c.Tasks(ctx)
+	}, func(reply any) {
+		if t, one := reply.(task.Task); one {
+			a.printTask(t, true)
+		} else if rows, none := chat.TaskRows(reply.(server.Tasks).Tasks, all); len(rows) > 0 {
+			a.out.columns(rows)
+		} else {
+			a.out.printf("%s\n", none)
+		}
+	})
 }
 
-func (a *app) changeTask(verb, short string, asJSON *bool) *cobra.Command {
+func (a *app) changesTask(create bool, cmd *cobra.Command) *cobra.Command {
 	var change task.Change
-	cmd := &cobra.Command{
-		Use: verb + " NAME [TEXT]", Short: short, Args: cobra.RangeArgs(1, 2),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			change.Name, change.Text = args[0], append(args, "")[1]
-			return a.withOwner(cmd.Context(), func(ctx context.Context, owner *service.Link) error {
-				t, err := owner.ChangeTask(ctx, change, verb == "add")
-				if err != nil {
-					return err
-				}
-				return a.showTask(t, *asJSON, t.Status == task.Failed)
-			})
-		},
-	}
+	cmd.Args = named(1, 2)
 	cmd.Flags().StringVar(&change.Owner, "owner", "", "the agent or teammate, by `name`, who does it")
 	cmd.Flags().StringVar(&change.Status, "status", "", "its `status`: todo (also to run it again), draft, done, failed or cancelled")
 	cmd.Flags().StringArrayVar(&change.DependsOn, "after", nil, "a `task` that must be done first; repeat for several")
-	return cmd
+	return shows(a, cmd, func(ctx context.Context, c call) (task.Task, error) {
+		change.Name, change.Text = c.args[0], append(c.args, "")[1]
+		return c.ChangeTask(ctx, change, create)
+	}, func(t task.Task) { a.printTask(t, t.Status == task.Failed) })
 }
 
-func (a *app) showTask(t task.Task, asJSON, whole bool) error {
-	if asJSON {
-		return a.out.json(t)
-	}
+func (a *app) printTask(t task.Task, whole bool) {
 	rows, _ := chat.TaskRows([]task.Task{t}, true)
-	if err := a.out.styled(a.out.page().Columns(rows) + "\n"); err != nil {
-		return err
+	if a.out.columns(rows); whole {
+		a.out.printf("%s\n\n%s\n", oneLine(t.Path), t.Text)
 	}
-	if whole {
-		a.out.printf("%s\n\n%s\n", oneLine(t.Path), clean(t.Text))
-	}
-	return nil
 }

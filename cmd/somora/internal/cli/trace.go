@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"github.com/somora/somora/cmd/somora/internal/server"
 	"strings"
 	"time"
 
@@ -13,7 +14,7 @@ import (
 )
 
 func (a *app) trace() *cobra.Command {
-	var list, asJSON bool
+	var list bool
 	var limit int
 	cmd := &cobra.Command{
 		Use:   "trace [ID]",
@@ -24,45 +25,28 @@ it, the latest request for which work was handed over is shown.`,
 		Example: `  somora trace
   somora trace --list
   somora trace --json`,
-		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.withOwner(cmd.Context(), func(ctx context.Context, owner *service.Link) error {
-				if list {
-					return a.listTraces(ctx, owner, limit, asJSON)
-				}
-				trace, err := owner.Trace(ctx, append(args, "last")[0])
-				if err != nil {
-					return err
-				}
-				if asJSON {
-					return a.out.json(trace)
-				}
-				a.showTrace(trace)
-				return nil
-			})
-		},
+		Args: named(0, 1), ValidArgsFunction: first((*service.Peek).Runs),
 	}
 	cmd.Flags().BoolVar(&list, "list", false, "list the latest traces")
 	cmd.Flags().IntVar(&limit, "limit", 20, "with --list, at most `N` traces")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return cmd
-}
-
-func (a *app) listTraces(ctx context.Context, owner *service.Link, limit int, asJSON bool) error {
-	list, err := owner.Traces(ctx, limit)
-	if err != nil {
-		return err
-	}
-	if asJSON {
-		return a.out.json(list)
-	}
-	if len(list.Traces) == 0 {
-		a.err.printf("No agent has handed work over yet.\n")
-	}
-	for _, trace := range list.Traces {
-		a.traceHead(trace)
-	}
-	return nil
+	return shows(a, cmd, func(ctx context.Context, c call) (any, error) {
+		if list {
+			return c.Traces(ctx, limit)
+		}
+		return c.Trace(ctx, append(c.args, "last")[0])
+	}, func(reply any) {
+		if trace, one := reply.(team.Trace); one {
+			a.showTrace(trace)
+			return
+		}
+		traces := reply.(server.Traces).Traces
+		if len(traces) == 0 {
+			a.err.printf("No agent has handed work over yet.\n")
+		}
+		for _, trace := range traces {
+			a.traceHead(trace)
+		}
+	})
 }
 
 func (a *app) traceHead(trace team.Trace) {

@@ -2,11 +2,15 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -83,26 +87,54 @@ func (a *app) runWeb(ctx context.Context, owner *service.Link, open bool) error 
 
 // openBrowser uses a link of its own, so that the printed one stays good.
 func (a *app) openBrowser(ctx context.Context, c *client.Client) {
-	var opener []string
-	switch {
-	case os.Getenv("BROWSER") != "":
-		opener = []string{os.Getenv("BROWSER")}
-	case os.Getenv("SSH_CONNECTION") != "":
-		return
-	case runtime.GOOS == "darwin":
-		opener = []string{"open"}
-	case runtime.GOOS == "windows":
-		opener = []string{"rundll32", "url.dll,FileProtocolHandler"}
-	case os.Getenv("DISPLAY") != "" || os.Getenv("WAYLAND_DISPLAY") != "":
-		opener = []string{"xdg-open"}
-	default:
-		return
-	}
 	link, err := client.Post[web.Link](ctx, c, web.LinkPath, nil)
-	if err == nil {
-		err = exec.CommandContext(context.WithoutCancel(ctx), opener[0], append(opener[1:], link.URL)...).Start()
+	if command, input := opener(runtime.GOOS, link); err == nil && command != nil {
+		browser := exec.CommandContext(context.WithoutCancel(ctx), command[0], command[1:]...)
+		if input == "" {
+			err = browser.Start() // it may stay as long as its window
+		} else {
+			browser.Stdin = strings.NewReader(input)
+			err = browser.Run()
+		}
 	}
 	if err != nil {
 		a.err.printf("No browser could be started (%v); open the link yourself.\n", err)
 	}
+}
+
+// opener returns the command, if any, that opens a link without giving it to
+// other users. On Linux and macOS they can read each command line.
+func opener(goos string, link web.Link) (command []string, input string) {
+	if goos != "windows" && goos != "darwin" {
+		link.URL = link.Local
+	}
+	switch chosen := os.Getenv("BROWSER"); {
+	case link.URL == "":
+	case chosen != "" && goos != "darwin":
+		return browserCommand(chosen, link.URL), ""
+	case os.Getenv("SSH_CONNECTION") != "":
+	case goos == "darwin":
+		return []string{"osascript"}, fmt.Sprintf("open location %q\n", link.URL)
+	case goos == "windows":
+		return []string{"rundll32", "url.dll,FileProtocolHandler", link.URL}, ""
+	case os.Getenv("DISPLAY") != "" || os.Getenv("WAYLAND_DISPLAY") != "":
+		return []string{"xdg-open", link.URL}, ""
+	}
+	return nil, ""
+}
+
+// browserCommand reads $BROWSER: a list of commands, in which %s is the address.
+func browserCommand(list, address string) []string {
+	for _, entry := range filepath.SplitList(list) {
+		for _, command := range [][]string{{entry}, strings.Fields(entry)} {
+			if _, err := exec.LookPath(append(command, "")[0]); err != nil {
+				continue
+			}
+			if at := slices.Index(command, "%s"); at >= 0 {
+				return slices.Replace(command, at, at+1, address)
+			}
+			return append(command, address)
+		}
+	}
+	return []string{list, address} // whose failure names it
 }

@@ -30,23 +30,33 @@ type Endpoint struct{ URL, Key string }
 type Client struct {
 	find func(context.Context) (Endpoint, error)
 	http *http.Client
+	// Met, if set before the first call, hears the version in each reply. An
+	// owner from before there was one gives "".
+	Met func(version string)
 }
 
 const (
 	retryPause = 10 * time.Millisecond
 	// patience covers an owner's shutdown, which takes well under a second.
 	patience = 30 * time.Second
+	// A reply may take hours, so after each probePause without one the owner is
+	// asked for a sign of life, and has probeTime to give it.
+	probePause = 3 * time.Second
+	probeTime  = 15 * time.Second
 )
 
 // New returns a client that asks find for the owner before each attempt.
 func New(find func(context.Context) (Endpoint, error)) *Client {
 	// No proxy may see the key, and a body waits for the owner's go-ahead.
 	transport := &http.Transport{DisableKeepAlives: true, DisableCompression: true, ExpectContinueTimeout: time.Hour}
-	return &Client{find, &http.Client{Transport: transport}}
+	return &Client{find: find, http: &http.Client{Transport: transport}}
 }
 
+// ErrSilent marks each failure of the owner to answer.
+var ErrSilent = errors.New("the somora that owns this home does not answer")
+
 // errUnreached marks an attempt that had no effect.
-var errUnreached = errors.New("the somora that owns this home does not answer")
+var errUnreached = fmt.Errorf("%w", ErrSilent)
 
 // Path joins segments, such as names that the user typed, so that each stays
 // one segment.
@@ -134,11 +144,17 @@ func (c *Client) attempt(ctx context.Context, owner Endpoint, method, path strin
 	if len(body.Data) > 0 {
 		req.Header.Set("Expect", "100-continue")
 	}
-	resp, err := c.http.Do(req)
-	if err != nil && taken.Load() {
-		return nil, errors.New("somora stopped before it answered; `somora status` shows what became of the request")
-	} else if err != nil {
+	resp, err := c.await(req, owner)
+	switch {
+	case errors.Is(err, ErrSilent):
+		return nil, fmt.Errorf("%w at %s; if it is suspended, as by Ctrl-Z, resume or end it", ErrSilent, owner.URL)
+	case err != nil && taken.Load():
+		return nil, fmt.Errorf("%w: it stopped before it answered; `somora status` shows what became of the request", ErrSilent)
+	case err != nil:
 		return nil, fmt.Errorf("%w at %s", errUnreached, owner.URL)
+	}
+	if c.Met != nil && resp.StatusCode != http.StatusRequestHeaderFieldsTooLarge { // which no handler wrote
+		c.Met(resp.Header.Get(server.VersionHeader))
 	}
 	if resp.StatusCode < http.StatusMultipleChoices {
 		return resp.Body, nil

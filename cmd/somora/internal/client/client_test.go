@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -9,6 +10,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/somora/somora/cmd/somora/internal/server"
 )
@@ -24,7 +27,7 @@ func TestACallIsRepeatedOnlyIfItCannotHaveActed(t *testing.T) {
 	c := clientOf(t, func(w http.ResponseWriter, r *http.Request) {
 		switch calls.Add(1) {
 		case 1:
-			server.Stopping(w)
+			server.Fail(w, server.ErrStopping)
 			return
 		case 2: // it dies before it has read the body
 		default:
@@ -60,4 +63,26 @@ func TestPathKeepsNamesInTheirSegment(t *testing.T) {
 	if got := Path("agents", "..", "a/b?c"); got != "/agents/%2E%2E/a%2Fb%3Fc" {
 		t.Error(got)
 	}
+}
+
+type transport func(*http.Request) (*http.Response, error)
+
+func (t transport) RoundTrip(r *http.Request) (*http.Response, error) { return t(r) }
+
+func TestASlowOwnerIsWaitedForAndAFrozenOneIsNot(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		began := time.Now()
+		c := New(func(context.Context) (Endpoint, error) { return Endpoint{URL: "http://owner.invalid"}, nil })
+		c.http.Transport = transport(func(r *http.Request) (*http.Response, error) {
+			if r.URL.Path == "/healthz" && time.Since(began) < time.Hour {
+				return httptest.NewRecorder().Result(), nil
+			}
+			<-r.Context().Done()
+			return nil, r.Context().Err()
+		})
+		_, err := c.Status(t.Context())
+		if took := time.Since(began); !errors.Is(err, ErrSilent) || took != time.Hour+probeTime {
+			t.Errorf("after %s: %v", took, err)
+		}
+	})
 }

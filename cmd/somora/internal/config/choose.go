@@ -90,7 +90,7 @@ func (c *Config) edited(home Home, byHand string, worked func(*Config) bool, edi
 			src = edit(src, top)
 		}
 	}
-	next, err := fromSource(home, src)
+	next, err := c.withSource(home, src)
 	if err != nil || !worked(next) {
 		return nil, Errorf("%s: its layout cannot be edited safely; add this by hand:\n\n%s", home.File(), byHand)
 	}

@@ -68,8 +68,12 @@ type Config struct {
 
 	// Problems are faults in the file that do not stop somora.
 	Problems []string `yaml:"-"`
-	source   []byte
-	lines    map[string]int // of each key in source
+	// UnsetKeys are those of them that leave a provider without its key.
+	UnsetKeys []string `yaml:"-"`
+
+	loaded []byte // what the file held, before the edits in source
+	source []byte
+	lines  map[string]int // of each key in source
 }
 
 // Error is a fault in the user's settings, as opposed to one of the machine.
@@ -135,7 +139,8 @@ func fromSource(home Home, src []byte) (*Config, error) {
 			delete(d.unset, "providers."+name+".apiKey")
 		}
 	}
-	c.Problems, c.source, c.lines = slices.Concat(d.problems, slices.Sorted(maps.Values(d.unset))), src, d.lines
+	c.UnsetKeys = slices.Sorted(maps.Values(d.unset))
+	c.Problems, c.loaded, c.source, c.lines = slices.Concat(d.problems, c.UnsetKeys), src, src, d.lines
 	return c, nil
 }
 

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"cmp"
 	"os"
 	"path/filepath"
@@ -52,7 +53,16 @@ func (c *Config) Fill(home Home, vaultDir, language string) (*Config, error) {
 			return nil, Error{err}
 		}
 	}
-	return fromSource(home, src)
+	return c.withSource(home, src)
+}
+
+// withSource reads an edit of c's text.
+func (c *Config) withSource(home Home, src []byte) (*Config, error) {
+	next, err := fromSource(home, src)
+	if err == nil {
+		next.loaded = c.loaded
+	}
+	return next, err
 }
 
 // Complete makes c ready for use, for a command that does not edit the file.
@@ -66,10 +76,14 @@ func (c *Config) Complete() error {
 	return nil
 }
 
-// Save writes the file if it differs.
+// Save writes the edits, if there are any. A question or a wait may have come
+// between them and [Load], so it refuses a file that has changed meanwhile.
 func (c *Config) Save(home Home) error {
-	if source, err := Read(home); err != nil || source == c.Source() {
+	switch now, err := read(home); {
+	case err != nil || bytes.Equal(c.source, c.loaded) || bytes.Equal(c.source, now):
 		return err
+	case !bytes.Equal(c.loaded, now):
+		return Errorf("%s was changed meanwhile, and is left as it is; run the command again", home.File())
 	}
 	path := home.File()
 	if target, err := filepath.EvalSymlinks(path); err == nil {

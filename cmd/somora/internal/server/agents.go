@@ -218,12 +218,9 @@ func (s *server) invoke(r *http.Request, input json.RawMessage) (any, error) {
 	if err := s.Owner.Searchable(r.Context(), true); err != nil {
 		return nil, err
 	}
-	done, err := s.Owner.Busy()
-	if err != nil {
-		return nil, err
-	}
-	defer done()
-	run := vault.NewRun("Call " + headline(r.PathValue("name")) + " as " + agent)
-	result, err := s.Team.Invoke(r.Context(), run, agent, r.PathValue("name"), input)
-	return Invoked{result.Text, result.Files, run.ID}, err
+	return busy(s, func() (Invoked, error) {
+		run := vault.NewRun("Call " + headline(r.PathValue("name")) + " as " + agent)
+		result, err := s.Team.Invoke(r.Context(), run, agent, r.PathValue("name"), input)
+		return Invoked{result.Text, result.Files, run.ID}, err
+	})
 }

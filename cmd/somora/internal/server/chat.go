@@ -161,7 +161,7 @@ func (s *server) upload(w http.ResponseWriter, r *http.Request) {
 		file, err = s.Team.Attachments.Put(path.Base(strings.ReplaceAll(cmp.Or(name, "attachment"), `\`, "/")), data)
 	}
 	if err != nil {
-		fail(w, err)
+		Fail(w, err)
 		return
 	}
 	reply(w, http.StatusOK, file)
@@ -170,7 +170,7 @@ func (s *server) upload(w http.ResponseWriter, r *http.Request) {
 func (s *server) download(w http.ResponseWriter, r *http.Request) {
 	data, err := os.ReadFile(s.Team.Attachments.Path(r.PathValue("hash")))
 	if err != nil {
-		fail(w, errorf(http.StatusNotFound, "there is no such attachment"))
+		Fail(w, errorf(http.StatusNotFound, "there is no such attachment"))
 		return
 	}
 	mime, _ := attach.Kind("", data) // it was checked when it was put

@@ -2,11 +2,9 @@ package server
 
 import (
 	"errors"
-	"net/http"
-
-	"github.com/somora/somora/agents/gate"
 	"github.com/somora/somora/dreams"
 	"github.com/somora/somora/dreams/rem"
+	"net/http"
 )
 
 // DreamStates says what the dreams are doing, and what waits for the user.
@@ -22,6 +20,12 @@ type DreamStarted struct {
 	Status string `json:"status"` // started, busy or nothing_to_do
 }
 
+// A dreamOrder is answered with the report if it waits.
+type dreamOrder struct {
+	dreams.Request
+	Wait bool `json:"wait"`
+}
+
 func (s *server) dreamRoutes(m mux) {
 	m.json("GET /dream-states", s.dreamStates)
 	m.stream("POST /dream/{phase}/run", s.runDream)
@@ -32,12 +36,19 @@ func (s *server) dreamRoutes(m mux) {
 		req.Agent = r.PathValue("agent")
 		return s.startDream(r, rem.Phase, req)
 	}))
+	for _, phase := range []string{"deep", "lucid"} {
+		m.json("POST /dream/run-"+phase, withBody(func(r *http.Request, body dreamOrder) (any, error) {
+			if body.Wait {
+				return s.dream(r, phase, body.Request)
+			}
+			return s.startDream(r, phase, body.Request)
+		}))
+	}
 	m.json("POST /wiki/learn/plan", withBody(func(r *http.Request, req dreams.Request) (any, error) {
 		if err := s.dreamRequest(r, &req); err != nil {
 			return nil, err
 		}
-		plan, err := s.REM.Plan(r.Context(), req)
-		return plan, withoutModel(err)
+		return s.REM.Plan(r.Context(), req)
 	}))
 }
 
@@ -68,33 +79,25 @@ func (s *server) dreamRequest(r *http.Request, req *dreams.Request) error {
 	return err
 }
 
-func withoutModel(err error) error {
-	if errors.Is(err, gate.ErrNoModel) {
-		return errorf(http.StatusConflict, "%v", err)
-	}
-	return err
-}
-
 // runDream sends "progress" events and a "report". A caller that hangs up stops the run.
 func (s *server) runDream(r *http.Request, out *events) error {
 	var req dreams.Request
 	if err := readJSON(r, &req); err != nil {
 		return err
 	}
-	if err := s.dreamRequest(r, &req); err != nil {
-		return err
-	}
-	done, err := s.Owner.Busy()
-	if err != nil {
-		return err
-	}
-	defer done()
 	req.Watch = func(p dreams.Progress) { _ = out.send("progress", p) } // the context ends if the caller has gone
-	report, err := s.Dreams.Run(r.Context(), r.PathValue("phase"), req)
+	report, err := s.dream(r, r.PathValue("phase"), req)
 	if err == nil || report.Summary != "" {
 		err = errors.Join(err, out.send("report", report))
 	}
-	return withoutModel(err)
+	return err
+}
+
+func (s *server) dream(r *http.Request, phase string, req dreams.Request) (dreams.Report, error) {
+	if err := s.dreamRequest(r, &req); err != nil {
+		return dreams.Report{}, err
+	}
+	return busy(s, func() (dreams.Report, error) { return s.Dreams.Run(r.Context(), phase, req) })
 }
 
 func (s *server) startDream(r *http.Request, phase string, req dreams.Request) (any, error) {

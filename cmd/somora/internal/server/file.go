@@ -69,7 +69,7 @@ func (s *server) showFile(r *http.Request) (any, error) {
 func (s *server) rawFile(w http.ResponseWriter, r *http.Request) {
 	name, data, err := s.readFile(r)
 	if err != nil {
-		fail(w, err)
+		Fail(w, err)
 		return
 	}
 	w.Header().Set("Content-Type", "application/octet-stream")

@@ -18,12 +18,12 @@ func Guard(key string, next http.Handler) http.Handler {
 		origin := r.Header.Get("Origin")
 		switch {
 		case !IsLoopback(r.Host):
-			fail(w, errorf(http.StatusForbidden, "the Host header must be 127.0.0.1 or localhost"))
+			Fail(w, errorf(http.StatusForbidden, "the Host header must be 127.0.0.1 or localhost"))
 		case origin != "" && origin != "http://"+r.Host:
-			fail(w, errorf(http.StatusForbidden, "requests from other web pages are refused"))
+			Fail(w, errorf(http.StatusForbidden, "requests from other web pages are refused"))
 		case !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare([]byte(strings.TrimSpace(token)), want) != 1:
 			w.Header().Set("WWW-Authenticate", "Bearer")
-			fail(w, errorf(http.StatusUnauthorized, "send `Authorization: Bearer KEY`, with the key from server.key in somora's home"))
+			Fail(w, errorf(http.StatusUnauthorized, "send `Authorization: Bearer KEY`, with the key from server.key in somora's home"))
 		default:
 			next.ServeHTTP(w, r)
 		}

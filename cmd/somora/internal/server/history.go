@@ -6,6 +6,9 @@ import (
 	"github.com/somora/somora/vault"
 )
 
+// defaultRuns is how many runs a request gets that names no limit.
+const defaultRuns = 100
+
 func (s *server) historyRoutes(m mux) {
 	m.json("GET /history", s.history)
 	m.json("POST /undo", withBody(s.undo))
@@ -22,7 +25,7 @@ type Undo struct {
 }
 
 func (s *server) history(r *http.Request) (any, error) {
-	limit, err := readLimit(r.URL.Query())
+	limit, err := number(r, "limit", defaultRuns, 1)
 	if err != nil {
 		return nil, err
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
@@ -20,6 +19,7 @@ func (s *server) memoryRoutes(m mux) {
 	m.json("POST /agents/{agent}/memory/recall-preview", s.recallPreview)
 	m.json("GET /agents/{agent}/memory/get", s.get)
 	m.json("GET /agents/{agent}/memory/list", s.list)
+	m.json("GET /agents/{agent}/memory/notes", s.memoryNotes)
 	m.json("GET /agents/{agent}/memory/backlinks", s.backlinks)
 }
 
@@ -70,7 +70,7 @@ func (s *server) readMemoryRequest(r *http.Request, ranks bool) (req memoryReque
 	if without := params.Get("without"); without != "" {
 		req.Without = strings.Split(without, ",")
 	}
-	if req.Limit, err = readLimit(params); err != nil {
+	if req.Limit, err = number(r, "limit", 0, 1); err != nil {
 		return req, err
 	}
 	ctx := r.Context()
@@ -89,18 +89,6 @@ func (s *server) readMemoryRequest(r *http.Request, ranks bool) (req memoryReque
 
 func isOn(value string) bool {
 	return value != "" && value != "0" && !strings.EqualFold(value, "false")
-}
-
-func readLimit(params url.Values) (int, error) {
-	text := params.Get("limit")
-	if text == "" {
-		return 0, nil
-	}
-	limit, err := strconv.Atoi(text)
-	if err != nil || limit < 1 {
-		return 0, errorf(http.StatusBadRequest, "the limit must be a whole number, 1 or more, not %q", text)
-	}
-	return limit, nil
 }
 
 func (r memoryRequest) viewer() recall.Viewer {
@@ -169,6 +157,17 @@ func (s *server) list(r *http.Request) (any, error) {
 		return nil, err
 	}
 	notes, err := s.Index.List(r.Context(), req.Query)
+	return Documents{orEmpty(notes)}, err
+}
+
+// memoryNotes lists all of an agent's memory, which Deep keeps short.
+func (s *server) memoryNotes(r *http.Request) (any, error) {
+	req, err := s.readMemoryRequest(r, false)
+	if err != nil {
+		return nil, err
+	}
+	req.Source = recall.SourceMemory
+	notes, err := s.Index.All(r.Context(), req.Query)
 	return Documents{orEmpty(notes)}, err
 }
 

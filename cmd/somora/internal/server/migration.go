@@ -123,15 +123,10 @@ func (s *server) migrationRoutes(m mux) {
 }
 
 func (g *migrations) busy(ctx context.Context, do func(context.Context) (any, error)) (any, error) {
-	done, err := g.Owner.Busy()
-	if err != nil {
-		return nil, err
-	}
-	defer done()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(g.Life, cancel)()
-	return do(ctx)
+	return busy(g.server, func() (any, error) { return do(ctx) })
 }
 
 func (g *migrations) refine(r *http.Request, body Refine) (any, error) {

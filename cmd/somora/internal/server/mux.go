@@ -26,7 +26,7 @@ func (m mux) json(pattern string, serve func(*http.Request) (any, error)) {
 	m.raw(pattern, MaxBody, func(w http.ResponseWriter, r *http.Request) {
 		body, err := serve(r)
 		if err != nil {
-			fail(w, err)
+			Fail(w, err)
 		} else if later, ok := body.(accepted); ok {
 			reply(w, http.StatusAccepted, later.body)
 		} else {
@@ -36,11 +36,11 @@ func (m mux) json(pattern string, serve func(*http.Request) (any, error)) {
 }
 
 // raw adds a route that reads a body of up to limit bytes and writes its own
-// reply, with [reply] and [fail] if it likes.
+// reply, with [reply] and [Fail] if it likes.
 func (m mux) raw(pattern string, limit int64, serve http.HandlerFunc) {
 	m.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 		if r.ContentLength > limit {
-			fail(w, &http.MaxBytesError{Limit: limit})
+			Fail(w, &http.MaxBytesError{Limit: limit})
 			return
 		}
 		// The go-ahead tells the client that from here on the request may have acted.
@@ -61,9 +61,9 @@ func (m mux) unknown(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	if len(allowed) == 0 {
-		fail(w, errorf(http.StatusNotFound, "there is no route %s; docs/http.md lists them", r.URL.EscapedPath()))
+		Fail(w, errorf(http.StatusNotFound, "there is no route %s; docs/http.md lists them", r.URL.EscapedPath()))
 		return
 	}
 	w.Header().Set("Allow", strings.Join(allowed, ", "))
-	fail(w, errorf(http.StatusMethodNotAllowed, "this route takes %s", strings.Join(allowed, " or ")))
+	Fail(w, errorf(http.StatusMethodNotAllowed, "this route takes %s", strings.Join(allowed, " or ")))
 }

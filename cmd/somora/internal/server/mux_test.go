@@ -46,7 +46,7 @@ func TestAStreamBeatsUntilTheServiceStops(t *testing.T) {
 		if w := respond(t, m, http.MethodGet, "/refused", ""); w.Code != http.StatusNotFound {
 			t.Errorf("a refusal gave %d", w.Code)
 		}
-		const want = "event: chat\ndata: \"two\\nlines\"\n\nevent: heartbeat\ndata: {}\n\nevent: error\ndata: {\"error\":\"somora is stopping; try again\"}\n\n"
+		const want = "event: chat\ndata: \"two\\nlines\"\n\nevent: heartbeat\ndata: {}\n\nevent: error\ndata: {\"error\":\"somora is stopping; try again\",\"status\":503}\n\n"
 		if got := respond(t, m, http.MethodGet, "/events", "").Body.String(); got != want {
 			t.Errorf("got %q", got)
 		}

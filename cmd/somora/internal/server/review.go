@@ -9,11 +9,14 @@ import (
 // Reviews lists review notes, the oldest first.
 type Reviews struct {
 	Notes []review.Note `json:"notes"`
+	Total int           `json:"total"`
 }
 
 func (s *server) reviewRoutes(m mux) {
 	m.json("GET /reviews", func(r *http.Request) (any, error) {
-		return Reviews{orEmpty(s.Review.List(r.URL.Query().Get("all") == "1"))}, nil
+		all := s.Review.List(isOn(r.URL.Query().Get("all")))
+		notes, err := paged(r, all)
+		return Reviews{notes, len(all)}, err
 	})
 	m.json("GET /reviews/{id}", func(r *http.Request) (any, error) { return s.Review.Show(r.PathValue("id")) })
 	m.json("POST /reviews/{id}/apply", s.tickReview(false))
@@ -26,12 +29,7 @@ func (s *server) tickReview(dismiss bool) func(*http.Request) (any, error) {
 		if err := s.Owner.Searchable(r.Context(), false); err != nil {
 			return nil, err
 		}
-		done, err := s.Owner.Busy()
-		if err != nil {
-			return nil, err
-		}
-		defer done()
 		choice.ID, choice.Dismiss = r.PathValue("id"), dismiss
-		return s.Review.Tick(r.Context(), choice)
+		return busy(s, func() (review.Note, error) { return s.Review.Tick(r.Context(), choice) })
 	})
 }

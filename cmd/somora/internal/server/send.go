@@ -134,15 +134,12 @@ func (s *server) send(r *http.Request, body Send) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	done, err := s.Owner.Busy()
-	if err != nil {
+	if err := s.queueing(func() (_ []string, err error) {
+		job.ID, err = s.Inbox.Submit(job)
+		return []string{job.ID}, err
+	}); err != nil {
 		return nil, err
 	}
-	if job.ID, err = s.Inbox.Submit(job); err != nil {
-		done()
-		return nil, err
-	}
-	go s.stayFor(job.ID, done)
 	sent := Sent{OK: true, Agent: job.Agent, Session: job.Session, TurnID: job.ID}
 	if s.steers(body, job.Agent) {
 		if sent.Steered = s.Team.Steer(agents.Steering{Job: job, Take: func() bool { return s.Inbox.Dequeue(job.ID) }}); sent.Steered {
@@ -158,27 +155,6 @@ func (s *server) steers(body Send, agent string) bool {
 	}
 	folder, err := s.Team.Folder(agent)
 	return err == nil && folder.Steering
-}
-
-// stayFor calls done when a job has ended or is held.
-func (s *server) stayFor(id string, done func()) {
-	defer done()
-	changed := make(chan struct{}, 1)
-	defer s.Inbox.Subscribe(func(inbox.Work) {
-		select {
-		case changed <- struct{}{}:
-		default:
-		}
-	})()
-	for s.Life.Err() == nil {
-		if work, _ := s.Inbox.Job(id); !slices.Contains([]string{inbox.StateQueued, inbox.StateRunning, inbox.StateWaiting}, work.State) {
-			return
-		}
-		select {
-		case <-changed:
-		case <-s.Life.Done():
-		}
-	}
 }
 
 func (s *server) sendSync(r *http.Request, body Send) (any, error) {

@@ -7,7 +7,6 @@ import (
 	"net/http"
 
 	"github.com/somora/somora/agents"
-	"github.com/somora/somora/agents/engine"
 	"github.com/somora/somora/agents/session"
 	"github.com/somora/somora/inbox"
 )
@@ -71,6 +70,7 @@ type Session struct {
 // Sessions lists conversations: for each agent main, then the most recently used.
 type Sessions struct {
 	Sessions []Session `json:"sessions"`
+	Total    int       `json:"total"`
 }
 
 func (s *server) sessions(r *http.Request) (any, error) {
@@ -91,7 +91,8 @@ func (s *server) sessions(r *http.Request) (any, error) {
 			all = append(all, Session{agent, info, len(s.Inbox.Work(agent, info.Name)) > 0})
 		}
 	}
-	return Sessions{all}, nil
+	sessions, err := paged(r, all)
+	return Sessions{sessions, len(all)}, err
 }
 
 // NewSession names a session to create.
@@ -113,83 +114,6 @@ func (s *server) createSession(r *http.Request, body NewSession) (any, error) {
 	}
 	info, err := created.Info()
 	return Session{Agent: agent, Info: info}, err
-}
-
-// SessionState is a session's settings as they take effect, and its context gauge.
-type SessionState struct {
-	agents.Preview
-	ID        string    `json:"id"`
-	Overrides Overrides `json:"overrides"`
-}
-
-// Overrides are what a session sets over its agent's settings.
-type Overrides struct {
-	Model    string          `json:"model,omitempty"`
-	Thinking string          `json:"thinking,omitempty"`
-	Sampling engine.Sampling `json:"sampling,omitzero"`
-}
-
-func (s *server) sessionState(r sessionRequest) (any, error) {
-	preview, err := s.Team.Preview(r.Context(), r.agent, r.session.ID)
-	if err != nil {
-		return nil, err
-	}
-	preview.System, preview.Blocks, preview.Tools = "", nil, nil
-	meta, err := r.session.Meta()
-	return SessionState{preview, r.session.ID, Overrides{
-		session.Value[string](meta, session.KeyModel), session.Value[string](meta, session.KeyThinking), session.Value[engine.Sampling](meta, session.KeySampling),
-	}}, err
-}
-
-// override sets one of a session's overrides, or with DELETE removes it.
-func (s *server) override(setting string) func(sessionRequest) (any, error) {
-	return func(r sessionRequest) (any, error) {
-		var body Overrides
-		if r.Method == http.MethodPut {
-			if err := readJSON(r.Request, &body); err != nil {
-				return nil, err
-			}
-			if given := map[string]bool{"model": body.Model != "", "thinking": body.Thinking != "", "sampling": len(body.Sampling.Fields()) > 0}; !given[setting] {
-				return nil, errorf(http.StatusBadRequest, `the body sets no %s; send {%[1]q: …}, or use DELETE to end the override`, setting)
-			}
-		}
-		var err error
-		switch setting {
-		case "model":
-			err = s.Team.SetModel(r.agent, r.session.ID, body.Model)
-		case "thinking":
-			err = setThinking(r.session, body.Thinking)
-		default:
-			err = setSampling(r.session, body.Sampling)
-		}
-		if err != nil {
-			return nil, err
-		}
-		return s.sessionState(r)
-	}
-}
-
-func setThinking(s *session.Session, word string) error {
-	if word == "" || word == "default" {
-		return s.Set(map[string]any{session.KeyThinking: nil})
-	}
-	level, err := engine.ParseThinking(word)
-	if err != nil {
-		return errorf(http.StatusBadRequest, "%v", err)
-	}
-	return s.Set(map[string]any{session.KeyThinking: level})
-}
-
-// setSampling keeps the keys that an earlier call has set.
-func setSampling(s *session.Session, sampling engine.Sampling) error {
-	if len(sampling.Fields()) == 0 {
-		return s.Set(map[string]any{session.KeySampling: nil})
-	}
-	meta, err := s.Meta()
-	if err != nil {
-		return err
-	}
-	return s.Set(map[string]any{session.KeySampling: sampling.Over(session.Value[engine.Sampling](meta, session.KeySampling))})
 }
 
 // SessionWork is what runs and waits in a session.
@@ -222,12 +146,8 @@ func (s *server) sessionWork(r sessionRequest) (any, error) {
 
 // exclusive runs do between two turns of a session.
 func (s *server) exclusive(r sessionRequest, do func(context.Context) error) error {
-	done, err := s.Owner.Busy()
-	if err != nil {
-		return err
-	}
-	defer done()
-	return s.Inbox.Exclusive(r.Context(), r.agent, r.session.Name, do)
+	_, err := busy(s, func() (any, error) { return nil, s.Inbox.Exclusive(r.Context(), r.agent, r.session.Name, do) })
+	return err
 }
 
 // Reset names the session that now holds the old transcript; none, if it was empty.
@@ -283,7 +203,7 @@ func archive(archived bool) func(sessionRequest) (any, error) {
 func (s *server) export(w http.ResponseWriter, r *http.Request) {
 	agent, opened, err := s.existing(r.PathValue("agent"), r.PathValue("session"))
 	if err != nil {
-		fail(w, err)
+		Fail(w, err)
 		return
 	}
 	write, kind, extension := opened.Markdown, "text/markdown", ".md"
@@ -292,7 +212,7 @@ func (s *server) export(w http.ResponseWriter, r *http.Request) {
 	case "json", "jsonl":
 		write, kind, extension = opened.JSONL, "application/jsonl", ".jsonl"
 	default:
-		fail(w, errorf(http.StatusBadRequest, "there is no format %.20q; use markdown or json", format))
+		Fail(w, errorf(http.StatusBadRequest, "there is no format %.20q; use markdown or json", format))
 		return
 	}
 	w.Header().Set("Content-Type", kind+"; charset=utf-8")

@@ -16,7 +16,7 @@ type Spend struct {
 }
 
 func (s *server) spend(r *http.Request) (any, error) {
-	days, err := number(r, "days", 30)
+	days, err := number(r, "days", 30, 0)
 	if err != nil {
 		return nil, err
 	}

@@ -26,11 +26,11 @@ func (m mux) stream(pattern string, serve func(*http.Request, *events) error) {
 		switch {
 		case err == nil:
 		case !out.opened:
-			fail(w, err)
+			Fail(w, err)
 		case m.life.Err() != nil:
-			_ = out.send("error", Error{Message: ErrStopping.Error()}) // fails only when the caller has gone
+			_ = out.send("error", Failure(ErrStopping)) // fails only when the caller has gone
 		default:
-			_ = out.send("error", Error{Message: err.Error()}) // likewise
+			_ = out.send("error", Failure(err)) // likewise
 		}
 	})
 }

@@ -13,6 +13,7 @@ import (
 // Tasks lists the notes in the tasks folder.
 type Tasks struct {
 	Tasks []task.Task `json:"tasks"`
+	Total int         `json:"total"`
 }
 
 // Teammates lists the long-lived helpers.
@@ -26,9 +27,13 @@ type Words struct {
 }
 
 func (s *server) taskRoutes(m mux) {
-	m.json("GET /tasks", func(*http.Request) (any, error) {
-		tasks, err := s.Tasks.All()
-		return Tasks{tasks}, err
+	m.json("GET /tasks", func(r *http.Request) (any, error) {
+		all, err := s.Tasks.All()
+		if err != nil {
+			return nil, err
+		}
+		tasks, err := paged(r, all)
+		return Tasks{tasks, len(all)}, err
 	})
 	m.json("GET /tasks/{name...}", func(r *http.Request) (any, error) { return s.Tasks.Get(r.PathValue("name")) })
 	m.json("POST /tasks", withBody(func(r *http.Request, c task.Change) (any, error) {
@@ -67,20 +72,4 @@ func (s *server) orderTeammate(r *http.Request, body Words) (any, error) {
 		return nil, err
 	}
 	return s.teammates(r)
-}
-
-// queueing keeps the home until the jobs that do has queued have ended.
-func (s *server) queueing(do func() (jobs []string, err error)) error {
-	done, err := s.Owner.Busy()
-	if err != nil {
-		return err
-	}
-	jobs, err := do()
-	go func() {
-		defer done()
-		for _, id := range jobs {
-			s.stayFor(id, func() {})
-		}
-	}()
-	return err
 }

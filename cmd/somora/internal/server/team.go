@@ -3,7 +3,6 @@ package server
 import (
 	"cmp"
 	"net/http"
-	"strconv"
 	"time"
 
 	"github.com/somora/somora/agents/team"
@@ -21,19 +20,10 @@ func (s *server) teamRoutes(m mux) {
 	m.json("GET /a2a/ask-result", s.workResult("call_id"))
 	m.json("POST /a2a/ask-cancel", withBody(s.cancelWork))
 	m.json("GET /traces", func(r *http.Request) (any, error) {
-		limit, err := number(r, "limit", defaultListed)
+		limit, err := number(r, "limit", defaultListed, 0)
 		return Traces{s.Crew.Traces(limit)}, err
 	})
 	m.json("GET /traces/{id}", func(r *http.Request) (any, error) { return s.Crew.Trace(r.PathValue("id")) })
-}
-
-// number reads a query's count or span, which may be left out.
-func number(r *http.Request, name string, usual int) (int, error) {
-	n, err := strconv.ParseInt(cmp.Or(r.FormValue(name), strconv.Itoa(usual)), 10, 32)
-	if err != nil || n < 0 {
-		return 0, errorf(http.StatusBadRequest, "%s must be a whole number, 0 or more", name)
-	}
-	return int(n), nil
 }
 
 // Chart is the team.yaml in force.
@@ -64,23 +54,20 @@ func (s *server) spawn(r *http.Request, body Spawn) (any, error) {
 	if err := s.Owner.Searchable(r.Context(), true); err != nil {
 		return nil, err
 	}
-	done, err := s.Owner.Busy()
-	if err != nil {
+	var id string
+	if err := s.queueing(func() (_ []string, err error) {
+		id, err = s.Crew.Start(r.Context(), team.Caller{}, team.Work{Sub: true, Agent: body.Agent, Text: body.Task, Model: body.Model, MaxRounds: body.MaxRounds})
+		return []string{id}, err
+	}); err != nil {
 		return nil, err
 	}
-	id, err := s.Crew.Start(r.Context(), team.Caller{}, team.Work{Sub: true, Agent: body.Agent, Text: body.Task, Model: body.Model, MaxRounds: body.MaxRounds})
-	if err != nil {
-		done()
-		return nil, err
-	}
-	go s.stayFor(id, done)
 	result, err := s.Crew.Await(r.Context(), nil, id, 0)
 	return accepted{result}, err
 }
 
 func (s *server) workResult(key string) func(*http.Request) (any, error) {
 	return func(r *http.Request) (any, error) {
-		ms, err := number(r, "timeout_ms", 0)
+		ms, err := number(r, "timeout_ms", 0, 0)
 		if err != nil {
 			return nil, err
 		}
@@ -94,7 +81,7 @@ type Subagents struct {
 }
 
 func (s *server) subagents(r *http.Request) (any, error) {
-	limit, err := number(r, "limit", defaultListed)
+	limit, err := number(r, "limit", defaultListed, 0)
 	return Subagents{s.Crew.Subagents(r.FormValue("agent"), r.FormValue("session"), r.FormValue("state"), limit)}, err
 }
 

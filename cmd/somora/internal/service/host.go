@@ -6,7 +6,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -66,10 +65,7 @@ func (h *Host) begin(cfg *config.Config) (err error) {
 	if h.key, err = h.opts.Home.Key(); err != nil {
 		return err
 	}
-	h.web = &http.Server{
-		Handler:           web.Door(h.key, http.HandlerFunc(h.serve)),
-		ReadHeaderTimeout: 10 * time.Second, MaxHeaderBytes: 256 << 10,
-	}
+	h.web = server.NewHTTP(web.Door(h.key, http.HandlerFunc(h.serve)), h.opts.Version, h.opts.Log)
 	if err := h.listen(cfg.Server.Port); err != nil {
 		return err
 	}
@@ -79,7 +75,7 @@ func (h *Host) begin(cfg *config.Config) (err error) {
 		return err
 	}
 	h.current.Store(s)
-	h.warn(cfg.Problems)
+	h.warn(cfg)
 	if h.serving {
 		go h.followFile()
 	}
@@ -91,7 +87,7 @@ func (h *Host) listen(port int) error {
 	if !h.serving {
 		port = 0 // a command must not fail for a port, nor keep one from `serve`
 	}
-	listener, err := new(net.ListenConfig).Listen(h.life, "tcp", "127.0.0.1:"+strconv.Itoa(port))
+	listener, err := server.Listen(h.life, port)
 	if err != nil {
 		return config.Errorf("%w; stop the program that has the port, or set `server: {port: 0}` in %s to use any free one", err, h.opts.Home.File())
 	}
@@ -114,7 +110,7 @@ func (h *Host) listen(port int) error {
 func (h *Host) serve(w http.ResponseWriter, r *http.Request) {
 	h.reload(r.Method == http.MethodPost && r.URL.Path == server.ReloadPath)
 	if h.life.Err() != nil || !h.current.Load().serve(w, r) {
-		server.Stopping(w)
+		server.Fail(w, server.ErrStopping)
 	}
 }
 

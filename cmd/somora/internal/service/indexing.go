@@ -80,8 +80,9 @@ func (s *Service) wantTidy() {
 }
 
 // tidy hands memory back after heavy indexing, because an idle Go program keeps
-// it for minutes. It also lets old history and spilled output go.
+// it for minutes. It also lets old history, spilled output and attachments go.
 func (s *Service) tidy(context.Context) error {
+	var pruned time.Time
 	for {
 		select {
 		case <-s.life.Done():
@@ -91,6 +92,12 @@ func (s *Service) tidy(context.Context) error {
 		tool.PruneOutput(s.Vault.Home())
 		if err := s.Vault.Prune(); err != nil {
 			s.Log.Warn("cannot prune the history", "cause", err)
+		}
+		if s.serving && time.Now().Round(0).Sub(pruned) > tidyEvery { // it reads every session
+			pruned = time.Now().Round(0)
+			if err := s.Team.Attachments.Prune(s.Vault); err != nil {
+				s.Log.Warn("cannot clear out old attachments", "cause", err)
+			}
 		}
 		_ = s.Index.WaitVectors(s.life) // a stall is reported by the index, and is idle too
 		if s.life.Err() == nil {

@@ -1,8 +1,10 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"sync"
 
@@ -24,6 +26,15 @@ type Link struct {
 func Connect(opts Options) *Link {
 	l := &Link{opts: opts}
 	l.Client = client.New(l.find)
+	var told sync.Once
+	l.Met = func(version string) {
+		if version != opts.Version {
+			told.Do(func() {
+				opts.Log.Warn(fmt.Sprintf("this is somora %s, but the one that is running is %s; restart it with `somora service restart`, or `somora serve`",
+					opts.Version, cmp.Or(version, "older")))
+			})
+		}
+	}
 	return l
 }
 
@@ -53,7 +64,7 @@ func (l *Link) find(ctx context.Context) (client.Endpoint, error) {
 	if lock == nil {
 		return holder, err
 	}
-	cfg, err := loadForCommand(home)
+	cfg, err := loadSettings(home)
 	if err != nil {
 		return client.Endpoint{}, errors.Join(err, lock.Unlock())
 	}
@@ -63,8 +74,8 @@ func (l *Link) find(ctx context.Context) (client.Endpoint, error) {
 	return l.owned.endpoint(), nil
 }
 
-// loadForCommand completes the settings as `serve` would, but in memory only.
-func loadForCommand(home config.Home) (*config.Config, error) {
+// loadSettings completes the settings as `serve` would, but in memory only.
+func loadSettings(home config.Home) (*config.Config, error) {
 	cfg, err := config.Load(home)
 	if err != nil {
 		return nil, err

@@ -30,7 +30,7 @@ const (
 )
 
 func errStuck(home config.Home) error {
-	return fmt.Errorf("another somora holds %s and does not answer; resume or stop that process", home)
+	return fmt.Errorf("%w (%s); resume or stop that process", client.ErrSilent, home)
 }
 
 func enterTurnstile(ctx context.Context, home config.Home) (*flock.Flock, error) {

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/somora/somora/agents/gate"
@@ -10,7 +11,7 @@ import (
 // followModels keeps the gate in step with config.yaml.
 func (s *Service) followModels() error {
 	g := s.Team.Gate()
-	g.Guard(s.checkPrivacy)
+	g.Guard(func() error { return cmp.Or(s.checkPrivacy(), s.checkMistypedPrivacy()) })
 	keys := config.KeysOf[gate.Config]()
 	if _, remote := g.Embedder(s.config().Memory.Embedding.Model); remote {
 		keys = []string{"defaultModel", "spend"} // the index holds on to what its provider may see
@@ -41,6 +42,18 @@ func (s *Service) checkPrivacy() error {
 	}
 	go s.host.reload(false)
 	return &gate.Hold{Until: time.Now().Add(time.Second), Reason: "the privacy settings have just changed"}
+}
+
+// checkMistypedPrivacy holds calls back while the user believes notes to be
+// private by a file that is not in force.
+func (s *Service) checkMistypedPrivacy() error {
+	source, _ := config.Read(s.Home) // then it asks for nothing
+	if cfg := s.config(); cfg.AsksOtherPrivacy(source) {
+		if _, err := cfg.Successor(s.Home, source); err != nil {
+			return &gate.Hold{Until: time.Now().Add(time.Minute), Reason: "no model is asked until the new privacy settings can be read: " + err.Error()}
+		}
+	}
+	return nil
 }
 
 // withdrawsTrust tells whether a provider is gone, or no longer local.

@@ -21,7 +21,7 @@ func (s *Service) openNotes() error {
 	if s.serving {
 		s.run(func(context.Context) error {
 			if err := n.Tidy(); err != nil {
-				s.Log.Warn("cannot withdraw the questions of turns that have ended", "error", err)
+				s.Log.Warn("cannot withdraw the questions of turns that have ended", "cause", err)
 			}
 			return nil
 		})

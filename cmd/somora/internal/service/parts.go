@@ -72,12 +72,16 @@ func (s *Service) onReload(apply func(*config.Config) error, keys ...string) {
 	s.hooks.reload = append(s.hooks.reload, liveKeys{keys, apply})
 }
 
+func vaultConfig(home config.Home, cfg *config.Config) vault.Config {
+	return vault.Config{Root: cfg.Obsidian.Vault, Home: string(home), AgentsDir: cfg.Agents.Dir, WikiDir: cfg.Wiki.VaultSubfolder}
+}
+
 func (s *Service) openVault() (err error) {
 	cfg := s.config()
 	if err := s.bind(); err != nil {
 		return err
 	}
-	s.Vault, err = vault.Open(vault.Config{Root: cfg.Obsidian.Vault, Home: string(s.Home), AgentsDir: cfg.Agents.Dir, WikiDir: cfg.Wiki.VaultSubfolder})
+	s.Vault, err = vault.Open(vaultConfig(s.Home, cfg))
 	if err != nil {
 		return config.Errorf("%s: %w", s.Home.File(), err)
 	}

@@ -55,7 +55,7 @@ func (h *Host) reload(force bool) {
 		h.opts.Log.Warn("the last good settings stay in force", "cause", next.err)
 	case next.err == nil && next.waiting == nil && source != last.source:
 		h.opts.Log.Info("the new settings are in force")
-		h.warn(next.wanted.Problems)
+		h.warn(next.wanted)
 	}
 }
 
@@ -67,7 +67,14 @@ func (h *Host) retryWhileWaiting() {
 	}
 }
 
-func (h *Host) warn(problems []string) {
+// warn leaves to `status` and `doctor` what does not bear on a command.
+func (h *Host) warn(cfg *config.Config) {
+	var problems []string
+	if h.serving {
+		problems = cfg.Problems
+	} else if h.opts.Asks != "" {
+		problems = cfg.UnsetKeys
+	}
 	for _, problem := range problems {
 		h.opts.Log.Warn(problem)
 	}

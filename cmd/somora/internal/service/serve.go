@@ -3,7 +3,6 @@ package service
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 
 	"github.com/somora/somora/cmd/somora/internal/client"
@@ -44,8 +43,12 @@ func takeOver(ctx context.Context, opts Options, cfg *config.Config) (*Host, err
 			return nil, err
 		}
 		if lock != nil {
-			if err := cfg.Save(opts.Home); err != nil {
-				return nil, errors.Join(fmt.Errorf("save the settings: %w", err), lock.Unlock())
+			err := cfg.Save(opts.Home)
+			if err == nil { // they may have been edited during the wait
+				cfg, err = loadSettings(opts.Home)
+			}
+			if err != nil {
+				return nil, errors.Join(err, lock.Unlock())
 			}
 			return start(opts, cfg, lock, true)
 		}

@@ -1,8 +1,6 @@
 package service
 
 import (
-	"context"
-
 	"github.com/somora/somora/agents"
 	"github.com/somora/somora/cmd/somora/internal/config"
 	"github.com/somora/somora/cmd/somora/internal/server"
@@ -16,22 +14,10 @@ func (s *Service) openTeam() (err error) {
 		return err
 	}
 	s.onStatus(s.teamStatus)
-	if s.serving {
-		s.run(s.pruneAttachments)
-	}
 	s.onReload(func(cfg *config.Config) error {
 		s.Team.Reload(cfg.Turns)
 		return nil
 	}, "agentLoop", "compaction", "vision", "promptBudgets")
-	return nil
-}
-
-func (s *Service) pruneAttachments(ctx context.Context) error {
-	if await(ctx, s.synced) == nil {
-		if err := s.Team.Attachments.Prune(s.Vault); err != nil {
-			s.Log.Warn("cannot clear out old attachments", "cause", err)
-		}
-	}
 	return nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"maps"
 	"net/http"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync"
@@ -22,6 +23,7 @@ const (
 	// LinkPath is the route that makes a [Link], for a caller with the key.
 	LinkPath = Root + "link"
 
+	openPath   = Root + "open"
 	cookieName = "somora"
 	linkLife   = 10 * time.Minute
 	cookieLife = 30 * 24 * time.Hour
@@ -35,6 +37,10 @@ const (
 // A Link signs one browser in, once.
 type Link struct {
 	URL string `json:"url"`
+	// Local, on Linux, is a second link that may stand in a command line, which
+	// all users can read: it works only for this user's programs, and does not
+	// hold the secret path.
+	Local string `json:"local,omitempty"`
 }
 
 type door struct {
@@ -46,7 +52,7 @@ type door struct {
 	next, keyed http.Handler
 
 	mu     sync.Mutex
-	tokens map[string]time.Time // of unused links, with their ends
+	tokens map[string]time.Time // the ends of unused links, by their path and token
 }
 
 // Door admits to next both a browser that has signed in, and whoever passes
@@ -88,6 +94,8 @@ func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		d.keyed.ServeHTTP(w, r) // which refuses it
 	case strings.HasPrefix(path, staticPath):
 		serveStatic(w, r)
+	case path == openPath && fromOwnPage(r) && fromOwnUser(r):
+		d.signIn(w, r)
 	case !inside && wantsPage:
 		turnAway(w, r, http.StatusUnauthorized, "Sign in from the terminal", "This browser is not signed in here.")
 	case !inside:
@@ -122,20 +130,29 @@ func fromOwnPage(r *http.Request) bool {
 }
 
 func (d *door) makeLink(w http.ResponseWriter, r *http.Request) {
-	token, now := rand.Text(), time.Now().Round(0) // by the wall clock, which goes on while a laptop sleeps
-	d.mu.Lock()
-	maps.DeleteFunc(d.tokens, func(_ string, end time.Time) bool { return now.After(end) })
-	d.tokens[token] = now.Add(linkLife)
-	d.mu.Unlock()
+	link := Link{URL: "http://" + r.Host + d.issue(d.base+"signin")}
+	if runtime.GOOS == "linux" {
+		link.Local = "http://" + r.Host + d.issue(openPath)
+	}
 	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(Link{"http://" + r.Host + d.base + "signin?token=" + token}) // fails only when the caller has gone
+	_ = json.NewEncoder(w).Encode(link) // fails only when the caller has gone
+}
+
+// issue adds a token to a path, which is good there alone.
+func (d *door) issue(path string) string {
+	link, now := path+"?token="+rand.Text(), time.Now().Round(0) // by the wall clock, which goes on while a laptop sleeps
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	maps.DeleteFunc(d.tokens, func(_ string, end time.Time) bool { return now.After(end) })
+	d.tokens[link] = now.Add(linkLife)
+	return link
 }
 
 func (d *door) signIn(w http.ResponseWriter, r *http.Request) {
-	token := r.URL.Query().Get("token")
+	link := r.URL.Path + "?token=" + r.URL.Query().Get("token")
 	d.mu.Lock()
-	end := d.tokens[token]
-	delete(d.tokens, token)
+	end := d.tokens[link]
+	delete(d.tokens, link)
 	d.mu.Unlock()
 	if time.Now().Before(end) {
 		expires := strconv.FormatInt(time.Now().Add(cookieLife).Unix(), 10)
@@ -166,7 +183,7 @@ func turnAway(w http.ResponseWriter, r *http.Request, status int, title, cause s
 		render(w, status, view{Name: "signin", Title: title, Data: cause, Bare: true})
 		return
 	}
-	failJSON(w, &server.Error{Status: status, Message: cause + " Run `somora web` for a new link."})
+	server.Fail(w, &server.Error{Status: status, Message: cause + " Run `somora web` for a new link."})
 }
 
 // Site returns the part of the link that stays the same while one owner listens.

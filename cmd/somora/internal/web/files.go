@@ -51,6 +51,15 @@ func (f files) Resolve(target, from string) (string, bool) {
 	return f.snapshot.Resolve(target, &wiki.Page{Path: from})
 }
 
+func (f files) Rivals(target, file string) (rivals []string) {
+	if page := f.pageAt(file); page != nil {
+		for _, rival := range f.snapshot.Rivals(target, page) {
+			rivals = append(rivals, rival.Path)
+		}
+	}
+	return rivals
+}
+
 func (f files) Href(file string) string {
 	if page := f.pageAt(file); page != nil {
 		return href("wiki", "slug", page.Slug)

@@ -1,12 +1,10 @@
 package web
 
 import (
-	"bytes"
 	"cmp"
 	"html/template"
 	"net/http"
 	"path"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -42,6 +40,7 @@ type spoken struct {
 	Who  string
 	Time int64
 	Body template.HTML
+	text string
 }
 
 type namedLink struct{ Title, Href string }
@@ -94,10 +93,12 @@ func (s *site) reader(r *http.Request) (view, error) {
 	if place.Zone != vault.Session && !vault.IsMarkdown(file) {
 		document, _ := get[recall.Document](s, r, href(memoryPath(agent, "get"), "ref", file)) // not every file has text
 		data.Plain = cmp.Or(document.Text, "somora has no text of this file.")
+	} else if place.Zone == vault.Session {
+		if data, err = f.session(file, agent, r.FormValue("line")); err != nil {
+			return view{}, err
+		}
 	} else if src, err := f.Read(file); err != nil {
 		return view{}, err
-	} else if place.Zone == vault.Session {
-		data = f.session(file, agent, src, r.FormValue("line"))
 	} else {
 		data = f.note(file, "", src, note.Parse(src))
 		linking, _ := get[server.Documents](s, r, href(memoryPath(agent, "backlinks"), "ref", file)) // not every note is indexed
@@ -109,23 +110,29 @@ func (s *site) reader(r *http.Request) (view, error) {
 }
 
 // session shows the messages around a line, or else the last ones.
-func (f files) session(file, agent string, src []byte, line string) noteView {
+func (f files) session(file, agent, line string) (noteView, error) {
 	id := strings.TrimSuffix(path.Base(file), ".jsonl")
 	v := noteView{Path: file, Title: "Session with " + agent, Chat: href("chat", "agent", agent, "session", id)}
-	var texts []string
-	for number, row := range vault.Rows[vault.SessionRow](bytes.NewReader(src)) {
-		if who, ok := map[string]string{vault.RowUser: cmp.Or(row.FromAgent, "You"), vault.RowAssistant: agent}[row.Kind]; ok {
-			v.Messages, texts = append(v.Messages, spoken{Line: number, Who: who, Time: row.TS}), append(texts, row.Text)
+	opened, err := f.Vault.Open(file)
+	if err != nil {
+		return v, err
+	}
+	defer func() { _ = opened.Close() }() // it only read
+	found := false
+	for number, row := range vault.Rows[vault.SessionRow](opened) {
+		who, ok := map[string]string{vault.RowUser: cmp.Or(row.FromAgent, "You"), vault.RowAssistant: agent}[row.Kind]
+		if !ok {
+			continue
+		}
+		v.Messages = append(v.Messages, spoken{Line: number, Who: who, Time: row.TS, text: row.Text})
+		if found = found || strconv.Itoa(number) == line; !found {
+			v.Messages = v.Messages[max(0, len(v.Messages)-messagesAround):]
+		} else if len(v.Messages) == 2*messagesAround {
+			break
 		}
 	}
-	at := slices.IndexFunc(v.Messages, func(m spoken) bool { return strconv.Itoa(m.Line) == line })
-	if at < 0 {
-		at = len(texts)
+	for i, message := range v.Messages {
+		v.Messages[i].Body = markdown.Text(f, "", message.text)
 	}
-	first := max(0, at-messagesAround)
-	v.Messages = v.Messages[first:min(at+messagesAround, len(texts))]
-	for i := range v.Messages {
-		v.Messages[i].Body = markdown.Text(f, "", texts[first+i])
-	}
-	return v
+	return v, nil
 }

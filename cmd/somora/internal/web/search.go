@@ -3,12 +3,12 @@ package web
 import (
 	"cmp"
 	"fmt"
+	"github.com/somora/somora/cmd/somora/internal/termtext"
 	"html/template"
 	"net/http"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/somora/somora/agents"
 	"github.com/somora/somora/cmd/somora/internal/server"
@@ -17,10 +17,9 @@ import (
 )
 
 const (
-	hitsShown  = 30
-	namesShown = 6
-	// passageLead is how many bytes may come before a passage's first match.
-	passageLead = 120
+	hitsShown    = 30
+	namesShown   = 6
+	passageBytes = 480
 )
 
 type searchView struct {
@@ -117,23 +116,13 @@ func (f files) place(file string, line int) string {
 
 // passage marks the matches, and starts close enough to the first for it to be seen.
 func passage(hit recall.Hit) template.HTML {
-	var b strings.Builder
-	text, at := hit.Text, 0
-	if len(hit.Matches) > 0 && passageLead < hit.Matches[0][0] && hit.Matches[0][0] <= len(text) {
-		match := hit.Matches[0][0]
-		if at = match; strings.ContainsFunc(text[match-passageLead:match], unicode.IsSpace) {
-			at = match - passageLead + strings.IndexFunc(text[match-passageLead:match], unicode.IsSpace)
+	marked := termtext.Excerpt(hit.Text, hit.Matches, passageBytes, func(piece string, match bool) string {
+		if match {
+			return "<mark>" + template.HTMLEscapeString(piece) + "</mark>"
 		}
-		b.WriteString("… ")
-	}
-	for _, m := range hit.Matches {
-		if at <= m[0] && m[0] <= m[1] && m[1] <= len(text) {
-			fmt.Fprintf(&b, "%s<mark>%s</mark>", template.HTMLEscapeString(text[at:m[0]]), template.HTMLEscapeString(text[m[0]:m[1]]))
-			at = m[1]
-		}
-	}
-	b.WriteString(template.HTMLEscapeString(text[at:]))
+		return template.HTMLEscapeString(piece)
+	})
 	// Rows and list items would run into each other.
-	lines := strings.FieldsFunc(b.String(), func(r rune) bool { return r == '\n' })
+	lines := strings.FieldsFunc(marked, func(r rune) bool { return r == '\n' })
 	return template.HTML(strings.Join(lines, ` <span class="muted">·</span> `))
 }

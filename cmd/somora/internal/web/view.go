@@ -5,13 +5,14 @@ import (
 	"cmp"
 	"embed"
 	"fmt"
+	"github.com/dustin/go-humanize"
+	"github.com/somora/somora/cmd/somora/internal/server"
 	"hash/crc32"
 	"html/template"
 	"io/fs"
 	"net/http"
 	"net/url"
 	"path"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -82,7 +83,7 @@ func render(w http.ResponseWriter, status int, v view) {
 		err = t.Execute(&page, v)
 	}
 	if err != nil {
-		failJSON(w, err)
+		server.Fail(w, err)
 		return
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
@@ -121,13 +122,7 @@ func icon(name string) template.HTML {
 	return template.HTML(`<svg class="icon" aria-hidden="true"><use href="#i-` + template.HTMLEscapeString(name) + `"/></svg>`)
 }
 
-// number groups the digits.
-func number(n int) string {
-	if n >= 1000 {
-		return fmt.Sprintf("%s,%03d", number(n/1000), n%1000)
-	}
-	return strconv.Itoa(n)
-}
+func number(n int) string { return humanize.Comma(int64(n)) }
 
 func count(n int, noun string) string {
 	if n == 1 {

@@ -15,7 +15,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
 	"net/http"
 	"strings"
 
@@ -60,7 +59,7 @@ func (s *site) page(name string, serve func(*http.Request) (view, error)) {
 		status := http.StatusOK
 		v, err := serve(r)
 		if err != nil {
-			failure := failureOf(err)
+			failure := server.Failure(err)
 			status, v = failure.Status, view{Name: "error", Title: http.StatusText(failure.Status), Nav: v.Nav, Data: failure}
 		}
 		if v.Redirect != "" {
@@ -81,7 +80,7 @@ func (s *site) handle(pattern string, serve func(http.ResponseWriter, *http.Requ
 	s.mux.HandleFunc(method+" "+Root+name, func(w http.ResponseWriter, r *http.Request) {
 		r.Body = http.MaxBytesReader(w, r.Body, server.MaxBody)
 		if err := serve(w, r); err != nil {
-			failJSON(w, err)
+			server.Fail(w, err)
 		}
 	})
 }
@@ -91,20 +90,6 @@ func redirect(w http.ResponseWriter, to string) error {
 	w.Header().Set("Location", to)
 	w.WriteHeader(http.StatusSeeOther)
 	return nil
-}
-
-func failureOf(err error) *server.Error {
-	if failure, ok := errors.AsType[*server.Error](err); ok {
-		return failure
-	}
-	return &server.Error{Status: http.StatusInternalServerError, Message: err.Error()}
-}
-
-func failJSON(w http.ResponseWriter, err error) {
-	failure := failureOf(err)
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(failure.Status)
-	_ = json.NewEncoder(w).Encode(failure) // fails only when the caller has gone
 }
 
 // get calls a route, such as "/status", on behalf of r. A refusal is a [*server.Error].

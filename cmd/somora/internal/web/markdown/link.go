@@ -52,6 +52,7 @@ func readAddress(destination []byte) (inside note.Link, outside string, isOutsid
 	if decoded, err := url.PathUnescape(address); err == nil {
 		address = decoded
 	}
+	inside.Markdown = true
 	inside.Target, inside.Anchor, _ = strings.Cut(address, "#")
 	return inside, "", false
 }
@@ -65,11 +66,36 @@ func (d document) tags(l note.Link) (open, end string) {
 	if !ok || file == "" {
 		return `<span class="broken" title="There is no note called ` + escape(l.Target) + `">`, "</span>"
 	}
-	href := d.files.Href(file)
-	if l.Anchor != "" {
-		href += "#" + lastAnchor(l.Anchor)
+	if rivals := d.rivals(l, file); len(rivals) > 0 {
+		var choices []string
+		for _, one := range append([]string{file}, rivals[:min(len(rivals), maxRivals)]...) {
+			choices = append(choices, d.opening(one, l.Anchor)+escape(strings.TrimSuffix(one, ".md"))+"</a>")
+		}
+		if len(rivals) > maxRivals {
+			choices = append(choices, "…")
+		}
+		return `<span class="unsure" title="Several pages have this name">`, "</span> <small>(" + strings.Join(choices, " or ") + ")</small>"
 	}
-	return `<a href="` + escape(href) + `">`, "</a>"
+	return d.opening(file, l.Anchor), "</a>"
+}
+
+// maxRivals is how many other pages an ambiguous link offers.
+const maxRivals = 8
+
+// rivals are none for a markdown link that leads from the note's own folder.
+func (d document) rivals(l note.Link, file string) []string {
+	if l.Target == "" || l.Markdown && file == path.Join(path.Dir(d.path), l.Target) {
+		return nil
+	}
+	return d.files.Rivals(l.Target, file)
+}
+
+func (d document) opening(file, anchor string) string {
+	href := d.files.Href(file)
+	if anchor != "" {
+		href += "#" + lastAnchor(anchor)
+	}
+	return `<a href="` + escape(href) + `">`
 }
 
 func outsideTags(address string) (open, end string) {
@@ -154,7 +180,7 @@ func (d document) embed(l note.Link) *markup {
 		return &markup{open: `<img loading="lazy" src="` + escape(d.files.Href(file)) + `" ` + attribute + ">"}
 	}
 	link, key := d.link(l), file+"#"+l.Anchor
-	if !ok || !vault.IsMarkdown(file) || key == d.path+"#" || len(d.around) == embedDepth || slices.Contains(d.around, key) || *d.embedsLeft == 0 {
+	if !ok || !vault.IsMarkdown(file) || len(d.rivals(l, file)) > 0 || key == d.path+"#" || len(d.around) == embedDepth || slices.Contains(d.around, key) || *d.embedsLeft == 0 {
 		return &markup{open: link}
 	}
 	*d.embedsLeft--

@@ -43,6 +43,8 @@ const (
 type Files interface {
 	// Resolve returns the file that a link's target means in the note at from.
 	Resolve(target, from string) (file string, ok bool)
+	// Rivals returns the other files that a target, which has led to file, fits as well.
+	Rivals(target, file string) []string
 	// Href returns the address at which a file is shown.
 	Href(file string) string
 	Read(file string) ([]byte, error)

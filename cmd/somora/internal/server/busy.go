@@ -1,0 +1,53 @@
+package server
+
+import (
+	"slices"
+
+	"github.com/somora/somora/inbox"
+)
+
+// busy runs work that must not be cut off or sent again; see [Owner.Busy].
+func busy[T any](s *server, do func() (T, error)) (result T, err error) {
+	done, err := s.Owner.Busy()
+	if err != nil {
+		return result, err
+	}
+	defer done()
+	return do()
+}
+
+// queueing is busy for work that queues jobs, and lasts until those have ended.
+func (s *server) queueing(do func() (jobs []string, err error)) error {
+	done, err := s.Owner.Busy()
+	if err != nil {
+		return err
+	}
+	jobs, err := do()
+	go func() {
+		defer done()
+		for _, id := range jobs {
+			s.stayFor(id)
+		}
+	}()
+	return err
+}
+
+// stayFor returns when a job has ended or is held.
+func (s *server) stayFor(id string) {
+	changed := make(chan struct{}, 1)
+	defer s.Inbox.Subscribe(func(inbox.Work) {
+		select {
+		case changed <- struct{}{}:
+		default:
+		}
+	})()
+	for s.Life.Err() == nil {
+		if work, _ := s.Inbox.Job(id); !slices.Contains([]string{inbox.StateQueued, inbox.StateRunning, inbox.StateWaiting}, work.State) {
+			return
+		}
+		select {
+		case <-changed:
+		case <-s.Life.Done():
+		}
+	}
+}
