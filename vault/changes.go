@@ -32,14 +32,30 @@ func (v *Vault) Changes(runID string) ([]Change, error) {
 // Versions returns what the runs in the history did to a file, newest first,
 // also under the names that they moved it from.
 func (v *Vault) Versions(path string) ([]Change, error) {
-	ids, err := v.runIDs()
+	known, err := v.catalogue()
 	if err != nil {
 		return nil, err
 	}
 	var all, found []storedChange
-	for _, id := range ids {
-		steps, undoneBy := v.steps(id)
-		all = append(all, describeSteps(id, steps, v.anyStands(undoneBy))...)
+	names, read := PathSet{}, map[string]bool{}
+	for wanted := []string{path}; len(wanted) > 0; wanted = wanted[1:] {
+		name := wanted[0]
+		if names[name] {
+			continue
+		}
+		names[name] = true
+		for _, run := range known {
+			if !read[run.id] && slices.ContainsFunc(run.paths(), func(p string) bool { return Within(name, p) }) {
+				steps, undoneBy := v.steps(run.id)
+				all, read[run.id] = append(all, describeSteps(run.id, steps, v.anyStands(undoneBy))...), true
+			}
+		}
+		for _, c := range all {
+			// A folder that was moved into its own former place would give ever longer names.
+			if c.Op == opMove && Within(name, c.To) && len(names) <= len(all) {
+				wanted = append(wanted, c.Path+name[len(c.To):])
+			}
+		}
 	}
 	slices.SortStableFunc(all, func(a, b storedChange) int { return a.Time.Compare(b.Time) })
 	for _, c := range slices.Backward(all) {

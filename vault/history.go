@@ -98,7 +98,7 @@ func (e *entry) record(s *syncer, before, after []byte) (err error) {
 	if e.run == "" {
 		return nil
 	}
-	defer e.v.edition.Add(1)
+	defer e.v.wroteRun(e.run)
 	if !validRunID(e.run) {
 		return fmt.Errorf("%q is not a run id", e.run)
 	}
@@ -156,7 +156,7 @@ func (v *Vault) kept(run, name string) ([]byte, error) {
 
 func (e *entry) cancel(s *syncer) {
 	if e.recorded {
-		defer e.v.edition.Add(1)
+		defer e.v.wroteRun(e.run)
 		// If this fails, an undo finds the step already taken back.
 		_ = s.appendRows(e.v.runFile(e.run, "run.jsonl"), 0o600, []any{step{ID: e.ID, TS: e.TS, Op: opCancel}})
 	}
@@ -197,24 +197,18 @@ func (v *Vault) HistoryEdition() uint64 { return v.edition.Load() }
 
 // History returns the latest runs, newest first; all of them if limit is not positive.
 func (v *Vault) History(limit int) ([]RunInfo, error) {
-	ids, err := v.runIDs()
+	known, err := v.catalogue()
 	if err != nil {
 		return nil, err
 	}
 	// No step is later than its file, so the latest runs are found without reading all.
-	written := make(map[string]time.Time, len(ids))
-	for _, id := range ids {
-		if info, err := os.Stat(v.runFile(id, "run.jsonl")); err == nil {
-			written[id] = info.ModTime()
-		}
-	}
-	slices.SortFunc(ids, func(a, b string) int { return written[b].Compare(written[a]) })
 	const coarseness = 2 * time.Second // of a file's time
 	var runs []RunInfo
-	for _, id := range ids {
-		if limit > 0 && len(runs) >= limit && runs[limit-1].Time.Sub(written[id]) > coarseness {
+	for _, listed := range slices.Backward(known) {
+		if limit > 0 && len(runs) >= limit && runs[limit-1].Time.Sub(listed.written) > coarseness {
 			break
 		}
+		id := listed.id
 		steps, undoneBy := v.steps(id)
 		if len(steps) == 0 {
 			continue
@@ -253,6 +247,7 @@ func (v *Vault) Prune() error {
 		rows, readErr := readRows[step](v.runFile(id, "run.jsonl"))
 		if (readErr == nil || missing(readErr)) && !slices.ContainsFunc(rows, func(s step) bool { return s.Keep }) {
 			err = errors.Join(err, os.RemoveAll(v.runFile(id, "")))
+			v.runs.forget()
 		}
 	}
 	return err

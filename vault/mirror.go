@@ -3,6 +3,7 @@ package vault
 import (
 	"iter"
 	"maps"
+	"slices"
 )
 
 // A Mirror is some of the vault's files as listings have shown them. Taking in
@@ -22,6 +23,11 @@ func (m *Mirror) Get(path string) (File, bool) {
 
 // All yields the files, in no order.
 func (m *Mirror) All() iter.Seq[File] { return maps.Values(m.files) }
+
+// Paths returns their paths, in no order.
+func (m *Mirror) Paths() []string {
+	return slices.AppendSeq(make([]string, 0, len(m.files)), maps.Keys(m.files))
+}
 
 // Len counts the files.
 func (m *Mirror) Len() int { return len(m.files) }

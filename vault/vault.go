@@ -46,6 +46,7 @@ type Vault struct {
 	rules    atomic.Pointer[rules]
 	readOnly atomic.Pointer[error]
 	edition  atomic.Uint64 // of the history
+	runs     catalogue
 	locks    pathLocks
 	swap     func(temp, target, aside string) (displaced string, err error)
 

@@ -20,7 +20,6 @@ import (
 	"io/fs"
 	"maps"
 	"runtime"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -74,8 +73,9 @@ type Wiki struct {
 	folders  map[string]bool  // inside the wiki
 	parsed   map[string]*Page // the wiki's markdown files, unless they have changed
 	moved    map[string]*Page // by their new paths, so that a move costs no parsing
-	resolver *links.Resolver  // nil once a file has come or gone
-	snapshot *Snapshot        // nil once anything has changed
+	resolver *links.Resolver  // as of the last snapshot
+	since    map[string]bool  // the files that have changed since, and whether they are there
+	snapshot *Snapshot        // nil once anything in the wiki has changed
 	watchers []func()
 }
 
@@ -124,10 +124,9 @@ func (w *Wiki) update(l *vault.Listing) (notify []func()) {
 			w.snapshot, notify = nil, w.watchers
 		}
 	}
-	count := w.files.Len()
 	for _, path := range w.files.Sync(l, nil) {
-		if _, there := w.files.Get(path); !there || w.files.Len() != count {
-			w.resolver, w.snapshot = nil, nil
+		if w.resolver != nil {
+			_, w.since[path] = w.files.Get(path)
 		}
 		changed(path)
 	}
@@ -168,14 +167,25 @@ func (w *Wiki) Snapshot() (*Snapshot, error) {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	before := w.resolver
+	if before == nil || len(w.since) > w.files.Len()/4 {
+		w.resolver = links.NewResolver(w.files.Paths())
+	} else {
+		w.resolver = before.With(w.since)
+	}
+	w.since = map[string]bool{}
 	if w.snapshot != nil {
+		if w.resolver != before { // a file has come or gone elsewhere in the vault
+			next := *w.snapshot
+			next.resolver, next.files = w.resolver, w.files.Paths()
+			next.index()
+			w.snapshot = &next
+		}
 		return w.snapshot, nil
 	}
 	var stale []string
-	files := make([]string, 0, w.files.Len())
-	for file := range w.files.All() {
-		path := file.Path
-		files = append(files, path)
+	files := w.files.Paths()
+	for _, path := range files {
 		if w.parsed[path] == nil && vault.Within(path, w.dir) && vault.IsMarkdown(path) {
 			stale = append(stale, path)
 		}
@@ -199,9 +209,6 @@ func (w *Wiki) Snapshot() (*Snapshot, error) {
 		} else {
 			w.parsed[page.Path] = page
 		}
-	}
-	if w.resolver == nil {
-		w.resolver = links.NewResolver(slices.Clone(files))
 	}
 	s := w.newSnapshot(files, unreadable)
 	if len(unreadable) == 0 { // otherwise they are tried again

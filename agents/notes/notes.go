@@ -12,10 +12,8 @@ package notes
 import (
 	"cmp"
 	"log/slog"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 
@@ -53,14 +51,14 @@ type Notes struct {
 	waiting sync.Map // the ids of the questions that a tick can still answer
 
 	mu       sync.Mutex
-	files    map[string]bool
+	files    vault.Mirror
 	resolver *links.Resolver // made when first needed
 }
 
 // New registers its kinds of finding with the board. It reads nothing.
 func New(o Options) *Notes {
 	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
-	n := &Notes{Options: o, words: &english, files: map[string]bool{}}
+	n := &Notes{Options: o, words: &english}
 	if o.Language == "de" {
 		n.words = &german
 	}
@@ -84,19 +82,13 @@ func (n *Notes) Extension() agents.Extension {
 func (n *Notes) Sync(l *vault.Listing) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	for file := range n.files {
-		if !l.Gone(file) {
-			continue
+	changed := n.files.Sync(l, nil)
+	if n.resolver != nil {
+		there := make(map[string]bool, len(changed))
+		for _, file := range changed {
+			_, there[file] = n.files.Get(file)
 		}
-		if delete(n.files, file); n.resolver != nil {
-			n.resolver.Remove(file)
-		}
-	}
-	for _, f := range l.Files {
-		if n.resolver != nil && !n.files[f.Path] {
-			n.resolver.Add(f.Path)
-		}
-		n.files[f.Path] = true
+		n.resolver = n.resolver.With(there)
 	}
 }
 
@@ -104,7 +96,7 @@ func (n *Notes) Sync(l *vault.Listing) {
 func (n *Notes) resolve(target, from string) (string, bool) {
 	n.mu.Lock()
 	if n.resolver == nil {
-		n.resolver = links.NewResolver(slices.Collect(maps.Keys(n.files)))
+		n.resolver = links.NewResolver(n.files.Paths())
 	}
 	resolver := n.resolver
 	n.mu.Unlock()

@@ -1,6 +1,9 @@
 package links_test
 
 import (
+	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -42,17 +45,34 @@ func TestResolve(t *testing.T) {
 	}
 }
 
-func TestAddAndRemove(t *testing.T) {
-	r := links.NewResolver([]string{"long/N.md"})
-	r.Add("a/N.md")
-	r.Add("a/N.md")
-	r.Remove("never/N.md")
-	for _, want := range []string{"a/N.md", "long/N.md", ""} {
-		if got, _ := r.Resolve("N", "x.md"); got != want {
-			t.Fatalf("got %q, want %q", got, want)
+// A resolver that has followed changes is as good as a new one, and leaves those before it as they were.
+func TestWith(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		name := rapid.StringMatching(`([ab]/){0,2}[nNm]\.md`)
+		files := map[string]bool{}
+		had, made := [][]string{nil}, []*links.Resolver{links.NewResolver(nil)}
+		for i := range rapid.IntRange(1, 6).Draw(t, "changes") {
+			change := rapid.MapOf(name, rapid.Bool()).Draw(t, "change")
+			for n := range rapid.SampledFrom([]int{0, 0, 0, 800}).Draw(t, "flood") {
+				change[fmt.Sprintf("c/%d-%d.md", i, n)] = true
+			}
+			maps.Copy(files, change)
+			maps.DeleteFunc(files, func(_ string, there bool) bool { return !there })
+			next := made[i].With(change)
+			if next.With(change) != next {
+				t.Fatal("the same change again made another resolver")
+			}
+			had, made = append(had, slices.Collect(maps.Keys(files))), append(made, next)
 		}
-		r.Remove(want)
-	}
+		target, from := name.Draw(t, "target"), name.Draw(t, "from")
+		for i, r := range made {
+			fresh := links.NewResolver(had[i])
+			got, _ := r.Resolve(target, from)
+			if want, _ := fresh.Resolve(target, from); got != want || r.Rivals(target) != fresh.Rivals(target) {
+				t.Fatalf("after %d changes: got %q of %d, want %q of %d", i, got, r.Rivals(target), want, fresh.Rivals(target))
+			}
+		}
+	})
 }
 
 func TestWikilink(t *testing.T) {

@@ -8,56 +8,100 @@ package links
 
 import (
 	"cmp"
+	"maps"
 	"path"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 )
 
-// A Resolver knows the files of a vault. It is safe for concurrent use.
+// A Resolver knows the files of a vault. It never changes, and is safe for
+// concurrent use.
 type Resolver struct {
-	mu sync.RWMutex
 	// byEnding files each path under every folded ending of it, "b.md" and
 	// "a/b.md", and under "/a/b.md" for the whole. Each list is in the order
 	// of preference, so that ten thousand "index.md" cost a lookup nothing.
 	byEnding map[string][]string
+	// changed holds the lists that differ from those of byEnding, which is
+	// shared with the Resolver that this one was made from.
+	changed map[string][]string
 }
+
+// maxChanged is how many lists [Resolver.With] copies before it copies them all, once.
+const maxChanged = 2000
 
 // NewResolver returns a Resolver for the given files, of every type.
 func NewResolver(paths []string) *Resolver {
-	r := &Resolver{byEnding: make(map[string][]string, 3*len(paths))}
-	for _, p := range slices.SortedFunc(slices.Values(paths), shorter) {
-		r.Add(p)
+	type sized struct {
+		length int
+		path   string
+	}
+	order := make([]sized, len(paths))
+	for i, p := range paths {
+		order[i] = sized{utf8.RuneCountInString(p), p}
+	}
+	slices.SortFunc(order, func(a, b sized) int { // as shorter does, which would count again and again
+		if a.length != b.length {
+			return a.length - b.length
+		}
+		return cmp.Compare(a.path, b.path)
+	})
+	r := &Resolver{byEnding: make(map[string][]string, 4*len(paths))}
+	for _, file := range slices.Compact(order) {
+		alone := []string{file.path} // full, so that an append copies it
+		for _, key := range endings(file.path) {
+			if files := r.byEnding[key]; files != nil {
+				r.byEnding[key] = append(files, file.path)
+			} else {
+				r.byEnding[key] = alone
+			}
+		}
 	}
 	return r
 }
 
-// Add makes a file known. Adding it again changes nothing.
-func (r *Resolver) Add(file string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, key := range endings(file) {
-		if i, found := slices.BinarySearchFunc(r.byEnding[key], file, shorter); !found {
-			r.byEnding[key] = slices.Insert(r.byEnding[key], i, file)
+// With returns a Resolver that has the files which are true in the map and
+// lacks the others: r itself, if it is so already. It costs as much as the
+// change, however large the vault is.
+func (r *Resolver) With(files map[string]bool) *Resolver {
+	next := r
+	for file, there := range files {
+		for _, key := range endings(file) {
+			list := next.ending(key)
+			i, found := slices.BinarySearchFunc(list, file, shorter)
+			if found == there {
+				break
+			}
+			if next == r {
+				next = &Resolver{r.byEnding, make(map[string][]string, len(r.changed))}
+				maps.Copy(next.changed, r.changed)
+			}
+			if there {
+				next.changed[key] = slices.Concat(list[:i], []string{file}, list[i:])
+			} else {
+				next.changed[key] = slices.Concat(list[:i], list[i+1:])
+			}
 		}
 	}
+	if len(next.changed) <= maxChanged {
+		return next
+	}
+	all := maps.Clone(next.byEnding)
+	for key, list := range next.changed {
+		if all[key] = list; len(list) == 0 {
+			delete(all, key)
+		}
+	}
+	return &Resolver{byEnding: all}
 }
 
-// Remove forgets a file.
-func (r *Resolver) Remove(file string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, key := range endings(file) {
-		files := r.byEnding[key]
-		if i, found := slices.BinarySearchFunc(files, file, shorter); found && len(files) == 1 {
-			delete(r.byEnding, key)
-		} else if found {
-			r.byEnding[key] = slices.Delete(files, i, i+1)
-		}
+func (r *Resolver) ending(key string) []string {
+	if files, ok := r.changed[key]; ok {
+		return files
 	}
+	return r.byEnding[key]
 }
 
 // Resolve returns the file that a link's target, without anchor or label, means
@@ -66,10 +110,8 @@ func (r *Resolver) Remove(file string) {
 // that starts with "/", "./" or "../" is only looked for where it says, and an
 // empty one is the note itself.
 func (r *Resolver) Resolve(target, from string) (file string, ok bool) {
-	r.mu.RLock()
-	defer r.mu.RUnlock()
 	// A markdown link can spell out the blank that a name starts with.
-	if strings.HasPrefix(target, " ") && slices.Contains(r.byEnding["/"+fold(target)], target) {
+	if strings.HasPrefix(target, " ") && slices.Contains(r.ending("/"+fold(target)), target) {
 		return target, true
 	}
 	if target = strings.TrimSpace(target); target == "" {
@@ -84,7 +126,7 @@ func (r *Resolver) Resolve(target, from string) (file string, ok bool) {
 			places = []string{name}
 		}
 		for _, place := range places {
-			files := r.byEnding[fold(place)]
+			files := r.ending(fold(place))
 			// "LICENSE" means the note, even beside a file with no extension.
 			if len(files) == 0 || path.Ext(name) == "" {
 				continue

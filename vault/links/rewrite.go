@@ -63,11 +63,9 @@ func (r *Resolver) Rivals(target string) int {
 	if isRelative(target) || strings.HasPrefix(target, "/") {
 		return 1
 	}
-	r.mu.RLock()
-	defer r.mu.RUnlock()
 	for _, name := range []string{fold(target), fold(target) + ".md"} {
-		if files := r.byEnding[name]; len(files) > 0 && path.Ext(name) != "" {
-			if strings.Contains(name, "/") && len(r.byEnding["/"+name]) > 0 {
+		if files := r.ending(name); len(files) > 0 && path.Ext(name) != "" {
+			if strings.Contains(name, "/") && len(r.ending("/"+name)) > 0 {
 				return 1
 			}
 			return len(files)

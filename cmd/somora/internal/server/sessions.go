@@ -87,8 +87,9 @@ func (s *server) sessions(r *http.Request) (any, error) {
 		if err != nil {
 			return nil, err
 		}
+		working := len(s.Inbox.Work(agent, "")) > 0
 		for _, info := range infos {
-			all = append(all, Session{agent, info, len(s.Inbox.Work(agent, info.Name)) > 0})
+			all = append(all, Session{agent, info, working && len(s.Inbox.Work(agent, info.Name)) > 0})
 		}
 	}
 	sessions, err := paged(r, all)
