@@ -62,13 +62,14 @@ type Options struct {
 	Ceiling  tool.Config
 	LoadFile builtin.Loader
 	Tools    []tool.Source // among them file_write, which saves the plan
-	// Callers returns team.callers of the config.
-	Callers func() map[string][]string
+	// Changed is told when a turn begins or ends its wait for a project. It must not block.
+	Changed func()
 }
 
 // A Shop is all builders at work. It is safe for concurrent use.
 type Shop struct {
-	opts Options
+	opts   Options
+	locked sync.Map // by job, why it waits
 
 	mu        sync.Mutex
 	claims    map[string]*claim    // by job

@@ -41,19 +41,28 @@ func (b *Shop) lock(ctx context.Context, s *agents.Scene, helper bool) error {
 		if b.asked(other.holder, s.Job) {
 			return fmt.Errorf("%w: %s is locked by %s, which has asked for this work; do it there, or use another folder", tool.ErrRefused, own.folder, other.holder)
 		}
-		b.opts.Team.Events.Publish(event.Event{
-			Type: event.Status, Agent: s.Turn.Agent, Session: s.Turn.Session, Turn: s.Job.ID,
-			Text: fmt.Sprintf("Waiting for %s, which is at work in %s", other.holder, other.folder),
-		})
+		why := fmt.Sprintf("Waiting for %s, which is at work in %s", other.holder, other.folder)
+		b.opts.Team.Events.Publish(event.Event{Type: event.Status, Agent: s.Turn.Agent, Session: s.Turn.Session, Turn: s.Job.ID, Text: why})
+		b.locked.Store(s.Job.ID, why)
+		b.opts.Changed()
 		resume := inbox.Yield(ctx)
 		select {
 		case <-other.free:
 		case <-ctx.Done():
 		}
+		b.locked.Delete(s.Job.ID)
+		b.opts.Changed()
 		if resume(); ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
 	}
+}
+
+// LockedOut says for whom a job waits, or "" if no lock is in its way.
+func (b *Shop) LockedOut(job string) string {
+	why, _ := b.locked.Load(job)
+	text, _ := why.(string)
+	return text
 }
 
 // asked reports whether a session is above a job, and so may be waiting for it.

@@ -51,6 +51,7 @@ type State struct {
 	Todos    []session.Todo `json:"todos,omitempty"`
 	Question *Question      `json:"question,omitempty"`
 	Running  time.Time      `json:"runningSince,omitzero"`
+	Waits    string         `json:"waits,omitempty"` // for another builder in the project
 }
 
 // A Change is the user's. What is empty stays as it is.
@@ -116,6 +117,7 @@ func (b *Shop) State(agent, ref string) (State, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, job := range open {
+		state.Waits = cmp.Or(state.Waits, b.LockedOut(job.ID))
 		if own := b.claims[job.ID]; own != nil {
 			state.Running, state.Question = own.since, b.questions[job.ID]
 		}

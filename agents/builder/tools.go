@@ -92,10 +92,7 @@ type dispatchInput struct {
 
 // builders names those that the config lets an agent call.
 func (b *Shop) builders(caller string) (names []string) {
-	for name, callers := range b.opts.Callers() {
-		if !slices.ContainsFunc(callers, func(c string) bool { return c == "*" || strings.EqualFold(c, caller) }) {
-			continue
-		}
+	for _, name := range b.opts.Crew.OpenTo(caller) {
 		if folder, err := b.opts.Team.Folder(name); err == nil && folder.Kind == persona.Builder && folder.Name != caller {
 			names = append(names, folder.Name)
 		}

@@ -135,7 +135,7 @@ func (p *Post) recipient(from team.Caller, to string) (agent string, s *session.
 	agent, s, err = p.team.OpenSession(agent, ref)
 	switch {
 	case err != nil:
-	case !s.Exists() && s.Name != session.Main || strings.HasPrefix(s.Name, "sub-"):
+	case !s.Exists() && s.Name != session.Main || strings.HasPrefix(s.Name, offer.SubPrefix):
 		err = fmt.Errorf("%s has no conversation %.70q that takes messages; session_list names them", agent, ref)
 	case agent == from.Agent && s.Name == from.Session:
 		err = errors.New("that is this conversation")

@@ -21,6 +21,7 @@ import (
 
 	"github.com/somora/somora/agents"
 	"github.com/somora/somora/agents/internal/book"
+	"github.com/somora/somora/agents/internal/offer"
 	"github.com/somora/somora/agents/team"
 	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/inbox"
@@ -37,8 +38,9 @@ const (
 )
 
 const (
-	sessionPrefix = "sub-mate-"
+	sessionPrefix = offer.SubPrefix + "mate-"
 	maxMates      = 16
+	maxShutdown   = 64 // that are remembered
 )
 
 // A Mate is a teammate as others see it.
@@ -228,6 +230,14 @@ func (m *Mates) Stop(from team.Caller, name string) error {
 }
 
 func (m *Mates) stop(r record, reason string) error {
+	if all, _ := m.book.All(); len(all) > maxMates+maxShutdown { // Put reports the error
+		for name, other := range all {
+			if other.State == Shutdown {
+				_ = m.book.Delete(name) // failing that, it stays in the list
+			}
+		}
+	}
+	delete(m.active, r.Name)
 	r.State, r.Reason = Shutdown, reason
 	if err := m.book.Put(r.Name, r); err != nil {
 		return err

@@ -67,7 +67,7 @@ func (r *Roles) create(_ context.Context, tick review.Tick) (string, error) {
 	if err := json.Unmarshal(tick.Payload, &def); err != nil {
 		return "", err
 	}
-	set := map[string]any{"description": note.Inert(strings.Join(strings.Fields(def.Description), " ")), "kind": def.Kind}
+	set := map[string]any{"description": note.Inert(note.OneLine(def.Description)), "kind": def.Kind}
 	if def.Tools != nil {
 		set["allowed_tools"] = def.Tools
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path"
+	"strconv"
 	"strings"
 	"time"
 
@@ -54,15 +55,36 @@ func (l *Library) read(file vault.File) Skill {
 		s.broken, s.stamp = err.Error(), 0
 		return s
 	}
-	text = strings.TrimLeft(strings.ReplaceAll(text, "\r\n", "\n"), " \t\n")
-	n := note.Parse([]byte(text))
-	s.Private, s.body = l.opts.LocalOnly.Covers(file.Path, n), strings.TrimSpace(text[n.Frontmatter.End:])
-	s.describe(n)
+	s, n := parse(s, text)
+	s.Private = l.opts.LocalOnly.Covers(file.Path, n)
 	return s
 }
 
+func parse(s Skill, text string) (Skill, *note.Note) {
+	text = strings.TrimLeft(strings.ReplaceAll(text, "\r\n", "\n"), " \t\n")
+	n := note.Parse([]byte(text))
+	if n.PropsErr != nil {
+		text = quoteDescription(text)
+		n = note.Parse([]byte(text))
+	}
+	s.body = strings.TrimSpace(text[n.Frontmatter.End:])
+	s.describe(n)
+	return s, n
+}
+
+// quoteDescription mends the slip that other programs accept in a skill, and
+// that the format's guide asks for: "description: Use when: asked".
+func quoteDescription(text string) string {
+	before, rest, _ := strings.Cut(text, "\ndescription: ")
+	value, after, _ := strings.Cut(rest, "\n")
+	if !strings.Contains(value, ": ") {
+		return text
+	}
+	return before + "\ndescription: " + strconv.Quote(value) + "\n" + after
+}
+
 func (s *Skill) describe(n *note.Note) {
-	property := func(key string) string { return strings.Join(strings.Fields(strings.Join(n.Strings(key), ", ")), " ") }
+	property := func(key string) string { return note.OneLine(strings.Join(n.Strings(key), ", ")) }
 	var meta metadata
 	var metaErr error
 	for key, value := range n.Props {
@@ -72,6 +94,7 @@ func (s *Skill) describe(n *note.Note) {
 		}
 	}
 	s.Description, s.requires = property("description"), meta.Somora.Requires
+	s.onRequest = strings.EqualFold(property("disable-model-invocation"), "true")
 	switch name := property("name"); {
 	case n.PropsErr != nil:
 		s.broken = n.PropsErr.Error()
@@ -82,13 +105,13 @@ func (s *Skill) describe(n *note.Note) {
 	case s.body == "":
 		s.broken = "it has no instructions; write them below the properties"
 	case len([]rune(s.Description)) > maxDescription:
-		s.Description = string([]rune(s.Description)[:maxDescription]) + "…"
+		s.Description = note.Shorten(s.Description, maxDescription)
 		s.warning = fmt.Sprintf("agents see only the first %d characters of its description; shorten it", maxDescription)
 	case name != "" && !strings.EqualFold(name, s.Name):
 		s.warning = fmt.Sprintf("its name is %q, but a skill goes by the name of its folder, %q; change one of them", name, s.Name)
 	}
-	if when := strings.Join(strings.Fields(cmp.Or(meta.Somora.WhenToUse, property("when_to_use"))), " "); when != "" {
-		s.Description += " When to use: " + when
+	if when := note.OneLine(cmp.Or(meta.Somora.WhenToUse, property("when_to_use"))); when != "" {
+		s.Description += " When to use: " + note.Shorten(when, maxDescription)
 	}
 }
 

@@ -40,12 +40,13 @@ type Skill struct {
 	Private     bool   `json:"private,omitempty"`
 	Unavailable string `json:"unavailable,omitempty"` // why it cannot be used, and the remedy
 
-	stamp    uint64
-	body     string
-	warning  string
-	broken   string
-	requires requirements
-	files    []string // beside it
+	onRequest bool // it is not listed, and so loaded only if the user names it
+	stamp     uint64
+	body      string
+	warning   string
+	broken    string
+	requires  requirements
+	files     []string // beside it
 }
 
 // Options are what a Library needs.
@@ -84,7 +85,7 @@ func (l *Library) List() (skills []Skill) {
 	defer l.mu.Unlock()
 	known, first, found := map[string]Skill{}, map[string]string{}, map[string]bool{}
 	for _, file := range listing.Files {
-		if !strings.EqualFold(path.Base(file.Path), "SKILL.md") || l.opts.Vault.Classify(file.Path).Conflict {
+		if !strings.EqualFold(path.Base(file.Path), "SKILL.md") || vendored(file.Path) || l.opts.Vault.Classify(file.Path).Conflict {
 			continue
 		}
 		s, ok := l.known[file.Path]
@@ -105,12 +106,14 @@ func (l *Library) List() (skills []Skill) {
 	return skills
 }
 
+func vendored(file string) bool { return strings.Contains(file, "/node_modules/") }
+
 // beside returns the first of the other files in a skill's folder.
 func beside(all []vault.File, skill string) (paths []string) {
 	dir := path.Dir(skill) + "/"
 	at, _ := slices.BinarySearchFunc(all, dir, func(f vault.File, dir string) int { return strings.Compare(f.Path, dir) })
 	for ; at < len(all) && strings.HasPrefix(all[at].Path, dir) && len(paths) < maxFilesShown; at++ {
-		if all[at].Path != skill {
+		if all[at].Path != skill && !vendored(all[at].Path) {
 			paths = append(paths, all[at].Path)
 		}
 	}
@@ -154,7 +157,7 @@ func (l *Library) Prompt(turn *tool.Turn) string {
 	if !turn.Tools.Allows("skill", "skill") {
 		return ""
 	}
-	lines, left := l.lines(slices.DeleteFunc(l.usable(turn), func(s Skill) bool { return s.Private && !turn.Private() }))
+	lines, left := l.lines(slices.DeleteFunc(l.usable(turn), func(s Skill) bool { return s.onRequest || s.Private && !turn.Private() }))
 	if left > 0 {
 		lines += fmt.Sprintf("\n(%d more can be loaded if the user names them.)", left)
 	}

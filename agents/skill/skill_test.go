@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/agents/tool/tooltest"
@@ -76,4 +77,29 @@ func BenchmarkTurnWith150Skills(b *testing.B) {
 			b.Fatal("no skills")
 		}
 	}
+}
+
+func TestSkillsWrittenForOtherPrograms(t *testing.T) {
+	l, kit := newLibrary(t, map[string]string{
+		"pdf/SKILL.md":                "---\nname: pdf\ndescription: Use when: a \"PDF\" comes\nlicense: MIT\nallowed-tools: Bash Read\nmetadata: {version: \"1\"}\n---\nSteps.",
+		"pdf/node_modules/x/SKILL.md": skill(""),
+		"deploy/SKILL.md":             skill("disable-model-invocation: true\n"),
+	})
+	if got := l.Prompt(new(tool.Turn)); !strings.HasSuffix(got, "tool.\n\n- pdf: Use when: a \"PDF\" comes") || len(l.Problems()) > 0 {
+		t.Error(got, l.Problems())
+	}
+	kit.Gives(new(tool.Turn), "skill", tooltest.Args{"name": "deploy"}, "Steps.")
+}
+
+// A skill either says what is wrong with it, or takes one line of the prompt.
+func FuzzSkill(f *testing.F) {
+	for _, seed := range []string{skill(""), skill("metadata: {somora: {when_to_use: x}}\n"), "---\ndescription: |\n  a\n  - b: c\n---\nd", "---\ndescription: a: b\n---\nc", skill("metadata: 1\n")} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		s, _ := parse(Skill{Name: "s"}, text)
+		if s.broken == "" && (s.Description == "" || s.body == "" || strings.ContainsAny(s.Description, "\r\n") || utf8.RuneCountInString(s.Description) > 2*maxDescription+20) {
+			t.Fatalf("%+v", s)
+		}
+	})
 }

@@ -54,6 +54,11 @@ func (l *List) advance(ctx context.Context) (wait time.Duration) {
 		try(err)
 		return wait
 	}
+	awaits := false
+	defer func() {
+		l.tally.Store(nil)
+		l.awaits.Store(awaits || slices.ContainsFunc(b.entries, func(e *entry) bool { return e.rec.Outcome == Doing }))
+	}()
 	try(l.writeView(b))
 	for _, r := range b.missing {
 		try(l.miss(&r))
@@ -75,6 +80,8 @@ func (l *List) advance(ctx context.Context) (wait time.Duration) {
 			continue
 		}
 		if owner, waits, _ := l.ready(b, e); owner != "" && waits == "" {
+			awaits = true
+			l.awaits.Store(true)
 			try(l.start(ctx, b, e, owner))
 		} else if owner != "" {
 			soon(max(l.unsettled(e), time.Millisecond))
@@ -225,7 +232,7 @@ func (l *List) start(ctx context.Context, b *board, e *entry, owner string) erro
 	} else {
 		_, err = l.opts.Mates.Send(ctx, from, owner, w)
 	}
-	if team.Full(err) || err != nil && ctx.Err() != nil { // the end of another job, or the next start, brings another look
+	if errors.Is(err, team.ErrFull) || err != nil && ctx.Err() != nil { // the end of another job, or the next start, brings another look
 		before.ID, before.Digest = e.rec.ID, e.digest
 		e.rec = before
 		return l.save(e)

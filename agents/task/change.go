@@ -221,6 +221,7 @@ func (l *List) wrote(ctx context.Context, e *entry, from team.Caller, data []byt
 		l.mine[e.rec.ID], written.changed = true, e.changed // unless the user was at it just before
 	}
 	l.pages[e.Path] = written
+	l.tally.Store(nil)
 	if l.opts.Serving || from.Agent != "" {
 		l.advance(ctx)
 		l.kick()

@@ -95,11 +95,11 @@ func (l *List) read() (pages []*page, err error) {
 	known := map[string]*page{}
 	for _, file := range listing.Files {
 		l.based = l.based || strings.EqualFold(path.Ext(file.Path), ".base")
-		if place := l.opts.Vault.Classify(file.Path); !vault.IsMarkdown(file.Path) || place.Conflict || place.Zone == vault.Hidden {
-			continue
-		}
 		p := l.pages[file.Path]
 		if p == nil || p.stamp != file.Stamp {
+			if place := l.opts.Vault.Classify(file.Path); !vault.IsMarkdown(file.Path) || place.Conflict || place.Zone == vault.Hidden {
+				continue
+			}
 			p = l.load(file, p)
 		}
 		pages, known[file.Path] = append(pages, p), p
@@ -142,10 +142,10 @@ func (l *List) look() (*board, error) {
 	b := &board{byName: map[string]*entry{}}
 	for _, p := range pages {
 		e := &entry{page: p}
-		b.entries, b.byName[fold(p.Name)] = append(b.entries, e), e
+		b.entries, b.byName[p.key] = append(b.entries, e), e
 	}
 	for _, e := range b.entries {
-		if base := fold(path.Base(e.Name)); b.byName[base] == nil {
+		if base := path.Base(e.key); b.byName[base] == nil {
 			b.byName[base] = e
 		}
 	}
@@ -155,23 +155,30 @@ func (l *List) look() (*board, error) {
 }
 
 func (b *board) pair(records map[string]record) {
-	named, worded, taken := map[string]record{}, map[string][]record{}, map[string]bool{}
-	for _, r := range records {
-		if other, ok := named[fold(r.Name)]; !ok || other.Gone != 0 {
-			named[fold(r.Name)] = r
-		}
-		worded[r.Digest] = append(worded[r.Digest], r)
-	}
-	for _, match := range []func(*entry) (record, bool){
-		func(e *entry) (record, bool) { return records[e.id], records[e.id].Name == e.Name },
-		func(e *entry) (record, bool) { return records[e.id], true }, // renamed
-		func(e *entry) (record, bool) { r := named[fold(e.Name)]; return r, r.Gone == 0 || r.Digest == e.digest },
-	} {
+	taken := make(map[string]bool, len(records))
+	pair := func(match func(*entry) (record, bool)) (left bool) {
 		for _, e := range b.entries {
-			if r, ok := match(e); ok && r.ID != "" && e.rec.ID == "" && !taken[r.ID] {
+			if e.rec.ID != "" {
+				continue
+			}
+			if r, ok := match(e); ok && r.ID != "" && !taken[r.ID] {
 				e.rec, taken[r.ID] = r, true
+			} else {
+				left = true
 			}
 		}
+		return left
+	}
+	named, worded := map[string]record{}, map[string][]record{}
+	if pair(func(e *entry) (record, bool) { return records[e.id], records[e.id].Name == e.Name }) &&
+		pair(func(e *entry) (record, bool) { return records[e.id], true }) { // renamed
+		for _, r := range records {
+			if other, ok := named[fold(r.Name)]; !ok || other.Gone != 0 {
+				named[fold(r.Name)] = r
+			}
+			worded[r.Digest] = append(worded[r.Digest], r)
+		}
+		pair(func(e *entry) (record, bool) { r := named[fold(e.Name)]; return r, r.Gone == 0 || r.Digest == e.digest })
 	}
 	for _, e := range b.entries {
 		if e.rec.ID != "" {

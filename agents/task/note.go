@@ -57,6 +57,7 @@ type Task struct {
 // A page is a task as its note has it.
 type page struct {
 	Task
+	key      string // its name, folded
 	id       string
 	attempts int
 	sent     bool   // it ends in the send mark
@@ -68,12 +69,17 @@ type page struct {
 
 // fold makes the spellings of one name equal.
 func fold(name string) string {
-	return strings.ToLower(norm.NFC.String(strings.Join(strings.Fields(name), " ")))
+	return strings.ToLower(norm.NFC.String(note.OneLine(name)))
+}
+
+// bare makes the spellings of a key or a status equal.
+func bare(word string) string {
+	return strings.Join(strings.FieldsFunc(fold(word), func(r rune) bool { return r == ' ' || r == '-' || r == '_' }), "")
 }
 
 // statusOf reads a status as people spell it. It returns "" for any other word.
 func statusOf(word string) string {
-	switch strings.NewReplacer(" ", "", "-", "", "_", "").Replace(fold(word)) {
+	switch bare(word) {
 	case "", Todo, "open", "pending", "offen":
 		return Todo
 	case Draft, "backlog", "onhold", "entwurf":
@@ -121,14 +127,14 @@ func targets(value string) (names []string) {
 func parse(dir, file string, data []byte) *page {
 	p := &page{hash: vault.Hash(data)}
 	p.Path, p.Name = file, strings.TrimSuffix(strings.TrimPrefix(file, dir+"/"), path.Ext(file))
-	if !utf8.Valid(data) || slices.Contains(data, 0) {
+	if p.key = fold(p.Name); !utf8.Valid(data) || slices.Contains(data, 0) {
 		p.Problem = "it is not UTF-8 text; save it as that"
 		return p
 	}
 	n := note.Parse(data)
 	props := map[string][]string{}
 	for key, value := range n.Props {
-		key = strings.NewReplacer(" ", "", "-", "", "_", "").Replace(fold(key))
+		key = bare(key)
 		props[key] = append(props[key], values(value)...)
 	}
 	for _, value := range slices.Concat(props["dependson"], props["blockedby"], props["dependencies"]) {

@@ -19,6 +19,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/somora/somora/agents"
@@ -83,6 +84,10 @@ type List struct {
 	dir     string
 	privacy *privacy.Judge
 	news    chan struct{}
+	// awaits says that a task runs or waits for room, so that any job's end may matter.
+	awaits atomic.Bool
+	// tally is the last count, until a task may have changed.
+	tally atomic.Pointer[Tally]
 
 	mu    sync.Mutex
 	book  book.Book[record]
@@ -99,8 +104,9 @@ func New(o Options) *List {
 		book: book.Book[record]{Path: filepath.Join(o.Vault.Home(), "tasks.jsonl")}, mine: map[string]bool{},
 	}
 	l.extend()
+	l.awaits.Store(true) // until the first look
 	o.Inbox.Subscribe(func(w inbox.Work) {
-		if w.State != inbox.StateQueued && w.State != inbox.StateRunning {
+		if w.State != inbox.StateQueued && w.State != inbox.StateRunning && (l.awaits.Load() || mate.Own(w.Session) != "") {
 			l.kick() // a task may have ended, or a teammate be free
 		}
 	})
@@ -118,8 +124,10 @@ func (l *List) kick() {
 func (l *List) Sync(listing *vault.Listing) {
 	// A new agent may be the owner that a task waits for.
 	if slices.ContainsFunc(listing.Scopes, func(scope string) bool {
-		return vault.Within(scope, l.dir) || vault.Within(l.dir, scope) || vault.Parent(scope) == l.opts.Vault.AgentsDir() || path.Base(scope) == "AGENTS.md"
+		return vault.Within(scope, l.dir) || vault.Within(l.dir, scope) || path.Base(scope) == "AGENTS.md" || path.Base(scope) == "SOUL.md" ||
+			vault.Parent(scope) == l.opts.Vault.AgentsDir() && !vault.IsMarkdown(scope)
 	}) {
+		l.tally.Store(nil)
 		l.kick()
 	}
 }
@@ -158,6 +166,32 @@ func (l *List) All() ([]Task, error) {
 		tasks = append(tasks, l.describe(b, e))
 	}
 	return tasks, nil
+}
+
+// A Tally is how the tasks stand.
+type Tally struct {
+	Count    map[string]int // by status
+	Problems []string       // each with its note
+}
+
+// Tally counts the tasks. While serving, it looks at them only after a change.
+func (l *List) Tally() (Tally, error) {
+	if last := l.tally.Load(); last != nil && last.Count != nil {
+		return *last, nil
+	}
+	counting := new(Tally) // a change meanwhile takes this away
+	l.tally.Store(counting)
+	tasks, err := l.All()
+	tally := Tally{Count: map[string]int{}}
+	for _, t := range tasks {
+		if tally.Count[t.Status]++; t.Problem != "" {
+			tally.Problems = append(tally.Problems, t.Path+": "+t.Problem)
+		}
+	}
+	if err == nil && l.opts.Serving {
+		l.tally.CompareAndSwap(counting, &tally)
+	}
+	return tally, err
 }
 
 // Get returns one task.

@@ -116,15 +116,21 @@ func TestRightsOnlyNarrow(t *testing.T) {
 	}
 }
 
-// BenchmarkList is one look at a chain of 2,000 tasks that have not changed.
+// BenchmarkList is the first and a later look at a chain of 10,000 finished tasks.
 func BenchmarkList(b *testing.B) {
 	files := map[string]string{"a/AGENTS.md": "Work."}
-	for i := range 2000 {
-		files[fmt.Sprintf("_tasks/T%d.md", i+1)] = fmt.Sprintf("---\nowner: a\ndepends_on: \"[[T%d]]\"\n---\nDo it.\n", i)
+	for i := range 10_000 {
+		files[fmt.Sprintf("_tasks/T%d.md", i+1)] = fmt.Sprintf("---\nowner: a\nstatus: done\ndepends_on: \"[[T%d]]\"\n---\nDo it.\n", i)
 	}
 	l := open(b, files)
-	must(l.All())
-	for b.Loop() {
-		must(l.All())
+	for _, first := range []bool{true, false} {
+		b.Run(fmt.Sprint("first=", first), func(b *testing.B) {
+			for b.Loop() {
+				if first {
+					l.pages = nil
+				}
+				must(l.All())
+			}
+		})
 	}
 }

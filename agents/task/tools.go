@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/somora/somora/agents"
 	"github.com/somora/somora/agents/internal/offer"
@@ -124,13 +125,15 @@ func (l *List) list(_ context.Context, u *tool.Turn, in listInput) (tool.Result,
 
 // tell words tasks for a model. Why one waits is left out if that could name a private one.
 func (l *List) tell(u *tool.Turn, tasks []Task, whole bool) (result tool.Result) {
-	all, _ := l.All() // the tasks came from there
-	hidden := slices.DeleteFunc(all, func(t Task) bool { return !t.Private || u.Private() })
+	hidden := sync.OnceValue(func() []Task {
+		all, _ := l.All() // the tasks came from there
+		return slices.DeleteFunc(all, func(t Task) bool { return !t.Private || u.Private() })
+	})
 	for _, t := range tasks {
 		result.Private, result.Untrusted = result.Private || t.Private, result.Untrusted || t.Untrusted
 		result.Text += fmt.Sprintf("- %s: %s, owner %s", t.Name, t.Status, cmp.Or(t.Owner, "none"))
 		why := t.Why()
-		if slices.ContainsFunc(hidden, func(h Task) bool { return strings.Contains(why, h.Name) }) {
+		if why != "" && slices.ContainsFunc(hidden(), func(h Task) bool { return strings.Contains(why, h.Name) }) {
 			why = "waits for a private task"
 		}
 		if why != "" {

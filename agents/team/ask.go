@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/somora/somora/agents"
+	"github.com/somora/somora/agents/internal/offer"
 	"github.com/somora/somora/agents/session"
 	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/inbox"
@@ -142,8 +143,8 @@ func (c *Crew) route(from Caller, in askInput, w *Work) (way route, err error) {
 	case opened.Exists():
 	case !in.Create:
 		return way, fmt.Errorf("%s has no session %q; set create_session, or choose one of: %s", agent, in.Session, c.sessions(agent))
-	case session.Slug(in.Session) != in.Session || strings.HasPrefix(strings.ToLower(in.Session), subPrefix):
-		return way, fmt.Errorf("a new session needs a plain name, which is no id and does not begin with %s", subPrefix)
+	case session.Slug(in.Session) != in.Session || strings.HasPrefix(strings.ToLower(in.Session), offer.SubPrefix):
+		return way, fmt.Errorf("a new session needs a plain name, which is no id and does not begin with %s", offer.SubPrefix)
 	default:
 		w.Model, way.Created, way.SessionModel = in.Model, true, in.Model
 		w.Frame = header(from, false) + "\n" + templates.Prompt("team-created", "session", w.Session, "agent", from.Agent, "model", cmp.Or(in.Model, "your usual one"))
@@ -171,7 +172,7 @@ func (c *Crew) sessions(agent string) string {
 	var names []string
 	all, _ := c.team.Sessions(agent) // the list is only a help
 	for _, info := range all {
-		if len(names) < listed && (info.ID == session.Main || !info.Private && !info.Archived && !strings.HasPrefix(info.Slug, subPrefix)) {
+		if len(names) < listed && (info.ID == session.Main || !info.Private && !info.Archived && !strings.HasPrefix(info.Slug, offer.SubPrefix)) {
 			names = append(names, info.Name)
 		}
 	}

@@ -160,10 +160,33 @@ func (c *Crew) accepts(def agents.Definition, rights Rights) error {
 	}
 	listed := named(c.config.Load().Limits.Callers, def.Name)
 	for _, agent := range rights.For {
-		if agent != def.Name && !slices.ContainsFunc(listed, func(name string) bool { return name == "*" || strings.EqualFold(name, agent) }) {
+		if agent != def.Name && !lists(listed, agent) {
 			return fmt.Errorf("%w: %s has %s, so it takes work only from the agents in team.callers.%s of config.yaml; the user can add %s there, or ask %s directly",
 				ErrRefused, def.Name, power, def.Name, agent, def.Name)
 		}
 	}
 	return nil
+}
+
+func lists(callers []string, agent string) bool {
+	return slices.ContainsFunc(callers, func(name string) bool { return name == "*" || strings.EqualFold(name, agent) })
+}
+
+// OpenTo names the agents whose team.callers list a caller.
+func (c *Crew) OpenTo(caller string) (names []string) {
+	for name, callers := range c.config.Load().Limits.Callers {
+		if lists(callers, caller) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Accepts returns nil if an agent, as a colleague, takes work from a caller.
+func (c *Crew) Accepts(from Caller, agent string) error {
+	def, err := c.colleague(agent)
+	if err != nil {
+		return err
+	}
+	return c.accepts(def, from.Rights)
 }

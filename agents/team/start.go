@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/somora/somora/agents"
+	"github.com/somora/somora/agents/internal/offer"
 	"github.com/somora/somora/agents/persona"
 	"github.com/somora/somora/agents/session"
 	"github.com/somora/somora/inbox"
@@ -18,8 +19,8 @@ import (
 	"github.com/somora/somora/templates"
 )
 
-// errFull is a refusal that the end of another sub-agent would lift.
-var errFull = fmt.Errorf("%w", ErrRefused)
+// ErrFull is a refusal that the end of another sub-agent would lift.
+var ErrFull = fmt.Errorf("%w", ErrRefused)
 
 // Work is something for an agent to do.
 type Work struct {
@@ -155,15 +156,12 @@ func header(from Caller, sub bool) string {
 	return templates.Prompt("team-ask", "agent", from.Agent, "session", from.Session)
 }
 
-// subPrefix begins the name of a sub-agent's session.
-const subPrefix = "sub-"
-
 func subSession(from Caller, agent string) string {
 	parent := cmp.Or(from.Agent, "user")
 	if parent == agent {
 		parent = "self"
 	}
-	return fmt.Sprintf("%s%s-%s-%s", subPrefix, parent, time.Now().UTC().Format("150405"), strings.ToLower(rand.Text()[:6]))
+	return fmt.Sprintf("%s%s-%s-%s", offer.SubPrefix, parent, time.Now().UTC().Format("150405"), strings.ToLower(rand.Text()[:6]))
 }
 
 // room returns nil if one more sub-agent fits under the caps.
@@ -174,7 +172,7 @@ func (c *Crew) room(rights Rights) error {
 	}
 	open := c.inbox.Records(func(j *work.Job) bool { return !j.Finished() && kindOf(*j) == work.Sub })
 	if len(open) >= limits.Total {
-		return fmt.Errorf("%w: %d of %d sub-agents are at work on this machine; wait for one to end, or do the work yourself", errFull, len(open), limits.Total)
+		return fmt.Errorf("%w: %d of %d sub-agents are at work on this machine; wait for one to end, or do the work yourself", ErrFull, len(open), limits.Total)
 	}
 	if len(rights.For) == 0 {
 		return nil
@@ -189,7 +187,7 @@ func (c *Crew) room(rights Rights) error {
 		limit-- // the last place is for the agent itself
 	}
 	if own >= limit {
-		return fmt.Errorf("%w: %s has %d sub-agents at work, and the limit here is %d; wait for one to end, or do the work yourself", errFull, rights.For[0], own, limit)
+		return fmt.Errorf("%w: %s has %d sub-agents at work, and the limit here is %d; wait for one to end, or do the work yourself", ErrFull, rights.For[0], own, limit)
 	}
 	return nil
 }

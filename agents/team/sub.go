@@ -98,7 +98,7 @@ func (c *Crew) spawnMany(ctx context.Context, u *tool.Turn, in batchInput) (tool
 			if results[i] = (Result{TaskID: id}); err != nil {
 				results[i] = Result{State: inbox.StateFailed, Error: err.Error()}
 			}
-			again = errors.Is(err, errFull) && len(running) > 0 && time.Now().Before(deadline) && c.wait(ctx, u, time.Until(deadline), running...) == nil
+			again = errors.Is(err, ErrFull) && len(running) > 0 && time.Now().Before(deadline) && c.wait(ctx, u, time.Until(deadline), running...) == nil
 		}
 	}
 	for i, r := range results {

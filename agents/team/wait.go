@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/somora/somora/agents/internal/offer"
 	"github.com/somora/somora/agents/session"
 	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/inbox"
@@ -51,7 +52,7 @@ func (c *Crew) circle(from, to string) error {
 // is the user.
 func (c *Crew) own(u *tool.Turn, id string) (work.Job, error) {
 	job, _ := c.inbox.Record(strings.TrimSpace(id))
-	if job.HandedOver() && (u == nil || job.Brief.From == u.Agent && (job.Brief.FromSession == u.Session || !strings.HasPrefix(u.Session, subPrefix))) {
+	if job.HandedOver() && (u == nil || job.Brief.From == u.Agent && (job.Brief.FromSession == u.Session || !strings.HasPrefix(u.Session, offer.SubPrefix))) {
 		return job, nil
 	}
 	return work.Job{}, fmt.Errorf("%w among those that you have handed over: %.70q", inbox.ErrUnknownJob, id)

@@ -16,9 +16,12 @@ func Named(def agents.Definition) []string {
 	return slices.DeleteFunc(slices.Concat(def.Tools.Allow, def.AllowedTools), func(p string) bool { return strings.TrimSpace(p) == "*" })
 }
 
+// SubPrefix begins the name of a sub-agent's session.
+const SubPrefix = "sub-"
+
 // Sub reports whether a turn is a sub-agent's.
 func Sub(job work.Order) bool {
-	return job.Brief != nil && job.Brief.Kind == work.Sub || strings.HasPrefix(job.Session, "sub-")
+	return job.Brief != nil && job.Brief.Kind == work.Sub || strings.HasPrefix(job.Session, SubPrefix)
 }
 
 // Sparingly hides those of a toolset's tools that the turn is not to have.

@@ -27,7 +27,8 @@ import (
 )
 
 const (
-	maxBytes = 256 << 10
+	maxBytes  = 256 << 10
+	maxAgents = 500
 	// principal is the user, as a superior.
 	principal = "principal"
 )
@@ -86,13 +87,16 @@ func Parse(data []byte) (c Chart, err error) {
 		return c, err
 	}
 	if err := yaml.UnmarshalWithOptions([]byte(strings.ReplaceAll(text, "\r\n", "\n")), &c, yaml.Strict()); err != nil {
-		if placed, ok := errors.AsType[yaml.Error](err); ok {
+		if placed, ok := errors.AsType[yaml.Error](err); ok && placed.GetToken() != nil {
 			err = fmt.Errorf("line %d: %s; docs/team.md shows the keys", placed.GetToken().Position.Line, placed.GetMessage())
 		}
 		return Chart{}, err
 	}
 	if c.Version > 1 {
 		return Chart{}, fmt.Errorf("version %d is from a newer somora; update somora, or write version: 1", c.Version)
+	}
+	if len(c.Agents) > maxAgents {
+		return Chart{}, fmt.Errorf("it lists more than %d agents; leave out those that need no place in it", maxAgents)
 	}
 	written := c.Agents
 	c.Agents = map[string]Entry{}

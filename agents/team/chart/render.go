@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/somora/somora/vault/note"
 )
 
 // A Member is an agent that has a folder.
@@ -78,7 +80,7 @@ func (c Chart) line(m Member, self bool) string {
 func join(separator string, parts ...string) string {
 	var kept []string
 	for _, part := range parts {
-		if part = strings.Join(strings.Fields(part), " "); part != "" {
+		if part = note.OneLine(part); part != "" {
 			kept = append(kept, part)
 		}
 	}

@@ -2,7 +2,8 @@
 // approves or dismisses. Every tool that acts on the user's word asks here.
 //
 // It knows how people say yes and no, and its callers know to what. A question,
-// a quotation, a condition or a denial decides nothing. In doubt it says no,
+// a quotation, a condition or a denial decides nothing, and nor does an "ok" among
+// words that could be of another language. In doubt it says no,
 // which costs the user one more sentence.
 package approval
 
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // A Verdict is what a part of a message says to do.
@@ -49,7 +51,9 @@ func (d Decision) Only() bool { return limits.in(d.Words) }
 
 // Read returns the decisions of a message in order.
 func Read(message string) (all []Decision) {
+	foreign := false
 	for _, s := range sentences(message) {
+		foreign = foreign || s.foreign()
 		if !s.question || len(s.words) > 1 && requests.has(s.words[0]) && you.has(s.words[1]) {
 			all = append(all, s.decisions()...)
 		}
@@ -61,7 +65,7 @@ func Read(message string) (all []Decision) {
 		opposed[Dismiss] = opposed[Dismiss] || d.Verdict == Approve || d.Verdict == Withhold
 	}
 	for i, d := range all {
-		if d.Force == Reply && len(d.Words) == 1 && opposed[d.Verdict] {
+		if d.Force == Reply && (foreign || len(d.Words) == 1 && opposed[d.Verdict]) {
 			all[i].Verdict = Withhold
 		}
 	}
@@ -97,6 +101,18 @@ type sentence struct {
 }
 
 func (s sentence) hedged() bool { return denials.in(s.words) || conditions.in(s.words) }
+
+// foreign reports whether a sentence has unknown words, and none that shows it to be
+// English or German. They could take a reply back: "ok, mais pas maintenant".
+func (s sentence) foreign() bool {
+	understood := func(word string) bool {
+		return word == "," || courtesies.has(word) || strings.ContainsAny(word, "0123456789") && len(word) == utf8.RuneCountInString(word) ||
+			deciding[Reply].approve.has(word) || deciding[Reply].dismiss.has(word)
+	}
+	native := slices.ContainsFunc([]list{natives, whole, deciding[Order].approve, deciding[Order].dismiss, deciding[Hint].approve},
+		func(l list) bool { return l.in(s.words) })
+	return !native && slices.ContainsFunc(s.words, func(word string) bool { return !understood(word) })
+}
 
 func sentences(message string) (all []sentence) {
 	ends := strings.NewReplacer("'", "", "’", "", ",", " , ", ". ", "\n", "!", "\n", "?", "?\n", ";", "\n")

@@ -30,7 +30,9 @@ var deciding = [...]struct{ approve, dismiss list }{
 }
 
 const (
-	denials    list = "not dont doesnt wont cant cannot shouldnt wouldnt didnt isnt never nothing none nicht nichts nie kein*"
+	denials list = "not dont doesnt wont cant cannot shouldnt wouldnt didnt isnt never nothing none nicht nichts nie kein* " +
+		// Those of other languages, for a message that mixes one with English.
+		"non ne pas jamais não nao nunca niet nee nej inte ikke нет не"
 	conditions list = "if when before until unless once later tomorrow wait maybe perhaps say wenn falls bevor sobald später morgen warte* vielleicht sage"
 	exceptions list = "except without außer ausser ohne"
 	contrasts  list = "but aber"
@@ -42,6 +44,10 @@ const (
 	requests list = "can could would will kannst könntest würdest"
 	you      list = "you du"
 	whole    list = "all everything alle alles"
+	// A sentence with one of these is English or German, and few other languages have them.
+	natives list = "the that this these those it its and but with you your my both dont not thats looks sounds change right " +
+		"das und aber mit ist nicht ich bitte beide diese* mach* ändere* stimmt"
+	courtesies list = "please thanks thank good great fine perfect correct exactly danke gern gerne gut genau klar richtig"
 )
 
 // idioms are spelled as the one word that they stand for, between blanks.

@@ -165,8 +165,8 @@ func TestOnlyAgentsFilesAreWrittenInVaultAndHome(t *testing.T) {
 				"vault/agents/al/memory/x.js", "vault/agents/_review/x.md", "vault/agents/_skills/x/SKILL.md", "vault/agents/new/AGENTS.md",
 			} {
 				for _, way := range f.ways(name) {
-					_, _ = f.Call(turn(true, false, false), "file_write", args{"path": way, "content": "changed"})
-					_, _ = f.Call(turn(true, false, false), "file_patch", args{"path": way, "old_string": "e", "new_string": "x", "replace_all": true})
+					_, _ = f.Call(&tool.Turn{Agent: "al", Local: true}, "file_write", args{"path": way, "content": "changed"})
+					_, _ = f.Call(&tool.Turn{Agent: "al", Local: true}, "file_patch", args{"path": way, "old_string": "e", "new_string": "x", "replace_all": true})
 				}
 			}
 			for name, text := range guarded() {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/somora/somora/agents/tool"
+	"github.com/somora/somora/vault/note"
 )
 
 type patchInput struct {
@@ -59,7 +60,7 @@ func Patch(text, old, replacement string, all bool) (string, error) {
 func patchLoosely(text, old, replacement string) (string, error) {
 	squeeze := func(lines []string) (out []string) {
 		for _, line := range lines {
-			out = append(out, strings.Join(strings.Fields(line), " "))
+			out = append(out, note.OneLine(line))
 		}
 		return out
 	}

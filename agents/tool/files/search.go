@@ -27,8 +27,8 @@ const (
 type searchInput struct {
 	Pattern         string `json:"pattern"`
 	Path            string `json:"path,omitempty"`
-	Include         string `json:"include,omitempty" jsonschema:"a glob, such as *.md"`
-	Context         int    `json:"context,omitempty" jsonschema:"lines around each match"`
+	Include         string `json:"include,omitempty" jsonschema:"a glob"`
+	Context         int    `json:"context,omitempty" jsonschema:"lines"`
 	CaseInsensitive bool   `json:"case_insensitive,omitempty"`
 	FilesOnly       bool   `json:"files_only,omitempty"`
 }

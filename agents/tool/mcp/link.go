@@ -15,10 +15,14 @@ import (
 
 	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/agents/tool/child"
+	"github.com/somora/somora/vault/note"
 )
 
-// grace is how long a program gets to end by itself.
-const grace = 500 * time.Millisecond
+const (
+	// grace is how long a program gets to end by itself.
+	grace     = 500 * time.Millisecond
+	maxAnswer = sdk.DefaultMaxEventSize
+)
 
 var errAuth = errors.New("it refuses somora; put a valid token in its headers in config.yaml")
 
@@ -71,6 +75,7 @@ func (h *headers) RoundTrip(req *http.Request) (*http.Response, error) {
 	resp, err := http.DefaultTransport.RoundTrip(req)
 	if err == nil && req.Method == http.MethodPost {
 		h.refused.Store(resp.StatusCode == http.StatusUnauthorized || resp.StatusCode == http.StatusForbidden)
+		resp.Body = http.MaxBytesReader(nil, resp.Body, maxAnswer) // the SDK bounds events and lines, but not a plain body
 	}
 	return resp, err
 }
@@ -122,7 +127,7 @@ func (s *server) startProgram() (*link, error) {
 	l.explain = func(err error) error {
 		l.end()
 		if said, _ := log.Since(0); strings.TrimSpace(said) != "" {
-			return fmt.Errorf("%w; it wrote: %s", err, strings.Join(strings.Fields(said), " "))
+			return fmt.Errorf("%w; it wrote: %s", err, note.OneLine(said))
 		}
 		return err
 	}

@@ -41,7 +41,7 @@ func (t tools) file(turn *tool.Turn, slug string) (string, error) {
 }
 
 type writeInput struct {
-	Slug        string         `json:"slug" jsonschema:"a short name, such as favourite-food"`
+	Slug        string         `json:"slug" jsonschema:"such as favourite-food"`
 	Content     string         `json:"content"`
 	Frontmatter map[string]any `json:"frontmatter,omitempty" jsonschema:"properties, such as tags"`
 }

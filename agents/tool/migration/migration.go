@@ -23,10 +23,10 @@ var description string
 
 type input struct {
 	Step    string   `json:"step"`
-	ID      string   `json:"id,omitempty" jsonschema:"of the migration; the newest if left out"`
-	Rules   bool     `json:"rules,omitempty" jsonschema:"judge without a model"`
+	ID      string   `json:"id,omitempty" jsonschema:"the newest by default"`
+	Rules   bool     `json:"rules,omitempty" jsonschema:"judge without a model, at no cost"`
 	Actions []string `json:"actions,omitempty" jsonschema:"every group of these: move, fold, unite, relink"`
-	Groups  []string `json:"groups,omitempty" jsonschema:"keys, such as move:people"`
+	Groups  []string `json:"groups,omitempty" jsonschema:"keys, such as move:people; status lists their pages"`
 	Without []string `json:"without,omitempty" jsonschema:"pages to leave out"`
 }
 
@@ -83,7 +83,7 @@ func (c *call) run(ctx context.Context) error {
 		return c.report(c.DryRun(ctx, in.ID))
 	case "run":
 		if !orders(c.turn.Words) {
-			return fmt.Errorf("nothing has moved: the user's own message must say %q, and not as a question or with a \"not\". Ask them to", migrate.Phrase)
+			return fmt.Errorf("nothing has moved: the user's own message must say %q, in these English words and not as a question or with a \"not\". Ask them to", migrate.Phrase)
 		}
 		return c.report(c.Run(ctx, in.ID, migrate.Phrase))
 	}

@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/somora/somora/agents/tool"
 )
@@ -18,7 +19,8 @@ import (
 const (
 	braveURL       = "https://api.search.brave.com/res/v1"
 	defaultResults = 5
-	maxResults     = 20 // Brave's limit
+	// Brave's limits.
+	maxResults, maxWords, maxQuery = 20, 50, 400
 )
 
 type searchInput struct {
@@ -40,6 +42,9 @@ func newSearch(cfg tool.Search) tool.Tool {
 	return tool.New("web_search", "web", searchDescription, func(ctx context.Context, turn *tool.Turn, in searchInput) (tool.Result, error) {
 		if turn.Private() {
 			return tool.Result{}, errors.New("this conversation holds private notes, so nothing of it goes to a search service; the user can ask in a new one")
+		}
+		if words := len(strings.Fields(in.Query)); words == 0 || words > maxWords || utf8.RuneCountInString(in.Query) > maxQuery {
+			return tool.Result{}, fmt.Errorf("a query has 1 to %d words and up to %d characters", maxWords, maxQuery)
 		}
 		if in.Limit <= 0 {
 			in.Limit = defaultResults
@@ -82,6 +87,7 @@ func search(ctx context.Context, client *http.Client, cfg tool.Search, in search
 		Web     struct {
 			Results []hit `json:"results"`
 		} `json:"web"`
+		Silent []any `json:"unresponsive_engines"`
 	}
 	switch {
 	case err != nil:
@@ -92,6 +98,8 @@ func search(ctx context.Context, client *http.Client, cfg tool.Search, in search
 		return nil, fmt.Errorf("it answered %s; the user should %s", status(resp.StatusCode), remedy)
 	case json.Unmarshal(body, &answer) != nil:
 		return nil, fmt.Errorf("its answer is not a list of results; the user should %s", remedy)
+	case len(answer.Results) == 0 && len(answer.Silent) > 0: // SearXNG reports that as a success
+		return nil, fmt.Errorf("nothing came, but %d of its engines did not answer; try later", len(answer.Silent))
 	}
 	return append(answer.Results, answer.Web.Results...), nil
 }

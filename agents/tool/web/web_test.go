@@ -100,6 +100,8 @@ func TestFetch(t *testing.T) {
 func TestSearch(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch q := r.URL.Query(); {
+		case q.Get("q") == "down":
+			fmt.Fprint(w, `{"results":[],"unresponsive_engines":[["one","timeout"]]}`)
 		case q.Get("q") != "a&b":
 			t.Errorf("asked for %q", q)
 		case r.URL.Path == "/search" && q.Get("format") == "json":
@@ -114,6 +116,8 @@ func TestSearch(t *testing.T) {
 	kit := func(provider, path, key string) tooltest.Kit {
 		return tooltest.Kit{T: t, Source: tool.List{newSearch(tool.Search{Provider: provider, BaseURL: server.URL + path, APIKey: key})}}
 	}
+	kit("searxng", "", "").Fails(new(tool.Turn), "web_search", args{"query": "down"}, "did not answer")
+	kit("brave", "", "right").Fails(new(tool.Turn), "web_search", args{"query": strings.Repeat("a ", 51)}, "50 words")
 	for _, provider := range []string{"searxng", "brave"} {
 		turn := &tool.Turn{Local: true}
 		kit(provider, "/", "right").Gives(turn, "web_search", args{"query": "a&b"}, "A & B\nhttps://example.com/1\nFirst.")

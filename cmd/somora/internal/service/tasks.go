@@ -2,6 +2,7 @@ package service
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/somora/somora/agents/builder"
 	"github.com/somora/somora/agents/mail"
@@ -9,6 +10,7 @@ import (
 	roles "github.com/somora/somora/agents/role"
 	"github.com/somora/somora/agents/task"
 	"github.com/somora/somora/cmd/somora/internal/server"
+	"github.com/somora/somora/inbox"
 )
 
 // openTasks adds what builds on the crew: roles, builders, teammates, messages and tasks.
@@ -17,7 +19,7 @@ func (s *Service) openTasks() error {
 	s.Roles = roles.New(s.Vault, s.Team, s.Review)
 	s.Builders = builder.New(builder.Options{
 		Vault: s.Vault, Team: s.Team, Crew: s.Crew, Inbox: s.Inbox, Ceiling: cfg.Tools, LoadFile: s.teamOptions.LoadFile, Tools: s.teamOptions.Tools,
-		Callers: func() map[string][]string { return s.config().Crew.Limits.Callers },
+		Changed: s.statusChanged,
 	})
 	s.Mates = mate.New(mate.Options{Home: s.Vault.Home(), Team: s.Team, Crew: s.Crew, Inbox: s.Inbox, Idle: cfg.Tasks.Idle(), Stopped: s.statusChanged})
 	s.Mail = mail.New(s.Vault.Home(), s.Team, s.Crew, s.Mates)
@@ -31,6 +33,7 @@ func (s *Service) openTasks() error {
 		s.onListing(s.Tasks.Sync)
 	}
 	s.onStatus(s.taskStatus)
+	s.onStatus(s.builderStatus)
 	return nil
 }
 
@@ -38,7 +41,7 @@ func (s *Service) taskStatus(status *server.Status) {
 	if s.Vault.Check() != nil {
 		return
 	}
-	tasks, tasksErr := s.Tasks.All()
+	tasks, tasksErr := s.Tasks.Tally()
 	mates, matesErr := s.Mates.List()
 	messages, mailErr := s.Mail.Waiting("", "")
 	var problems, alive, unread []string
@@ -47,12 +50,7 @@ func (s *Service) taskStatus(status *server.Status) {
 			problems = append(problems, err.Error())
 		}
 	}
-	count := map[string]int{}
-	for _, t := range tasks {
-		if count[t.Status]++; t.Problem != "" {
-			problems = append(problems, t.Path+": "+t.Problem)
-		}
-	}
+	count := tasks.Count
 	if count[task.Todo]+count[task.Doing]+count[task.Failed] > 0 {
 		status.AddRow("Tasks", fmt.Sprintf(status.Say("%d to do, %d under way, %d failed"), count[task.Todo], count[task.Doing], count[task.Failed]))
 	}
@@ -66,5 +64,18 @@ func (s *Service) taskStatus(status *server.Status) {
 	}
 	status.AddSection("Teammates", alive...)
 	status.AddSection("Unread messages", unread...)
-	status.AddProblems("Tasks that cannot start", problems...)
+	status.AddProblems("Tasks that cannot start", append(problems, tasks.Problems...)...)
+}
+
+// builderStatus counts a turn that waits for its project as waiting, though it has begun.
+func (s *Service) builderStatus(status *server.Status) {
+	work := &status.Inbox
+	work.Running = slices.DeleteFunc(work.Running, func(w inbox.Work) bool {
+		waits := s.Builders.LockedOut(w.ID) != ""
+		if waits {
+			w.State = inbox.StateQueued
+			work.Waiting, work.Queued = append(work.Waiting, w), work.Queued+1
+		}
+		return waits
+	})
 }

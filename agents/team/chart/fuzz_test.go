@@ -1,0 +1,34 @@
+package chart
+
+import (
+	"strings"
+	"testing"
+)
+
+// A chart that is accepted shows each active member exactly once.
+func FuzzParse(f *testing.F) {
+	for _, seed := range []string{
+		"", "agents: {a: {reports_to: B}, b: {reports_to: principal, active: false}, c: {reports_to: a}}", "agents: {a: {reports_to: a}}",
+		"rules: One.\nprincipal: {name: Me}\nagents:\n  a: &x {reports_to: me}\n  b: *x\n", "agents: {a: }",
+	} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		c, err := Parse(data)
+		if err != nil {
+			return
+		}
+		tree, _, _ := strings.Cut(c.Render("self", []Member{{Name: "a"}, {Name: "b"}, {Name: "c"}}), "\nRules:")
+		for _, name := range []string{"a", "b", "c"} {
+			shown := 0
+			for line := range strings.Lines(tree) {
+				if strings.HasPrefix(strings.TrimSpace(line), "- "+name) {
+					shown++
+				}
+			}
+			if shown > 1 || c.Active(name) != (shown == 1) {
+				t.Fatalf("%s is shown %d times:\n%s", name, shown, tree)
+			}
+		}
+	})
+}
