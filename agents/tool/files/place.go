@@ -72,8 +72,8 @@ func stored(abs string) string {
 		return abs
 	}
 	// A Linux disk that ignores case finds the name in both cases; the others need no look.
-	if runtime.GOOS == "linux" && strings.ToLower(name) != strings.ToUpper(name) &&
-		(!exists(filepath.Join(parent, strings.ToLower(name))) || !exists(filepath.Join(parent, strings.ToUpper(name)))) {
+	if runtime.GOOS == "linux" && (strings.ToLower(name) == strings.ToUpper(name) ||
+		!exists(filepath.Join(parent, strings.ToLower(name))) || !exists(filepath.Join(parent, strings.ToUpper(name)))) {
 		return abs
 	}
 	entries, _ := os.ReadDir(parent)
