@@ -60,7 +60,7 @@ type Options struct {
 	Home string
 	Gate *gate.Gate
 	Log  *slog.Logger
-	Now  func() time.Time // time.Now if nil
+	Now  func() time.Time // [alarm.Now] if nil
 	// Until waits for a time on that clock, and may return early. It is [alarm.Until] if nil.
 	Until func(context.Context, time.Time)
 	// Ready waits until the index has caught up, before each run. It may be nil.
@@ -90,7 +90,7 @@ type phase struct {
 func Open(opts Options) *Dreams {
 	opts.Log = cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
 	if opts.Now == nil {
-		opts.Now = time.Now
+		opts.Now = alarm.Now
 	}
 	if opts.Until == nil {
 		opts.Until = alarm.Until

@@ -2,11 +2,8 @@ package dreams
 
 import (
 	"bytes"
-	"encoding/json"
-	"errors"
-	"io/fs"
+	"cmp"
 	"maps"
-	"os"
 	"slices"
 	"time"
 
@@ -32,10 +29,8 @@ type record struct {
 func (r *record) get(phase string) row {
 	if r.rows == nil {
 		r.rows = map[string]row{}
-		data, err := os.ReadFile(r.path)
-		if !errors.Is(err, fs.ErrNotExist) {
-			r.err = err
-		}
+		var data []byte
+		data, r.err = vault.ReadRecord(r.path)
 		for _, row := range vault.Rows[row](bytes.NewReader(data)) {
 			r.rows[row.Phase] = row
 		}
@@ -51,11 +46,5 @@ func (r *record) put(state row) error {
 	if r.rows[state.Phase] = state; r.err != nil {
 		return r.err
 	}
-	var file bytes.Buffer
-	for _, name := range slices.Sorted(maps.Keys(r.rows)) {
-		if err := json.NewEncoder(&file).Encode(r.rows[name]); err != nil {
-			return err
-		}
-	}
-	return vault.WriteRecord(r.path, file.Bytes(), 0o600)
+	return vault.ReplaceRecord(r.path, slices.SortedFunc(maps.Values(r.rows), func(a, b row) int { return cmp.Compare(a.Phase, b.Phase) }))
 }

@@ -113,6 +113,9 @@ func (e *editor) addText(section, text string) {
 			flush()
 			section = oneLine(l.heading)
 		case reworded && says(l):
+			if !l.code || isFence(own) {
+				own = oneLine(own) // it may come from a code block
+			}
 			if l.text = bulletOf(l) + own; own != "" {
 				block = append(block, l)
 			}
@@ -221,7 +224,7 @@ func (e *editor) replace(at int, old, text string) {
 			}
 			text = oneLine(text)
 			if own, reworded := e.instead[text]; reworded {
-				text = own
+				text = oneLine(own)
 			}
 			if text != "" {
 				e.proposals = append(e.proposals, &proposal{text: text, was: plain})

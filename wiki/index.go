@@ -33,28 +33,30 @@ type Entry struct {
 // Record ends a run. It logs the entries and brings the structure file and the
 // index up to date. With nothing new it writes nothing.
 func (w *Wiki) Record(run vault.Run, entries ...Entry) error {
-	return w.write(func(s *Snapshot) (err error) {
-		if len(s.Pages) > 0 {
-			if err = cmp.Or(w.log(run, s.Public(), entries), w.saveStructure(run, s)); err == nil {
-				s, err = w.Snapshot()
-			}
+	return w.write(func(s *Snapshot) error { return w.record(run, s, entries) })
+}
+
+func (w *Wiki) record(run vault.Run, s *Snapshot, entries []Entry) (err error) {
+	if len(s.Pages) > 0 {
+		if err = cmp.Or(w.log(run, s.Public(), entries), w.saveStructure(run, s)); err == nil {
+			s, err = w.Snapshot()
 		}
-		if err != nil {
-			return err
+	}
+	if err != nil {
+		return err
+	}
+	file := s.ownFile("index", "_index")
+	if len(s.Pages) == 0 && s.parsed[file] == nil {
+		return nil
+	}
+	body := s.Public().listing(160) + s.Public().recent()
+	return w.put(run, file, func(old []byte) []byte {
+		own, listed := splitIndex(old)
+		if old != nil && listed == body {
+			return old
 		}
-		file := s.ownFile("index", "_index")
-		if len(s.Pages) == 0 && s.parsed[file] == nil {
-			return nil
-		}
-		body := s.Public().listing(160) + s.Public().recent()
-		return w.put(run, file, func(old []byte) []byte {
-			own, listed := splitIndex(old)
-			if old != nil && listed == body {
-				return old
-			}
-			now := s.options.Now().UTC().Format("2006-01-02 15:04")
-			return fmt.Appendf(nil, "%s\n\n%s: %s UTC\n%s", cmp.Or(own, "# "+s.Wording.IndexTitle), s.Wording.LastUpdate, now, body)
-		})
+		now := s.options.Now().UTC().Format("2006-01-02 15:04")
+		return fmt.Appendf(nil, "%s\n\n%s: %s UTC\n%s", cmp.Or(own, "# "+s.Wording.IndexTitle), s.Wording.LastUpdate, now, body)
 	})
 }
 

@@ -99,11 +99,6 @@ func (s *Snapshot) PreviewMerge(slug string, c Change) (Result, error) {
 	return Result{p.Slug, p.Path, p.Source, after}, err
 }
 
-// SetProperty changes one property of a page, and no other byte.
-func (w *Wiki) SetProperty(run vault.Run, slug, key string, value any) (Result, error) {
-	return w.edit(run, slug, func(_ *Snapshot, _ *Page, old []byte) ([]byte, error) { return note.SetProperty(old, key, value) })
-}
-
 // ChangeList adds values to a list property of a page, and takes others out.
 func (w *Wiki) ChangeList(run vault.Run, slug, key string, add, remove []string) (Result, error) {
 	return w.edit(run, slug, func(_ *Snapshot, _ *Page, old []byte) ([]byte, error) {

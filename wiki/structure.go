@@ -136,22 +136,10 @@ func tableRow(cells ...string) line {
 	return line{text: text.String()}
 }
 
-// Describe gives folders a purpose in the structure file, unless they have one:
-// what stands in the table is never overwritten.
-func (w *Wiki) Describe(run vault.Run, folders ...Folder) error {
-	for i, f := range folders {
-		if err := confined(f.Path); err != nil {
-			return err
-		}
-		folders[i].Purpose, folders[i].Origin = oneLine(f.Purpose), cmp.Or(f.Origin, OriginDeep)
-	}
-	return w.write(func(s *Snapshot) error { return w.saveStructure(run, s, folders...) })
-}
-
-// MarkMigrated stamps the structure file with the template's version.
-func (w *Wiki) MarkMigrated(run vault.Run) error {
+// RecordMigration is [Wiki.Record], and stamps the structure file with the template's version.
+func (w *Wiki) RecordMigration(run vault.Run, entries ...Entry) error {
 	return w.write(func(s *Snapshot) error {
-		if err := w.saveStructure(run, s); err != nil {
+		if err := w.record(run, s, entries); err != nil || len(s.Pages) == 0 {
 			return err
 		}
 		err := w.vault.Edit(run, s.Structure.Path, func(old []byte) ([]byte, error) {
@@ -175,36 +163,39 @@ func (w *Wiki) write(do func(*Snapshot) error) error {
 // saveStructure adds rows for the folders that have none, fills in empty
 // purposes and lists the twins. All else in the file stays.
 func (w *Wiki) saveStructure(run vault.Run, s *Snapshot, described ...Folder) error {
+	return w.put(run, s.Structure.Path, func(old []byte) []byte { return s.structure(old, described...) })
+}
+
+func (s *Snapshot) structure(old []byte, described ...Folder) []byte {
 	words := s.Wording
-	return w.put(run, s.Structure.Path, func(old []byte) []byte {
-		if old == nil {
-			old = fmt.Appendf(nil, "---\nlanguage: %s\ntemplate_version: %d\n---\n\n# %s\n\n%s\n",
-				words.Language, s.Structure.TemplateVersion, words.StructureTitle, words.StructureIntro)
-		}
-		d := parseDocument(old)
-		if _, end := d.table(); end < 0 {
-			d.insertBlock(len(d.lines), tableRow(words.Columns...), line{text: "|---|---|---|---|"})
-		}
-		rows, end := d.table()
-		rowOf := map[string]int{}
-		for _, at := range rows {
-			f, _ := folderOf(cells(d.lines[at].text))
-			rowOf[fold(f.Path)] = at
-		}
-		for _, f := range slices.Concat(described, s.Public().Folders()) {
-			row := tableRow(f.Path, cmp.Or(f.Purpose, words.Undescribed), f.Origin, cmp.Or(f.Since, s.today()))
-			if at, ok := rowOf[fold(f.Path)]; ok {
-				if have, _ := folderOf(cells(d.lines[at].text)); have.Purpose == "" && f.Purpose != "" {
-					d.lines[at].text = row.text
-				}
-			} else if f.Exists || f.Origin != OriginTemplate || indexFolder(described, f.Path) >= 0 {
-				d.insert(end, row)
-				rowOf[fold(f.Path)], end = end, end+1
+	if old == nil {
+		old = fmt.Appendf(nil, "---\nlanguage: %s\ntemplate_version: %d\n---\n\n# %s\n\n%s\n",
+			words.Language, s.Structure.TemplateVersion, words.StructureTitle, words.StructureIntro)
+	}
+	d := parseDocument(old)
+	if _, end := d.table(); end < 0 {
+		d.insertBlock(len(d.lines), tableRow(words.Columns...), line{text: "|---|---|---|---|"})
+	}
+	rows, end := d.table()
+	rowOf := map[string]int{}
+	for _, at := range rows {
+		f, _ := folderOf(cells(d.lines[at].text))
+		rowOf[fold(f.Path)] = at
+	}
+	for _, f := range slices.Concat(described, s.Public().Folders()) {
+		row := []string{f.Path, cmp.Or(f.Purpose, words.Undescribed), f.Origin, cmp.Or(f.Since, s.today())}
+		if at, ok := rowOf[fold(f.Path)]; ok {
+			if have, _ := folderOf(cells(d.lines[at].text)); have.Purpose == "" && f.Purpose != "" {
+				own := cells(strings.TrimSuffix(strings.TrimSpace(d.lines[at].text), " |")) // in columns that the user has added
+				d.lines[at].text = tableRow(slices.Concat(row, own[min(len(own), len(row)):])...).text
 			}
+		} else if f.Exists || f.Origin != OriginTemplate || indexFolder(described, f.Path) >= 0 {
+			d.insert(end, tableRow(row...))
+			rowOf[fold(f.Path)], end = end, end+1
 		}
-		d.listTwins(s.Public())
-		return d.bytes()
-	})
+	}
+	d.listTwins(s.Public())
+	return d.bytes()
 }
 
 // listTwins replaces the list under the heading for twins.

@@ -137,7 +137,7 @@ Eigener Text.
 func TestStructureTableWins(t *testing.T) {
 	for _, src := range []string{olderStructure, bom + strings.ReplaceAll(olderStructure, "\n", "\r\n")} {
 		f := setup(t, "somora/_struktur.md", src, "somora/rezepte/suppe.md", "# Suppe\nWarm.", "somora/personen/suppe.md", "x")
-		f.ok(f.Describe(f.run, Folder{Path: "rezepte", Purpose: "Anders."}))
+		f.ok(f.saveStructure(f.run, f.now(), Folder{Path: "rezepte", Purpose: "Anders.", Origin: OriginDeep}))
 		f.ok(f.Record(f.run))
 		if s := f.now(); s.Folder("Rezepte").Origin != OriginUser || s.Structure.TemplateVersion != 1 {
 			t.Errorf("%+v", s.Structure)

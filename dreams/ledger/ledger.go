@@ -5,11 +5,7 @@ package ledger
 
 import (
 	"bytes"
-	"encoding/json"
-	"errors"
-	"io/fs"
 	"maps"
-	"os"
 	"slices"
 
 	"github.com/somora/somora/vault"
@@ -32,8 +28,8 @@ type row[T any] struct {
 
 // Open reads a ledger. A dry one is never written.
 func Open[T any](path string, dry bool) (*Ledger[T], error) {
-	data, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	data, err := vault.ReadRecord(path)
+	if err != nil {
 		return nil, err
 	}
 	l := &Ledger[T]{Rows: map[string]*T{}, path: path, dry: dry}
@@ -62,12 +58,10 @@ func (l *Ledger[T]) Save(keys ...string) error {
 }
 
 func (l *Ledger[T]) rewrite() error {
-	var file bytes.Buffer
+	rows := make([]row[T], 0, len(l.Rows))
 	for _, key := range slices.Sorted(maps.Keys(l.Rows)) {
-		if err := json.NewEncoder(&file).Encode(row[T]{key, l.Rows[key]}); err != nil {
-			return err
-		}
+		rows = append(rows, row[T]{key, l.Rows[key]})
 	}
-	l.written = len(l.Rows)
-	return vault.WriteRecord(l.path, file.Bytes(), 0o600)
+	l.written = len(rows)
+	return vault.ReplaceRecord(l.path, rows)
 }

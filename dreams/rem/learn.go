@@ -76,8 +76,8 @@ func (r *REM) Plan(ctx context.Context, req dreams.Request) (*Plan, error) {
 	}
 	p.local, p.room = call.Model.Local, s.room(call)
 	if !req.Force {
-		record, err := os.ReadFile(r.learnedPath())
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		record, err := vault.ReadRecord(r.learnedPath())
+		if err != nil {
 			return nil, err
 		}
 		for _, row := range vault.Rows[learned](bytes.NewReader(record)) {

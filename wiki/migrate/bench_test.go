@@ -10,8 +10,8 @@ import (
 	"time"
 )
 
-// The benchmarks take their wiki from SOMORA_TEST_WIKI. Each round starts cold,
-// as a command with no service does.
+// The benchmarks take their wiki from SOMORA_TEST_WIKI. A round starts cold, as a
+// command with no service does, unless it is called warm.
 
 var moves = Choice{Actions: []string{Move, Fold, Relink}}
 
@@ -34,13 +34,21 @@ func BenchmarkDryRun(b *testing.B) {
 // files and rewrites them through temporaries, with three syncs in all. The loop
 // is told what to write, so it parses nothing, and it verifies and journals nothing.
 func BenchmarkRun(b *testing.B) {
+	b.Run("cold", func(b *testing.B) { benchmarkRun(b, true) })
+	b.Run("warm", func(b *testing.B) { benchmarkRun(b, false) })
+}
+
+// A run is warm in a service and in the guided command, which have read the wiki before.
+func benchmarkRun(b *testing.B, cold bool) {
 	var plain time.Duration
 	for b.Loop() {
 		b.StopTimer()
 		r, twin := grownRig(b), grownRig(b)
 		r.approved(moves)
 		before := r.files()
-		r = openRig(b, r.dir)
+		if cold {
+			r = openRig(b, r.dir)
+		}
 		flush(r.dir) // so that neither pays for writing the fixtures
 		b.StartTimer()
 		report := r.runIt()

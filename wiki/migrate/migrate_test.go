@@ -1,9 +1,13 @@
 package migrate
 
 import (
+	"archive/zip"
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -140,9 +144,10 @@ func TestADamagedBackupStopsAnUndo(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, small())
 	r.approved(everything)
-	check0(os.WriteFile(filepath.Join(r.runIt().Backup, "contacts", "ben.md"), nil, 0o600))
+	backup := r.runIt().Backup
+	check0(os.WriteFile(backup, bytes.Replace(must(os.ReadFile(backup)), []byte(small()["somora/contacts/ben.md"][:4]), []byte("????"), -1), 0o600))
 	want := r.files()
-	if _, err := r.Undo(t.Context(), ""); err == nil || !strings.Contains(err.Error(), "ben.md is missing or damaged") {
+	if _, err := r.Undo(t.Context(), ""); err == nil || !strings.Contains(err.Error(), ".md is missing or damaged") {
 		t.Fatal(err)
 	}
 	r.same(want)
@@ -283,4 +288,23 @@ func TestTheNewestPlanIsTheLastWhateverTheClockSays(t *testing.T) {
 	must(r.Plan())
 	r.Now = func() time.Time { return time.Now().Add(-time.Hour) }
 	equal(t, must(r.Plan()).ID, must(r.Status("")).ID)
+}
+
+// The history is gone too, so every byte comes from the backup.
+func TestABackupUndoesAsAnArchiveAndAsAFolder(t *testing.T) {
+	t.Parallel()
+	for _, folder := range []bool{false, true} {
+		r := newRig(t, small())
+		r.approved(Choice{Actions: []string{Move, Fold, Unite}})
+		want, name := r.files(), strings.TrimSuffix(r.runIt().Backup, ".zip")
+		if folder {
+			archive := must(zip.OpenReader(name + ".zip"))
+			check0(errors.Join(os.CopyFS(name, must(fs.Sub(archive, "somora"))), archive.Close(), os.Remove(name+".zip")))
+			check0(os.WriteFile(name+".json", bytes.Replace(must(os.ReadFile(name+".json")), []byte(`.zip"`), []byte(`"`), 1), 0o600))
+		}
+		check0(os.RemoveAll(filepath.Join(r.dir, "home", "history")))
+		aside := must(r.Undo(t.Context(), "")).Aside
+		check0(os.RemoveAll(r.Vault.Abs(cmp.Or(aside, "none"))))
+		r.same(want)
+	}
 }

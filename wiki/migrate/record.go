@@ -1,10 +1,9 @@
 package migrate
 
 import (
+	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -132,16 +131,11 @@ func (r *record) read(name string, into any) error {
 }
 
 func rows[T any](r *record, name string) (all []T, err error) {
-	f, err := os.Open(r.path(name))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	for _, row := range vault.Rows[T](f) {
+	data, err := vault.ReadRecord(r.path(name))
+	for _, row := range vault.Rows[T](bytes.NewReader(data)) {
 		all = append(all, row)
 	}
-	return all, f.Close()
+	return all, err
 }
 
 // clock returns the time, or if the clock was set back, one after all plans and

@@ -167,7 +167,7 @@ func (m *Migrator) run(ctx context.Context, r *record) (*Report, error) {
 			return nil, err
 		}
 	}
-	stamp := freeStamp(m.clock(), func(stamp string) string { return r.path("backup-" + stamp) })
+	stamp := freeStamp(m.clock(), func(stamp string) string { return r.path(archiveOf(stamp)) })
 	var copying errgroup.Group
 	e, err := m.start(ctx, r, a, !resumed, func() { copying.Go(func() error { return m.backUp(r, stamp) }) })
 	if err == nil && len(e.plan.Moves) == 0 && !resumed {
@@ -192,8 +192,10 @@ func (m *Migrator) run(ctx context.Context, r *record) (*Report, error) {
 	return m.carryOut(context.WithoutCancel(ctx), r, s, e, slices.DeleteFunc(a.Groups, func(g Group) bool { return g.Status != Approved }), stamp)
 }
 
+func archiveOf(stamp string) string { return "backup-" + stamp + ".zip" }
+
 func (m *Migrator) backUp(r *record, stamp string) error {
-	backup, err := m.Vault.BackUp(m.Vault.WikiDir(), path.Join(recordsDir, r.id, "backup-"+stamp))
+	backup, err := m.Vault.BackUp(m.Vault.WikiDir(), path.Join(recordsDir, r.id, archiveOf(stamp)))
 	if err != nil {
 		return err
 	}
@@ -202,7 +204,7 @@ func (m *Migrator) backUp(r *record, stamp string) error {
 
 // dropBackup removes a backup that no run has used.
 func (r *record) dropBackup(stamp string) error {
-	return errors.Join(os.RemoveAll(r.path("backup-"+stamp+".json")), os.RemoveAll(r.path("backup-"+stamp)))
+	return errors.Join(os.RemoveAll(r.path("backup-"+stamp+".json")), os.RemoveAll(r.path(archiveOf(stamp))))
 }
 
 // carryOut applies an effect to the wiki s. If some steps fail, it takes all back and applies the others.
@@ -285,8 +287,8 @@ func (m *Migrator) finish(r *record, e *effect, applied error) (*Report, error) 
 	}
 	_, removed := m.Vault.RemoveEmptyFolders(run, e.before.Dir)
 	report := e.report(r, "execution-"+r.run.Stamp)
-	report.Backup = r.path("backup-" + r.run.Stamp)
-	if err := errors.Join(applied, removed, m.Wiki.MarkMigrated(run), m.Wiki.Record(run, entries...)); vault.Halts(err) {
+	report.Backup = r.path(archiveOf(r.run.Stamp))
+	if err := errors.Join(applied, removed, m.Wiki.RecordMigration(run, entries...)); vault.Halts(err) {
 		return nil, halted(err)
 	} else if err != nil {
 		report.Problems = append(report.Problems, strings.Split(err.Error(), "\n")...)
