@@ -95,7 +95,7 @@ func (e *editor) addText(section, text string) {
 		fresh := e.news(section, block, false)
 		for i, l := range fresh {
 			if says(l) {
-				e.proposals = append(e.proposals, &proposal{text: worded(l.text), code: l.code})
+				e.proposals = append(e.proposals, &proposal{text: content(l.text), code: l.code})
 			}
 			if says(l) && !l.code {
 				fresh[i].text = e.marked(l.text)
@@ -106,7 +106,7 @@ func (e *editor) addText(section, text string) {
 	}
 	// After a blank line, so that no rule in it reads as properties.
 	for _, l := range parseDocument([]byte("\n<!-- -->\n\n" + inert(text))).lines[3:] {
-		own, reworded := e.instead[worded(l.text)]
+		own, reworded := e.instead[content(l.text)]
 		switch {
 		case l.level == 1 && len(block) == 0:
 		case l.level == 1 || l.level == 2:
@@ -132,13 +132,12 @@ func says(l line) bool {
 	return l.level == 0 && !isFence(l.text) && !patterns().rule.MatchString(l.text)
 }
 
-// bulletOf returns what stands before the words and checkbox of a line.
+// bulletOf returns what stands before the words of a line.
 func bulletOf(l line) string {
 	if isRow(l.text) && !l.code {
 		return "- "
 	}
 	marker, _, _ := splitLine(l.text)
-	marker, _, _ = strings.Cut(marker, "[")
 	return marker
 }
 

@@ -55,7 +55,7 @@ func (d *document) news(section string, block []line, repeats bool) (fresh []lin
 			p.heading = ""
 		}
 		known[key(p, d.lines[i])] = true
-		known[key(p, line{text: worded(d.lines[i].text)})] = true // it has more than the same line without a block id
+		known[key(p, line{text: content(d.lines[i].text)})] = true // it has more than the same line without a block id
 	}
 	lines := append([]line{{level: 2, heading: section}}, block...)
 	at, wanted := places(lines), map[int]bool{}

@@ -33,15 +33,6 @@ type sentence struct {
 
 var datePrefix = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\**\d{4}-\d\d-\d\d\**(?: [—–-]|:\**) `) })
 
-// worded returns what a line says, with its checkbox.
-func worded(line string) string {
-	marker, text, _ := splitLine(unmarked(line))
-	if at := strings.IndexByte(marker, '['); at >= 0 {
-		return marker[at:] + text
-	}
-	return text
-}
-
 // A retelling holds the lines of one change against its source.
 type retelling struct {
 	subject   []string // the words of the page's title
@@ -76,7 +67,7 @@ func newRetelling(page *document, title, source string) *retelling {
 		if l.level > 0 || isFence(l.text) {
 			continue
 		}
-		texts := []string{worded(l.text)}
+		texts := []string{content(l.text)}
 		if !l.code {
 			texts = facts.Sentences(texts[0])
 		}
@@ -147,7 +138,7 @@ func (e *editor) ownWords(old *document, title, source string, insist bool) (ins
 	timeline := old.inTimeline()
 	for i, l := range old.lines {
 		if s := (statement{key: normal(l.text), inTimeline: timeline[i]}); l.level == 0 && !s.retired() && !isSourceNote(l.text) {
-			found, _ := r.carries(worded(l.text), "")
+			found, _ := r.carries(content(l.text), "")
 			carry(found)
 		}
 	}

@@ -15,7 +15,7 @@ import (
 var (
 	markup = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(` ?\[\^[^\]]*\]|^[-*+] |\[\[(?:[^\]]*[|/])?|\]\]`) })
 	token  = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^\[.\] |[\p{Han}\p{Hiragana}\p{Katakana}]|(?:[^\PL\p{Han}\p{Hiragana}\p{Katakana}]|\pM)+|-?\pN+(?:[.,:]\pN+)*|[\pS%?]`)
+		return regexp.MustCompile(`[\p{Han}\p{Hiragana}\p{Katakana}]|(?:[^\PL\p{Han}\p{Hiragana}\p{Katakana}]|\pM)+|-?\pN+(?:[.,:]\pN+)*|[\pS%?]`)
 	})
 )
 
