@@ -89,7 +89,7 @@ func (x *Index) searchFor(turn Turn) (*search, error) {
 // awaitFirstUse waits for the first scan, and briefly for a model that is on
 // disk, so that a question gets the same answer just after a start as later.
 func (x *Index) awaitFirstUse(ctx context.Context) error {
-	if err := x.await(ctx, func() bool { return x.scanned }); err != nil {
+	if err := x.await(ctx, func() bool { return x.scanned || x.view == nil }); err != nil {
 		return err
 	}
 	brief, cancel := context.WithTimeout(ctx, modelWait)

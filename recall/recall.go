@@ -21,6 +21,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"sync"
 
 	"github.com/somora/somora/recall/embed"
@@ -65,7 +66,8 @@ type Index struct {
 	filling
 }
 
-// Open opens or creates the index in opts.Dir.
+// Open opens or creates the index in opts.Dir. It is loaded in the background,
+// and calls wait for that.
 func Open(opts Options) (*Index, error) {
 	if opts.Log == nil {
 		opts.Log = slog.New(slog.DiscardHandler)
@@ -77,24 +79,30 @@ func Open(opts Options) (*Index, error) {
 		Options: opts, fallback: lang.Parse(opts.Language),
 		compacted: make(chan struct{}, 1), changed: make(chan struct{}), slow: map[string]vault.File{},
 	}
-	x.ctx, x.stop = context.WithCancel(context.Background())
-	var err error
-	x.update(func() {
-		// The model that ran last loads while the keywords do.
-		last := x.lastModel()
-		x.workers.Go(func() { x.runModels(last) })
-		if err = x.openKeywords(); err != nil {
-			x.Log.Warn("building the index again", "cause", err)
-			err = x.resetKeywords()
-		}
-		x.chooseModel()
-	})
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("create the index in %s: %w", x.Dir, err), x.Close())
+	if err := os.MkdirAll(x.keywordDir(), 0o700); err != nil {
+		return nil, fmt.Errorf("create the index: %w", err)
 	}
+	x.ctx, x.stop = context.WithCancel(context.Background())
+	x.writing.Lock()
+	x.mu.Lock()
+	x.workers.Go(func() {
+		defer x.writing.Unlock()
+		defer x.mu.Unlock()
+		x.start()
+	})
+	// The model that ran last loads while the keywords do.
+	x.workers.Go(func() { x.runModels(x.lastModel()) })
 	x.workers.Go(x.maintain)
 	x.workers.Go(x.readSlowFiles)
 	return x, nil
+}
+
+// start loads the keyword index, or else empties it. The caller holds both locks.
+func (x *Index) start() {
+	if err := x.openKeywords(); err != nil && x.ctx.Err() == nil {
+		x.Log.Warn("building the index again", "cause", errors.Join(err, x.resetKeywords()))
+	}
+	x.chooseModel()
 }
 
 // Close stops the background work and saves the index.

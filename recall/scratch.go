@@ -1,6 +1,13 @@
 package recall
 
-import "sync"
+import (
+	"sync"
+
+	"github.com/somora/somora/recall/lang"
+)
+
+// maxStems is how many stems of a language are kept from one search to the next.
+const maxStems = 10_000
 
 // scratch is a search's working memory: a value for each passage or file,
 // reached by its number. Tables like these beat maps many times over, and
@@ -14,6 +21,8 @@ type scratch struct {
 	notes     tally     // by file
 	titles    []float32 // by file: the weight of the terms in its name
 	chosen    []bool    // by passage: it is a candidate
+	buffer    []lang.Word
+	stemmer
 }
 
 // A tally sums BM25 over terms.
@@ -36,6 +45,11 @@ func newScratch(passages, files int) *scratch {
 	reset(&s.titles, files)
 	s.words.reset(passages)
 	s.notes.reset(files)
+	for _, stems := range s.stems {
+		if len(stems) > maxStems {
+			clear(stems)
+		}
+	}
 	return s
 }
 

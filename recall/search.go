@@ -92,7 +92,6 @@ func (x *Index) Search(ctx context.Context, q Query) ([]Hit, error) {
 type search struct {
 	*Index
 	*scratch
-	stemmer
 	Query
 	parsed query.Query
 	now    time.Time
@@ -120,7 +119,6 @@ type search struct {
 	perWords, perNote float32
 
 	wanted [lang.Count]*wanted
-	buffer []lang.Word
 	probe  vector.Probe
 }
 

@@ -141,6 +141,9 @@ func (t *tables) languages() (set lang.Set) {
 func (x *Index) load() (err error) {
 	var found []int32
 	x.view, err = x.keywords.View(func(number int32, stored []byte) error {
+		if err := x.ctx.Err(); err != nil {
+			return err
+		}
 		if number >= 0 {
 			found = append(found, number)
 			x.passages.put(number, decodePassage(stored))

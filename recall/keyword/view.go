@@ -105,14 +105,16 @@ func (r *Reader) Count(term string) (count int) {
 
 // open reads the postings list of term in one part, if it has any.
 func (r *Reader) open(i int, term []byte) (found bool) {
-	// Asking first also keeps bluge's shared empty list from being reused as a buffer.
-	if r.err == nil {
-		found, r.err = r.dicts[i].Contains(term)
+	if r.err != nil {
+		return false
 	}
-	if found {
-		r.list, r.err = r.dicts[i].PostingsList(term, nil, r.list)
+	// An empty list may be bluge's shared one, which must not be reused as a buffer.
+	list, err := r.dicts[i].PostingsList(term, nil, r.list)
+	if r.err = err; err != nil || list.Count() == 0 {
+		return false
 	}
-	return found && r.err == nil
+	r.list = list
+	return true
 }
 
 // Postings calls visit for each document that holds term, with how often it does.
