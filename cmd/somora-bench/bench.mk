@@ -6,7 +6,7 @@ BENCH_REQUIREMENTS = cmd/somora-bench/baseline/requirements.txt
 # As in `make run`, the vault's path travels in the environment and stays text.
 bench bench-features: export SOMORA_BENCH_VAULT := $(value VAULT)
 
-.PHONY: bench bench-features quality bin/somora-bench
+.PHONY: bench bench-features quality peer bin/somora-bench
 
 bench: build bin/somora-bench .cache/bench/installed
 	@test -n "$$SOMORA_BENCH_VAULT" || { echo 'usage: make bench VAULT=folder-or-archive' >&2; exit 2; }
@@ -20,6 +20,10 @@ bench-features: build bin/somora-bench
 quality: build bin/somora-bench
 	@$(if $(SETS),,echo 'usage: make quality SETS="archives or folders"' >&2; exit 2)
 	@bin/somora-bench quality $(BENCHFLAGS) -- $(SETS)
+
+peer: build bin/somora-bench
+	@$(if $(SETS),,echo 'usage: make peer SETS="archives or folders" [BENCHFLAGS="--qmd program"]' >&2; exit 2)
+	@bin/somora-bench peer $(BENCHFLAGS) -- $(SETS)
 
 bin/somora-bench:
 	CGO_ENABLED=0 go build -o $@ ./cmd/somora-bench

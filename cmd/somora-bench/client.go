@@ -63,9 +63,9 @@ func (c client) search(ctx context.Context, agent, query, mode string, without .
 	return r.Hits, err
 }
 
-// preview gives what automatic recall would show for a message.
-func (c client) preview(ctx context.Context, agent, text string) ([]hit, error) {
-	body, err := json.Marshal(map[string]string{"text": text})
+// preview gives what automatic recall would show for a message, after the earlier ones.
+func (c client) preview(ctx context.Context, agent, text string, history ...string) ([]hit, error) {
+	body, err := json.Marshal(map[string]any{"text": text, "history": history})
 	if err != nil {
 		return nil, err
 	}

@@ -70,7 +70,7 @@ func TestReadQueries(t *testing.T) {
 }
 
 func TestQualityRows(t *testing.T) {
-	// This server finds a.md for any search that may use titles, and speaks only about boilers.
+	// This server finds a.md for any search that may use titles, and speaks only about boilers, and after them.
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if body, _ := io.ReadAll(r.Body); r.Method == http.MethodPost && !strings.Contains(string(body), "boiler") || r.URL.Query().Get("without") == "title" {
 			fmt.Fprint(w, `{"hits": []}`)
@@ -94,10 +94,10 @@ func TestQualityRows(t *testing.T) {
 	}
 	shares, err := q.automatic(t.Context(), client{url: server.URL}, "set", queries)
 	must(t, err)
-	if want := []string{"50.0%", "25.0%", "80.0%"}; !slices.Equal(shares, want) {
+	if want := []string{"50.0%", "25.0%", "80.0%", "0.0%", "100.0%"}; !slices.Equal(shares, want) {
 		t.Errorf("shares are %q, want %q", shares, want)
 	}
-	for _, want := range []string{"recall 0.00: old boiler\n  wanted b.md\n       1 a.md\n", "stayed silent: roof", "spoke off topic: who"} {
+	for _, want := range []string{"recall 0.00: old boiler\n  wanted b.md\n       1 a.md\n", "stayed silent: roof", "spoke off topic: who", "answered small talk: boiler → "} {
 		if !strings.Contains(misses.String(), want) {
 			t.Errorf("misses lack %q:\n%s", want, &misses)
 		}
@@ -167,5 +167,20 @@ func TestSyntheticVectorsCluster(t *testing.T) {
 	}
 	if cosine := vek32.Dot(v, s.at(8)); cosine < 0.35 || cosine > 0.65 {
 		t.Errorf("two vectors of a cluster have cosine %g, want about 0.5", cosine)
+	}
+}
+
+func TestQmdIsAskedAndUnderstood(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		const want = `{"limit":10,"rerank":false,"searches":[{"query":"the old boiler?","type":"lex"},{"query":"boiler","type":"lex"},{"query":"old","type":"lex"}]}`
+		if body, _ := io.ReadAll(r.Body); string(body) != want {
+			t.Errorf("qmd is asked %s", body)
+		}
+		fmt.Fprint(w, `{"results": [{"file": "qmd://vault/My%20house/Boiler.md"}]}`)
+	}))
+	defer server.Close()
+	hits, err := (&qmd{client: client{url: server.URL}}).ask(t.Context(), widened(`the "old boiler?`)...)
+	if err != nil || !slices.Equal(hits, []hit{{Path: "My house/Boiler.md"}}) {
+		t.Errorf("got %v, %v", hits, err)
 	}
 }

@@ -2,9 +2,7 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"os/exec"
 	"time"
 )
 
@@ -74,19 +72,7 @@ func (s *speed) search(ctx context.Context, where string, ours, theirs *server, 
 
 // command times `somora search` from its start to its exit.
 func (s *speed) command(ctx context.Context, product somora, queries []string) error {
-	times, _, err := timeQueries(queries, func(query string) ([]hit, error) {
-		cmd := exec.CommandContext(ctx, product.binary, "search", "--json", query)
-		cmd.Env = product.env()
-		out, err := cmd.CombinedOutput()
-		var r reply
-		if err == nil {
-			err = json.Unmarshal(out, &r)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w\n%s", cmd, err, out)
-		}
-		return r.Hits, nil
-	})
+	times, _, err := timeQueries(queries, func(query string) ([]hit, error) { return product.command(ctx, query) })
 	if err != nil {
 		return err
 	}

@@ -24,7 +24,7 @@ func main() {
 	root := &cobra.Command{Use: "somora-bench", Short: "Measure somora's speed and the quality of its recall", SilenceUsage: true}
 	root.CompletionOptions.DisableDefaultCmd = true
 	binary := root.PersistentFlags().String("somora", "bin/somora", "the binary to measure")
-	root.AddCommand(speedCommand(binary), qualityCommand(binary), featuresCommand(binary))
+	root.AddCommand(speedCommand(binary), qualityCommand(binary), featuresCommand(binary), peerCommand(binary))
 	err := root.ExecuteContext(ctx)
 	stop()
 	if err != nil {

@@ -77,3 +77,14 @@ func (p *process) awaitFile(path string, patience time.Duration) (text string, e
 	})
 	return text, err
 }
+
+// output runs a command for what it prints.
+func output(cmd *exec.Cmd) ([]byte, error) {
+	var complaint bytes.Buffer
+	cmd.Stderr = &complaint
+	out, err := cmd.Output()
+	if err != nil {
+		err = fmt.Errorf("%s: %w\n%s", cmd, err, &complaint)
+	}
+	return out, err
+}

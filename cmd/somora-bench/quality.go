@@ -49,7 +49,7 @@ func qualityCommand(binary *string) *cobra.Command {
 		q := quality{
 			binary: *binary, limit: *limit, keep: *keep, misses: io.Discard,
 			ranking: table{{"Set", "Search", "Recall@10", "nDCG@10", "Median latency"}},
-			silence: table{{"Set", "Queries", "Model", "Speaks when judged", "Shows a relevant hit", "Silent when off topic"}},
+			silence: table{{"Set", "Queries", "Model", "Speaks when judged", "Shows a relevant hit", "Silent when off topic", "Then silent on small talk", "Then follows a follow-up"}},
 		}
 		if *misses {
 			q.misses = out

@@ -70,9 +70,11 @@ func (q *quality) rank(ctx context.Context, c client, set string, queries []judg
 	return nil
 }
 
-// automatic gives the shares for which automatic recall speaks, speaks to the point and stays silent.
+// automatic gives the shares for which automatic recall speaks, speaks to the point
+// and stays silent, and then those of converse.
 func (q *quality) automatic(ctx context.Context, c client, set string, queries []judgedQuery) ([]string, error) {
-	var spoke, right, silent int
+	var spoke, silent int
+	var answered []judgedQuery
 	for _, query := range queries {
 		hits, err := c.preview(ctx, query.Agent, query.Query)
 		if err != nil {
@@ -84,7 +86,7 @@ func (q *quality) automatic(ctx context.Context, c client, set string, queries [
 		}
 		spoke++
 		if judge(hits, query.Relevant).recall > 0 {
-			right++
+			answered = append(answered, query)
 		}
 	}
 	for i, text := range q.offTopic {
@@ -99,7 +101,8 @@ func (q *quality) automatic(ctx context.Context, c client, set string, queries [
 			silent++
 		}
 	}
-	return []string{formatShare(spoke, len(queries)), formatShare(right, len(queries)), formatShare(silent, len(q.offTopic))}, nil
+	then, err := q.converse(ctx, c, set, answered)
+	return append([]string{formatShare(spoke, len(queries)), formatShare(len(answered), len(queries)), formatShare(silent, len(q.offTopic))}, then...), err
 }
 
 func (q *quality) miss(set, kind, query string, wanted, got []hit) {

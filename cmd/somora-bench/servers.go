@@ -8,9 +8,11 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/somora/somora/recall/embed"
@@ -31,16 +33,32 @@ type somora struct {
 	environ             []string // the variables that it is given
 }
 
-// newSomora makes a home whose only settings are the vault and a free port.
-func newSomora(binary, work, vault string) (somora, error) {
+// newSomora makes a home whose only settings are the vault, a free port and the given lines.
+func newSomora(binary, work, vault string, settings ...string) (somora, error) {
 	s := somora{binary, filepath.Join(work, "home"), vault, os.Environ()}
-	config := fmt.Sprintf("obsidian: {vault: %q}\nserver: {port: 0}\n", vault)
+	config := fmt.Sprintf("obsidian: {vault: %q}\nserver: {port: 0}\n%s", vault, strings.Join(settings, "\n"))
 	return s, writeFile(filepath.Join(s.home, "config.yaml"), []byte(config))
 }
 
 // env fixes the locale, from which somora would take the user's language.
 func (s somora) env() []string {
 	return append(slices.Clip(s.environ), "SOMORA_HOME="+s.home, "LC_ALL=en_US.UTF-8")
+}
+
+func (s somora) run(ctx context.Context, args ...string) ([]byte, error) {
+	cmd := exec.CommandContext(ctx, s.binary, args...)
+	cmd.Env = s.env()
+	return output(cmd)
+}
+
+// command searches from the command line.
+func (s somora) command(ctx context.Context, query string) ([]hit, error) {
+	var r reply
+	out, err := s.run(ctx, "search", "--json", query)
+	if err == nil {
+		err = json.Unmarshal(out, &r)
+	}
+	return r.Hits, err
 }
 
 // serve starts the service, and returns when the whole vault is searchable by keyword.
