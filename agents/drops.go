@@ -3,7 +3,6 @@ package agents
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path"
 	"strings"
 
@@ -35,7 +34,7 @@ func (u *turn) unasked() bool {
 // inspectSources marks the turn with the files that its job was put together from.
 func (u *turn) inspectSources() {
 	for _, p := range u.Job.Sources {
-		u.markPrivate(u.privacy.File(p), fmt.Sprintf("`%s` is private", p))
+		u.markPrivate(u.privacy.File(p), "`%s` is private", p)
 		u.Turn.Mark(false, u.privacy.Untrusted(recall.Hit{Path: p}))
 	}
 	for _, piece := range u.Job.Pieces {
@@ -117,7 +116,7 @@ func (u *turn) look(ctx context.Context, piece extract.Piece, few bool) (_ strin
 // material presents what was dropped, or what a routine is about.
 func (u *turn) material(ctx context.Context, tokens int) (string, error) {
 	u.Turn.See(u.Job.Attached)
-	text, err := u.whole(ctx, u.Job.Attached, tokens, "this text")
+	text, err := u.whole(ctx, u.Job.Attached, tokens, u.word("this text"))
 	if u.Job.Origin == inbox.OriginRoutine {
 		return templates.Prompt("routine", "text", text), err
 	}

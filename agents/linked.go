@@ -35,7 +35,7 @@ func (u *turn) inspectLinked() {
 		u.remark("%s", remark)
 	}
 	for _, l := range u.Linked {
-		u.markPrivate(l.Private, l.Link+" is private")
+		u.markPrivate(l.Private, "%s is private", l.Link)
 		u.Turn.Mark(false, l.Untrusted)
 	}
 }

@@ -22,17 +22,17 @@ func (u *turn) inspect(local bool) {
 	}
 	u.markPrivate(u.askedInPrivate() || strings.Contains(u.Job.Attached, note.PrivateMark), "this note is private")
 	u.markPrivate(u.Job.Private || strings.Contains(u.Job.Text+u.Job.Frame, note.PrivateMark), "the message draws on private notes")
-	u.markPrivate(u.repeated != "", fmt.Sprintf("the message repeats text of the private note `%s`", u.repeated))
+	u.markPrivate(u.repeated != "", "the message repeats text of the private note `%s`", u.repeated)
 	for _, file := range u.files {
-		u.markPrivate(file.private, fmt.Sprintf("`%s` is private", file.Name))
+		u.markPrivate(file.private, "`%s` is private", file.Name)
 		u.Turn.Mark(false, file.path == "")
 	}
 	u.inspectSources()
 	u.inspectLinked()
 	for _, file := range u.Agent.Files {
-		u.markPrivate(u.privacy.File(file), fmt.Sprintf("`%s` is private", file))
+		u.markPrivate(u.privacy.File(file), "`%s` is private", file)
 	}
-	u.markPrivate(u.pastPrivate(), fmt.Sprintf("this conversation has seen private notes (reset it, or move `%s` away, to start afresh)", u.Session.Path))
+	u.markPrivate(u.pastPrivate(), "this conversation has seen private notes (reset it, or move `%s` away, to start afresh)", u.Session.Path)
 	u.Turn.Mark(false, u.Job.Untrusted || u.summary.Untrusted || slices.ContainsFunc(u.past, session.Turn.Untrusted))
 }
 
@@ -60,10 +60,10 @@ func (u *turn) findRepeated(ctx context.Context) (err error) {
 	return err
 }
 
-func (u *turn) markPrivate(private bool, why string) {
+func (u *turn) markPrivate(private bool, why string, args ...any) {
 	if private && !u.Turn.Private() {
 		u.Turn.Mark(true, false)
-		u.why = why
+		u.why = u.word(why, args...)
 	}
 }
 

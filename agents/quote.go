@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"strings"
@@ -36,7 +37,7 @@ func (u *turn) quote(ctx context.Context) (string, error) {
 	}
 	hits = u.shareable(hits[:min(len(hits), maxQuotes)], true)
 	u.see(hits)
-	text := quotes(hits)
+	text := cmp.Or(quotes(hits), u.word(nothingFound))
 	// On record, a pasted passage that no model has read would close the session to its model.
 	if u.Session == nil || u.repeated != "" && !u.pastPrivate() {
 		return text, nil
@@ -68,9 +69,6 @@ func (u *turn) query() string {
 }
 
 func quotes(hits []recall.Hit) string {
-	if len(hits) == 0 {
-		return nothingFound
-	}
 	blocks := make([]string, len(hits))
 	for i, hit := range hits {
 		blocks[i] = hit.Link() + "\n> " + strings.ReplaceAll(excerpt(hit), "\n", "\n> ")

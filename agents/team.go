@@ -67,6 +67,7 @@ type Options struct {
 	LocalOnly recall.LocalOnly
 	Recall    Recaller
 	Index     privacy.Index // to notice a message that repeats a private note
+	Language  string        // of somora's own words in answers: "de", or else English
 	Log       *slog.Logger
 
 	Tools      []tool.Source
@@ -83,6 +84,7 @@ type Team struct {
 	vault      *vault.Vault
 	gate       *gate.Gate
 	recall     Recaller
+	language   string
 	log        *slog.Logger
 	sources    []tool.Source
 	loadFile   builtin.Loader
@@ -103,7 +105,7 @@ func New(o Options) (*Team, error) {
 		return nil, err
 	}
 	t := &Team{
-		vault: o.Vault, gate: g, recall: o.Recall, log: cmp.Or(o.Log, slog.New(slog.DiscardHandler)),
+		vault: o.Vault, gate: g, recall: o.Recall, language: o.Language, log: cmp.Or(o.Log, slog.New(slog.DiscardHandler)),
 		sources: o.Tools, loadFile: o.LoadFile, ceiling: o.Ceiling, Attachments: attach.Store(o.Vault.Home()),
 		privacy: privacy.New(o.Vault, o.LocalOnly),
 	}

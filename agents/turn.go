@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -297,7 +296,7 @@ func (u *turn) finish(rows ...vault.SessionRow) {
 func (u *turn) remark(format string, args ...any) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	if text := fmt.Sprintf(format, args...); !slices.Contains(u.remarks, text) {
+	if text := u.word(format, args...); !slices.Contains(u.remarks, text) {
 		u.remarks = append(u.remarks, text)
 	}
 }

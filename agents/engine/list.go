@@ -47,9 +47,11 @@ func (o *OpenAI) List(ctx context.Context) (models []Listing, err error) {
 		answer, _ := o.at.fetch(ctx, o.at.root()+path, body) // other servers lack the route
 		return answer
 	}
-	var props, studio gjson.Result
+	var props, studio, tags gjson.Result
 	if ollama == "" {
 		props, studio = extra("/props", nil), extra("/api/v0/models", nil)
+	} else {
+		tags = extra("/api/tags", nil)
 	}
 	entries := list.Get("data").Array()
 	slices.SortStableFunc(entries, func(a, b gjson.Result) int { return cmp.Compare(b.Get("created").Int(), a.Get("created").Int()) })
@@ -61,7 +63,7 @@ func (o *OpenAI) List(ctx context.Context) (models []Listing, err error) {
 			can := show.Get("capabilities").Raw
 			chats = chats && (can == "" || strings.Contains(can, "completion"))
 			m.Vision, m.Thinks = strings.Contains(can, "vision"), strings.Contains(can, "thinking")
-			m.Remote = OllamaCloud(m.ID) || show.Get("remote_host").Str != ""
+			m.Remote = OllamaCloud(m.ID) || remoteHost(tags, m.ID) != ""
 			m.Window = min(ollamaWindow, int(show.Get(`model_info.*\.context_length`).Int()))
 		} else {
 			loaded := studio.Get("data.#(id==" + strconv.Quote(m.ID) + ")")

@@ -58,16 +58,24 @@ func (p Endpoint) staysHere(ctx context.Context, model string) error {
 	if refused, ok := errors.AsType[*Error](err); err != nil && (!ok || refused.status >= http.StatusInternalServerError) { // other servers lack the route
 		return p.failure(ctx, call, err)
 	}
-	short := func(name string) string { return strings.TrimSuffix(strings.ToLower(path.Base(name)), ":latest") }
-	for _, entry := range tags.Get("models").Array() {
-		if host := entry.Get("remote_host").Str; host != "" && short(entry.Get("name").Str) == short(model) {
-			return &Error{
-				Kind: Rejected, Provider: p.Provider, Cause: fmt.Sprintf("is declared local, but would pass requests for %s on to %s", model, p.quote(host)),
-				Remedy: "list that model under a second provider without local: true",
-			}
+	if host := remoteHost(tags, model); host != "" {
+		return &Error{
+			Kind: Rejected, Provider: p.Provider, Cause: fmt.Sprintf("is declared local, but would pass requests for %s on to %s", model, p.quote(host)),
+			Remedy: "list that model under a second provider without local: true",
 		}
 	}
 	return nil
+}
+
+// remoteHost finds where Ollama runs a model, if its /api/tags name another server.
+func remoteHost(tags gjson.Result, model string) string {
+	short := func(name string) string { return strings.TrimSuffix(strings.ToLower(path.Base(name)), ":latest") }
+	for _, entry := range tags.Get("models").Array() {
+		if host := entry.Get("remote_host").Str; host != "" && short(entry.Get("name").Str) == short(model) {
+			return host
+		}
+	}
+	return ""
 }
 
 func (o *OpenAI) ollamaChat(ctx context.Context, version string, req Request, emit func(Delta)) (Reply, error) {

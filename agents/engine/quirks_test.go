@@ -128,7 +128,7 @@ func ollama(t *testing.T, version string) (*engine.OpenAI, *gjson.Result) {
 		case "/api/version":
 			fmt.Fprintf(w, `{"version":%q}`, version)
 		case "/v1/models":
-			fmt.Fprint(w, `{"data":[{"id":"qwen3:8b"},{"id":"big:120b-cloud"},{"id":"nomic-embed-text"}]}`)
+			fmt.Fprint(w, `{"data":[{"id":"qwen3:8b"},{"id":"mine:latest"},{"id":"nomic-embed-text"}]}`)
 		case "/api/tags":
 			fmt.Fprint(w, `{"models":[{"name":"qwen3:8b"},{"name":"mine:latest","remote_host":"https://ollama.com:443"}]}`)
 		case "/api/show":

@@ -9,7 +9,7 @@ import (
 func (s *Service) openTeam() (err error) {
 	cfg, o := s.config(), s.teamOptions
 	o.Vault, o.Config, o.Recall, o.LocalOnly, o.Log = s.Vault, cfg.Team, s.Index, cfg.Privacy.LocalOnly, s.Log
-	o.Turns, o.Index = cfg.Turns, s.Index
+	o.Turns, o.Index, o.Language = cfg.Turns, s.Index, cfg.Wiki.Language
 	if s.Team, err = agents.New(o); err != nil {
 		return err
 	}
