@@ -32,9 +32,10 @@ func (t *Team) Sessions(agent string) ([]session.Info, error) {
 	if err != nil {
 		return nil, err
 	}
-	all, err := session.List(t.vault, agent)
+	all, err := t.sessions.List(t.vault, agent)
+	private := t.privacy.Batch()
 	for i := range all {
-		all[i].Private = all[i].Private || t.privacy.Any(all[i].Sources)
+		all[i].Private = all[i].Private || private(all[i].Sources)
 	}
 	return all, err
 }

@@ -94,6 +94,7 @@ type Team struct {
 	turns      atomic.Pointer[TurnConfig]
 	privacy    *privacy.Judge
 	lanes      lanes
+	sessions   session.Lister
 }
 
 var _ inbox.Team = (*Team)(nil)

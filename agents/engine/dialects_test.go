@@ -46,6 +46,7 @@ func TestErrorsOfCompatibleServers(t *testing.T) {
 		{200, `{"error":"Unexpected endpoint or method. (POST /chat/completions)"}`, "ends in /v1", engine.Rejected},
 		{200, `{"error":{"code":429,"message":"slow down"}}`, "slow down", engine.RateLimit},
 		{400, `[{"error":{"code":400,"message":"API key not valid."}}]`, "400: API key not valid.)", engine.Auth},
+		{500, `{"error":{"message":"image input is not supported"}}`, "capabilities", engine.Rejected},
 		{403, `{"error":{"message":"Your input was flagged"}}`, "word it differently", engine.Rejected},
 		{400, `{"error":{"message":"Provider returned error","metadata":{"raw":"prompt is too long"}}}`, "prompt is too long", engine.Overflow},
 		{400, `{"error":{"message":"Please reduce the length of the messages or completion."}}`, "contextWindow", engine.Overflow},

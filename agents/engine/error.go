@@ -87,6 +87,8 @@ func (p Endpoint) refusal(status int, header http.Header, message string) *Error
 	case mentions(message, "does not support tools", "--jinja", "--enable-auto-tool-choice"):
 		e.Kind, e.Cause = Rejected, "cannot call tools "+said
 		e.Remedy = "choose a model and server settings that can, or give the agent `allowed_tools: []`"
+	case status == http.StatusNotImplemented || mentions(message, "input is not supported"): // llama.cpp's 5xx, which no wait mends
+		e.Kind, e.Cause, e.Remedy = Rejected, "cannot do that "+said, "check how the server was started, and the model's capabilities in config.yaml"
 	case status >= http.StatusInternalServerError || status == http.StatusRequestTimeout:
 		e.Kind, e.Cause, e.Remedy = Unavailable, "failed "+said, "ask again later, or look at the server's log"
 	default:

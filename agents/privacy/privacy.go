@@ -9,7 +9,9 @@ import (
 	"hash/maphash"
 	"io/fs"
 	"os"
+	"path"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/somora/somora/agents/session"
@@ -35,6 +37,7 @@ type Judge struct {
 type facts struct {
 	stamp   uint64
 	private bool
+	gone    bool
 	sources []string // of a session
 	// untrusted says that it holds text from outside; a session does from the time since.
 	untrusted bool
@@ -73,19 +76,52 @@ func (j *Judge) Copy(data []byte) bool {
 func (j *Judge) File(path string) bool { return j.Any([]string{path}) }
 
 // Any reports whether [Judge.File] holds for one of some paths.
-func (j *Judge) Any(paths []string) bool {
-	seen := map[string]bool{}
-	for open := slices.Clone(paths); len(open) > 0; open = open[1:] {
-		if path := open[0]; !seen[path] {
-			seen[path] = true
-			found := j.look(path)
-			if found.private {
+func (j *Judge) Any(paths []string) bool { return j.Batch()(paths) }
+
+// Batch returns [Judge.Any] for many calls in a row, which look at each file once.
+func (j *Judge) Batch() func(paths []string) bool {
+	looked, moved := map[string]facts{}, sync.OnceValue(j.privateNames)
+	return func(paths []string) bool {
+		seen := map[string]bool{}
+		for open := slices.Clone(paths); len(open) > 0; open = open[1:] {
+			file := open[0]
+			if seen[file] {
+				continue
+			}
+			found, known := looked[file]
+			if !known {
+				found = j.look(file)
+			}
+			seen[file], looked[file] = true, found
+			// One way to make a note private is to move it, which leaves its old path in sessions.
+			if found.private || found.gone && !vault.Within(file, j.vault.AgentsDir()) && moved()[path.Base(file)] {
 				return true
 			}
 			open = append(open, found.sources...)
 		}
+		return false
 	}
-	return false
+}
+
+// privateFiles lists the private folders, which the index may leave out.
+func (j *Judge) privateFiles() (files []vault.File, err error) {
+	for _, folder := range j.localOnly.Folders {
+		listing, err := j.vault.Scan(path.Clean("/" + strings.ReplaceAll(folder, `\`, "/"))[1:])
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, listing.Files...)
+	}
+	return files, nil
+}
+
+func (j *Judge) privateNames() map[string]bool {
+	names := map[string]bool{}
+	files, _ := j.privateFiles() // without the vault, no turn gets further
+	for _, file := range files {
+		names[path.Base(file.Path)] = true
+	}
+	return names
 }
 
 // Untrusted reports whether a hit is from a web clipping, or from a session that
@@ -97,8 +133,8 @@ func (j *Judge) Untrusted(hit recall.Hit) bool {
 
 func (j *Judge) look(path string) facts {
 	info, err := os.Stat(j.vault.Abs(path))
-	if !vault.IsMarkdown(path) && !session.IsPath(path) || errors.Is(err, fs.ErrNotExist) {
-		return facts{private: j.localOnly.Covers(path, nil)}
+	if gone := errors.Is(err, fs.ErrNotExist); gone || !vault.IsMarkdown(path) && !session.IsPath(path) {
+		return facts{private: j.localOnly.Covers(path, nil), gone: gone}
 	}
 	if err != nil {
 		return facts{private: true}

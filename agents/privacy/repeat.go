@@ -5,7 +5,6 @@ import (
 	"hash/maphash"
 	"maps"
 	"os"
-	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -99,22 +98,19 @@ func (j *Judge) publicNote(ctx context.Context, words, run string) string {
 	return ""
 }
 
-// privateNotes reads those that have changed. The private folders are listed
-// too, since the index leaves out what Obsidian excludes.
+// privateNotes returns their fingerprints, and reads only those that have changed.
 func (j *Judge) privateNotes(ctx context.Context) (map[string]prints, error) {
 	indexed, err := j.Index.PrivatePaths(ctx)
 	if err != nil {
 		return nil, err
 	}
-	stamps := map[string]uint64{}
-	for _, folder := range j.localOnly.Folders {
-		listing, err := j.vault.Scan(path.Clean("/" + strings.ReplaceAll(folder, `\`, "/"))[1:])
-		if err != nil {
-			return nil, err
-		}
-		for _, file := range listing.Files {
-			stamps[file.Path] = file.Stamp
-		}
+	files, err := j.privateFiles()
+	if err != nil {
+		return nil, err
+	}
+	stamps := make(map[string]uint64, len(files))
+	for _, file := range files {
+		stamps[file.Path] = file.Stamp
 	}
 	for _, path := range indexed {
 		if _, listed := stamps[path]; listed || !vault.IsMarkdown(path) {

@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/somora/somora/vault"
@@ -31,27 +32,60 @@ type Info struct {
 	Sources   []string `json:"-"` // that the last turn drew on
 }
 
+// A Lister describes sessions, and reads again only those whose files have
+// changed. Its zero value is ready for concurrent use.
+type Lister struct {
+	known sync.Map // of listed, by path
+}
+
+type listed struct {
+	stamps [3]uint64
+	info   Info
+}
+
 // List describes an agent's sessions: Main, then the most recently used.
-func List(v *vault.Vault, agent string) ([]Info, error) {
-	ids, err := list(v, agent)
+func (l *Lister) List(v *vault.Vault, agent string) ([]Info, error) {
+	ids, names, err := list(v, agent, func(id string) bool { return id != Main })
 	if err != nil {
 		return nil, err
 	}
-	ids = append([]string{Main}, slices.DeleteFunc(ids, func(id string) bool { return id == Main })...)
-	bySlug := map[string][]string{}
+	ids = append([]string{Main}, ids...)
+	bySlug, present := map[string][]string{}, make(map[string]bool, len(names))
 	for _, id := range ids {
 		slug := strings.ToLower(Slug(id))
 		bySlug[slug] = append(bySlug[slug], id)
 	}
-	all := make([]Info, len(ids))
+	for _, name := range names {
+		present[name] = true
+	}
+	all, dir := make([]Info, len(ids)), folder(v, agent)
 	for i, id := range ids {
-		name := shortest(bySlug[strings.ToLower(Slug(id))], id)
-		if all[i], err = at(v, folder(v, agent), id, name).Info(); err != nil {
+		if all[i], err = l.describe(at(v, dir, id, id), present); err != nil {
 			return nil, err
 		}
+		all[i].Name = shortest(bySlug[strings.ToLower(Slug(id))], id)
 	}
 	slices.SortStableFunc(all[1:], func(a, b Info) int { return cmp.Compare(b.Updated, a.Updated) })
 	return all, nil
+}
+
+func (l *Lister) describe(s *Session, present map[string]bool) (_ Info, err error) {
+	var now listed
+	for i, file := range []string{s.Path, s.metaPath(), s.oldMetaPath()} {
+		if !present[path.Base(file)] {
+			continue
+		}
+		if info, err := os.Stat(s.vault.Abs(file)); err == nil {
+			now.stamps[i] = vault.Describe(file, info).Stamp
+		}
+	}
+	if known, ok := l.known.Load(s.Path); ok && known.(listed).stamps == now.stamps {
+		return known.(listed).info, nil
+	}
+	if now.info, err = s.Info(); err == nil {
+		l.known.Store(s.Path, now)
+	}
+	return now.info, err
 }
 
 // Info describes the session.

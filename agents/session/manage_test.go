@@ -60,7 +60,7 @@ func TestResetsInOneSecondKeepEveryTranscript(t *testing.T) {
 			t.Errorf("archive %d has %s", n, meta)
 		}
 	}
-	all, err := List(v, "writer")
+	all, err := new(Lister).List(v, "writer")
 	must(t, err)
 	if list := fmt.Sprint(all); len(all) != 5 || strings.Count(list, "talk ") != 3 || strings.Count(list, "big") != 4 || open(t, v, "plan").ID != s.ID {
 		t.Errorf("got %+v", all)

@@ -83,11 +83,15 @@ func BenchmarkYears(b *testing.B) {
 	}
 	long, err := Open(v, "writer", Main)
 	must(err)
+	var lister Lister
+	_, err = lister.List(v, "writer")
+	must(err)
 	for _, c := range []struct {
 		name string
 		do   func() error
 	}{
-		{"List", func() error { _, err := List(v, "writer"); return err }},
+		{"List", func() error { _, err := new(Lister).List(v, "writer"); return err }},
+		{"ListAgain", func() error { _, err := lister.List(v, "writer"); return err }},
 		{"Open", func() error { _, err := Open(v, "writer", "topic-77"); return err }},
 		{"LastTurns", func() error { _, err := long.Tail(100); return err }},
 		{"FirstPage", func() error { _, _, err := long.History(100, 200); return err }},
@@ -98,5 +102,25 @@ func BenchmarkYears(b *testing.B) {
 				must(c.do())
 			}
 		})
+	}
+}
+
+func TestAListerSeesEachChange(t *testing.T) {
+	v := newVault(t)
+	s := open(t, v, "plan")
+	var lister Lister
+	for i, change := range []func() error{
+		func() error { return s.Append(vault.SessionRow{Kind: vault.RowUser, Text: "first"}) },
+		func() error { return s.Append(vault.SessionRow{Kind: vault.RowUser, Text: "second", Private: true}) },
+		func() error { return s.Archive(true) },
+		func() error { return s.Archive(false) },
+	} {
+		if err := change(); err != nil {
+			t.Fatal(err)
+		}
+		want, _ := s.Info()
+		if all, err := lister.List(v, "writer"); err != nil || len(all) != 2 || !reflect.DeepEqual(all[1], want) {
+			t.Errorf("after change %d: %+v, %v", i, all, err)
+		}
 	}
 }

@@ -1,9 +1,9 @@
 // Package session keeps an agent's conversations, each an append-only file of
 // [vault.SessionRow] lines in agents/NAME/sessions/.
 //
-// A sync service may replace a file at any time, so nothing about one is kept
-// in memory: every read starts from its end, and costs what the turns asked
-// for cost, however long the file is. Malformed rows are skipped. Callers run
+// A sync service may replace a file at any time, so no offset into one is kept:
+// every read starts from its end, and costs what the turns asked for cost,
+// however long the file is. Malformed rows are skipped. Callers run
 // one turn at a time in a session.
 //
 // A transcript is never rewritten. Settings, the rolling summary and whatever
@@ -64,7 +64,10 @@ func Open(v *vault.Vault, agent, ref string) (*Session, error) {
 	if strings.EqualFold(ref, Main) {
 		return at(v, folder(v, agent), Main, Main), nil
 	}
-	ids, err := list(v, agent)
+	slug := Slug(ref)
+	ids, _, err := list(v, agent, func(id string) bool {
+		return strings.EqualFold(id, slug) || strings.EqualFold(id[min(len(id), len(stamp)):], slug) || strings.EqualFold(id, ref)
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -78,19 +81,24 @@ func at(v *vault.Vault, dir, id, name string) *Session {
 
 func folder(v *vault.Vault, agent string) string { return path.Join(v.AgentsDir(), agent, "sessions") }
 
-// list returns the ids of an agent's sessions in name order, which for stamped
-// ones is oldest first.
-func list(v *vault.Vault, agent string) (ids []string, err error) {
-	entries, err := os.ReadDir(v.Abs(folder(v, agent)))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
+// list returns the ids of an agent's sessions that keep accepts, in name order,
+// which for stamped ones is oldest first; and the names of all the folder's files.
+func list(v *vault.Vault, agent string, keep func(id string) bool) (ids, names []string, err error) {
+	dir, err := os.Open(v.Abs(folder(v, agent)))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil, nil
+	} else if err != nil {
+		return nil, nil, err
 	}
-	for _, entry := range entries {
-		if id, ok := strings.CutSuffix(entry.Name(), extension); ok && id != "" && id[0] != '.' && !isMeta(id) {
+	defer func() { _ = dir.Close() }()
+	names, err = dir.Readdirnames(0)
+	for _, name := range names {
+		if id, ok := strings.CutSuffix(name, extension); ok && id != "" && id[0] != '.' && keep(id) && !isMeta(id) {
 			ids = append(ids, id)
 		}
 	}
-	return ids, nil
+	slices.Sort(ids)
+	return ids, names, err
 }
 
 // IsPath reports whether a vault path is that of a session.

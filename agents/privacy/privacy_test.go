@@ -117,3 +117,12 @@ func BenchmarkRepeated(b *testing.B) {
 		}
 	}
 }
+
+func TestANoteMovedToAPrivateFolder(t *testing.T) {
+	j := judge(t, map[string]string{"Private/Sub/Diary.md": "a", "Private/Plan.md": "b", "Notes/Plan.md": "c"})
+	for path, want := range map[string]bool{"Notes/Diary.md": true, "Notes/Plan.md": false, "Notes/Deleted.md": false, "agents/scout/inbox/Diary.md": false} {
+		if j.File(path) != want {
+			t.Errorf("%s: want %v", path, want)
+		}
+	}
+}
