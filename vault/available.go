@@ -108,7 +108,7 @@ func (v *Vault) explainRead(path string, err error) error {
 }
 
 func readNames(dir string) ([]string, error) {
-	f, err := os.Open(dir)
+	f, err := openShared(dir)
 	if err != nil {
 		return nil, err
 	}

@@ -35,7 +35,7 @@ var copyBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 
 // hashFile passes a file of any size to out, and returns its [Hash].
 func hashFile(abs string, out io.Writer) (string, error) {
-	f, err := os.Open(abs)
+	f, err := openShared(abs)
 	if err != nil {
 		return "", err
 	}

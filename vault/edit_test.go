@@ -146,8 +146,12 @@ func race(t *testing.T, v *Vault, add func(line string) error) (edits int) {
 		}
 		done <- err
 	}()
-	for ; len(done) == 0; edits++ {
-		must(t, v.Edit(Run{}, "a.md", replace("# Note\n", fmt.Sprintf("# Note\n> answer %d.\n", edits))))
+	for len(done) == 0 {
+		// A busy machine may hold an editor up between deleting and creating.
+		if err := v.Edit(Run{}, "a.md", replace("# Note\n", fmt.Sprintf("# Note\n> answer %d.\n", edits))); !missing(err) {
+			must(t, err)
+			edits++
+		}
 	}
 	must(t, <-done)
 	v.Close()

@@ -3,7 +3,6 @@ package vault
 import (
 	"fmt"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -208,7 +207,7 @@ func (w *walk) unsure(p string) {
 // readFolder describes a folder before it reads it, so that a change in between
 // shows in the next stamp.
 func readFolder(abs string) (fs.FileInfo, []fs.DirEntry, error) {
-	f, err := os.Open(abs)
+	f, err := openShared(abs)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -35,7 +35,7 @@ type glance struct {
 }
 
 func glanceAt(abs string) (g glance, err error) {
-	f, err := os.Open(abs)
+	f, err := openShared(abs)
 	if err != nil {
 		return g, err
 	}

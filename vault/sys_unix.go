@@ -13,6 +13,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+func openShared(abs string) (*os.File, error) { return os.Open(abs) }
+
 func folderID(abs string) (fileID, error) {
 	info, err := os.Stat(abs)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"unsafe"
@@ -26,8 +27,22 @@ func inCloud(info fs.FileInfo) bool {
 	return info.Sys().(*syscall.Win32FileAttributeData).FileAttributes&remote != 0
 }
 
+// openShared is [os.Open], but leaves others free to rename or delete the file.
+func openShared(abs string) (*os.File, error) {
+	names, err := wide(abs)
+	var handle windows.Handle
+	if err == nil {
+		const share = windows.FILE_SHARE_READ | windows.FILE_SHARE_WRITE | windows.FILE_SHARE_DELETE
+		handle, err = windows.CreateFile(names[0], windows.GENERIC_READ, share, nil, windows.OPEN_EXISTING, windows.FILE_FLAG_BACKUP_SEMANTICS, 0)
+	}
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: abs, Err: err}
+	}
+	return os.NewFile(uintptr(handle), abs), nil
+}
+
 func folderID(abs string) (fileID, error) {
-	f, err := os.Open(abs)
+	f, err := openShared(abs)
 	if err != nil {
 		return fileID{}, err
 	}
@@ -77,7 +92,7 @@ func renameNew(from, to string) error {
 func wide(paths ...string) ([]*uint16, error) {
 	var names []*uint16
 	for _, p := range paths {
-		if p[1] == ':' {
+		if p = filepath.Clean(p); p[1] == ':' {
 			p = `\\?\` + p
 		} else if share, ok := strings.CutPrefix(p, `\\`); ok && share[0] != '?' {
 			p = `\\?\UNC\` + share

@@ -18,6 +18,7 @@
 package vault
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -144,12 +145,17 @@ func (v *Vault) WikiDir() string { return v.wiki }
 
 // Read returns a file's bytes.
 func (v *Vault) Read(path string) ([]byte, error) {
-	abs, err := v.locate(path)
+	f, err := v.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	data, err := os.ReadFile(abs)
-	return data, v.explainRead(path, err)
+	defer discard(f)
+	var data bytes.Buffer
+	if info, err := f.Stat(); err == nil {
+		data.Grow(int(info.Size()) + bytes.MinRead)
+	}
+	_, err = data.ReadFrom(f)
+	return data.Bytes(), v.explain(err)
 }
 
 // Open opens a file for reading.
@@ -158,6 +164,6 @@ func (v *Vault) Open(path string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	f, err := os.Open(abs)
+	f, err := openShared(abs)
 	return f, v.explainRead(path, err)
 }

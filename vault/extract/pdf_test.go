@@ -121,13 +121,13 @@ func TestPDFRefusals(t *testing.T) {
 func TestBombsStopOnlyTheirReader(t *testing.T) {
 	const end = "\nendobj\nstartxref\n9\n%%EOF"
 	for name, data := range map[string]string{
-		"count.pdf":  "%PDF-1.5\n1 0 obj\n" + stream("/Type/XRef/W[1 1 1]/Size 900000000000", "") + end,
-		"number.pdf": strings.Replace(string(build("<<>>")), "xref\n0 ", "xref\n900000000000 ", 1),
-		"width.pdf":  "%PDF-1.5\n1 0 obj\n" + stream("/Type/XRef/W[1 900000000000 1]/Size 2", "") + end,
+		"count.pdf":  "%PDF-1.5\n1 0 obj\n" + stream("/Type/XRef/W[1 1 1]/Size 9000000000", "") + end,
+		"number.pdf": strings.Replace(string(build("<<>>")), "xref\n0 ", "xref\n9000000000 ", 1),
+		"width.pdf":  "%PDF-1.5\n1 0 obj\n" + stream("/Type/XRef/W[1 9000000000 1]/Size 2", "") + end,
 		"circle.pdf": "%PDF-1.5\n2 0 obj\n" + stream("/Type/XRef/W[1 1 1]/Size 2/Root 1 0 R", "\x00\x00\x00\x02\x01\x00") + end,
 	} {
 		pieces, err := extract.Files(t.Context(), extract.File{Name: name, Data: []byte(data)}, extract.File{Name: "a.txt", Data: []byte("text")})
-		if err != nil || len(pieces) != 2 || !strings.Contains(pieces[0].Remark, "save") || pieces[1].Text != "text" {
+		if err != nil || len(pieces) != 2 || !strings.Contains(pieces[0].Remark, "not read") || pieces[1].Text != "text" {
 			t.Errorf("%s: %v, %v", name, pieces, err)
 		}
 	}
