@@ -82,6 +82,12 @@ func (v *Vault) explain(err error) error {
 	return withRemedy(err)
 }
 
+// Halts reports whether an error would meet the next write too: the vault is
+// away, or a disk is full or read-only.
+func Halts(err error) bool {
+	return errors.Is(err, ErrUnavailable) || diskFull(err) || diskReadOnly(err)
+}
+
 // withRemedy adds what the user can do about a refusal of the system's.
 func withRemedy(err error) error {
 	var remedy string

@@ -40,7 +40,7 @@ func (w writer) replaceOutside(dir, name string, old, data []byte) error {
 	if err != nil {
 		e.cancel(s)
 	}
-	return errors.Join(err, s.flush())
+	return withRemedy(errors.Join(err, s.flush()))
 }
 
 func replaceIn(root *os.Root, name string, old, data []byte) error {

@@ -1,34 +1,43 @@
 package vault
 
 import (
-	"bufio"
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"iter"
 	"os"
 	"path/filepath"
 )
 
-// Append adds rows to a JSONL file in the vault, creating it and its folder if
-// need be, and syncs it. It keeps no history.
-func (v *Vault) Append(path string, rows ...any) error {
-	abs, err := v.writer(Run{}).writable(path)
+// CheckRecord reports why a file in the home, if it exists, cannot be opened.
+func CheckRecord(absPath string) error {
+	f, err := os.Open(absPath)
 	if err != nil {
-		return err
+		return unreadableRecord(err)
 	}
-	defer v.locks.lock(abs)()
-	if !exists(abs) && evicted(abs) {
-		return errEvicted(path)
+	return f.Close()
+}
+
+// ReadRecord returns a file in the home, and nothing if it does not exist yet.
+func ReadRecord(absPath string) ([]byte, error) {
+	data, err := os.ReadFile(absPath)
+	return data, unreadableRecord(err)
+}
+
+func unreadableRecord(err error) error {
+	if err == nil || errors.Is(err, fs.ErrNotExist) {
+		return nil
 	}
-	if err := v.MkdirAll(Parent(path)); err != nil {
-		return err
+	return fmt.Errorf("read the home's record: %w", err)
+}
+
+// ReplaceRecord is [WriteRecord] for the rows of a JSONL file.
+func ReplaceRecord[T any](absPath string, rows []T) error {
+	var data bytes.Buffer
+	if err := encodeRows(&data, rows); err != nil {
+		return fmt.Errorf("write %s: %w", absPath, err)
 	}
-	var s syncer
-	return v.explain(errors.Join(s.appendRows(abs, 0o666, rows), s.flush()))
+	return WriteRecord(absPath, data.Bytes(), 0o600)
 }
 
 // AppendRecord adds rows to a JSONL file in the home, creating it and its
@@ -59,78 +68,4 @@ func WriteRecord(absPath string, data []byte, perm fs.FileMode) error {
 		return withRemedy(fmt.Errorf("write %s: %w", absPath, err))
 	}
 	return syncPath(dir)
-}
-
-// Rows reads JSONL, yielding each row with its line number, from 1. It skips
-// blank, malformed and torn rows, and ends at a read error.
-func Rows[T any](r io.Reader) iter.Seq2[int, T] {
-	return func(yield func(int, T) bool) {
-		lines := bufio.NewReader(r)
-		for no := 1; ; no++ {
-			line, err := lines.ReadBytes('\n')
-			if row, ok := Row[T](line); ok && !yield(no, row) || err != nil {
-				return
-			}
-		}
-	}
-}
-
-// Row decodes one line as [Rows] does, and reports whether it holds a row.
-func Row[T any](line []byte) (row T, ok bool) {
-	line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
-	ok = string(line) != "null" && json.Unmarshal(line, &row) == nil
-	return row, ok
-}
-
-func readRows[T any](abs string) ([]T, error) {
-	data, err := os.ReadFile(abs)
-	var rows []T
-	for _, row := range Rows[T](bytes.NewReader(data)) {
-		rows = append(rows, row)
-	}
-	return rows, err
-}
-
-// appending lets the appends to one file take turns.
-var appending pathLocks
-
-// appendRows writes the rows in one call, so that those of two writers do not
-// mix, and on a line of their own even if the last row was torn. If not all of
-// them fit, none stays.
-func (s *syncer) appendRows(abs string, perm fs.FileMode, rows []any) error {
-	var buf bytes.Buffer
-	buf.WriteByte('\n')
-	enc := json.NewEncoder(&buf)
-	enc.SetEscapeHTML(false)
-	for _, row := range rows {
-		if err := enc.Encode(row); err != nil {
-			return fmt.Errorf("append to %s: %w", abs, err)
-		}
-	}
-	defer appending.lock(abs)()
-	f, err := os.OpenFile(abs, os.O_RDWR|os.O_APPEND|os.O_CREATE, perm)
-	if err != nil {
-		return err
-	}
-	s.add(abs)
-	last := []byte{'\n'}
-	size, err := f.Seek(0, io.SeekEnd)
-	if size > 0 {
-		_, err = f.ReadAt(last, size-1)
-	} else {
-		s.add(filepath.Dir(abs))
-	}
-	if last[0] == '\n' {
-		buf.Next(1)
-	}
-	if err != nil {
-		return errors.Join(err, f.Close())
-	}
-	n, err := f.Write(buf.Bytes())
-	if err != nil {
-		if info, statErr := f.Stat(); statErr == nil && info.Size() == size+int64(n) { // no other program has added a row
-			_ = os.Truncate(abs, size)
-		}
-	}
-	return errors.Join(err, f.Close())
 }

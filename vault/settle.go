@@ -35,7 +35,7 @@ type glance struct {
 }
 
 func glanceAt(abs string) (g glance, err error) {
-	f, err := openShared(abs)
+	f, err := os.Open(abs)
 	if err != nil {
 		return g, err
 	}

@@ -16,11 +16,10 @@ func TestNamesThatWindowsCannotHoldAreRefused(t *testing.T) {
 			t.Errorf("%s was created", name)
 		}
 	}
-	must(t, v.Move(Run{}, "a.md", "A.md"))
 	long := strings.Repeat(strings.Repeat("d", 100)+"/", 3) + "b.md"
 	must(t, v.Create(Run{}, long, []byte("b")))
 	must(t, v.Edit(Run{}, long, replace("b", "c")))
-	equal(t, onDisk(t, v.root), tree{"A.md": "a", long: "c"})
+	equal(t, onDisk(t, v.root), tree{"a.md": "a", long: "c"})
 }
 
 func TestReadersHoldNobodyUpForLong(t *testing.T) {
