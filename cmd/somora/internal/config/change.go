@@ -102,3 +102,9 @@ func privacyLines(source string) (lines []string) {
 	}
 	return lines
 }
+
+// Has reports whether the file holds a key, such as "web.search.provider".
+func (c *Config) Has(key string) bool {
+	_, ok := c.lines[key]
+	return ok
+}

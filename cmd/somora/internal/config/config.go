@@ -82,9 +82,6 @@ type Error struct{ error }
 // Errorf makes an Error.
 func Errorf(format string, args ...any) error { return Error{fmt.Errorf(format, args...)} }
 
-// maxSize is about a hundred times the largest file that anyone writes.
-const maxSize = 1 << 20
-
 func defaults() *Config {
 	c := &Config{Inbox: inbox.DefaultConfig(), Memory: recall.DefaultConfig(), Watch: watch.DefaultConfig()}
 	c.Server.Port = 18737

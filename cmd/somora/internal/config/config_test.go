@@ -81,10 +81,14 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		"localOnly: {folders: [Journal]}":                ":1: unknown key localOnly; did you mean privacy.localOnly?",
 		"privacy:\n localOnly:\n  tags:\n   - #health\n": ":4: privacy.localOnly.tags has an empty item",
 		"obsidian:\n  vault: ${SOMORA_NO_SUCH_NAME}":     ":2: obsidian.vault uses ${SOMORA_NO_SUCH_NAME}, which is not set",
+		"x: " + strings.Repeat("[", 100_000):             ":1: the file is nested too deeply",
+		"x:\n" + strings.Repeat("- ", 1000) + "a":        ":2: the file is nested too deeply",
+		"x: [" + strings.Repeat("*a, ", 1000) + "]":      ":1: the file has over 100 aliases",
+		"x: [" + strings.Repeat("a, ", 20_000) + "]":     ":1: the file has too many",
 		"providers:\n  a:\n    engine: steam":            ":3: providers.a.engine",
 	} {
 		if _, err := load(t, source); err == nil || !strings.Contains(err.Error(), "config.yaml"+want) {
-			t.Errorf("%q: got %v, want %s", source, err, want)
+			t.Errorf("%.80q: got %v, want %s", source, err, want)
 		}
 	}
 }

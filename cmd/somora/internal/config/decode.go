@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"github.com/goccy/go-yaml/lexer"
 	"math"
 	"os"
 	"reflect"
@@ -36,7 +37,11 @@ func parse(file string, src []byte) (ast.Node, error) {
 		return nil, fmt.Errorf("%s is not UTF-8 text; save it as UTF-8", file)
 	}
 	src = bytes.ReplaceAll(bytes.TrimPrefix(src, []byte(bom)), []byte("\r\n"), []byte("\n"))
-	tree, err := parser.ParseBytes(src, 0)
+	tokens := lexer.Tokenize(string(src))
+	if err := checkShape(file, tokens); err != nil {
+		return nil, err
+	}
+	tree, err := parser.Parse(tokens, 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
 		return nil, fmt.Errorf("%s:%d: %s; write each key once, indent with spaces, and put 'single quotes' around a value that holds any of \\ : # { } [ ]",
 			file, syntax.GetToken().Position.Line, syntax.GetMessage())

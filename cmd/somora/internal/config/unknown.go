@@ -49,11 +49,14 @@ func (d *decoder) unknown(in reflect.Type, parent, name string, line int) error 
 		return d.errorf(line, "unknown key %s; put a space after the colon", key)
 	}
 	elsewhere := locate(reflect.TypeFor[Config](), "", name)
-	if elsewhere != "" {
+	if strings.HasPrefix(elsewhere, "privacy") || strings.HasSuffix("."+elsewhere, "."+name) { // a near miss in another section is chance
 		hint = "did you mean " + elsewhere + "?"
 	}
 	if strings.HasPrefix(parent, "privacy") || strings.HasPrefix(elsewhere, "privacy") {
 		return d.errorf(line, "unknown key %s; %s", key, hint)
+	}
+	if len(d.problems) == maxUnknown {
+		return d.errorf(line, "over %d keys are unknown; remove what is not somora's settings", maxUnknown)
 	}
 	d.problems = append(d.problems, d.errorf(line, "unknown key %s is ignored; %s", key, hint).Error())
 	return nil

@@ -26,10 +26,10 @@ var (
 	wikilink = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[\[[^\[\]\n]+\]\]`) })
 )
 
-// Markdown lays a document out; for a pipe it stays markdown. Lines of code are
+// Markdown lays a document out; for a pipe, or if [Tangled], it stays markdown. Lines of code are
 // left for the terminal to wrap, so that they can be copied.
 func (p Page) Markdown(source string) string {
-	if source = Clean(source); p.Width == 0 {
+	if source = Clean(source); p.Width == 0 || Tangled([]byte(source)) {
 		return strings.Trim(source, "\n")
 	}
 	d := document(source)
@@ -40,6 +40,9 @@ func (p Page) Markdown(source string) string {
 // further text can change.
 func Settled(source string) int {
 	source = source[:strings.LastIndexByte(source, '\n')+1]
+	if Tangled([]byte(source)) {
+		return 0
+	}
 	root := markdown().Parse(text.NewReader([]byte(source)))
 	for block := root.LastChild(); block != root.FirstChild(); block = block.PreviousSibling() {
 		if at := block.Pos(); at > 0 && block.HasBlankPreviousLines() {

@@ -1,7 +1,8 @@
-// Package termtext prepares text for a terminal.
+// Package termtext prepares text for a terminal. The web pages share [Excerpt]
+// and [Tangled].
 //
 // Notes, file names and models supply most of what somora prints, and none of
-// it may reach the terminal as a command. Every function here cleans the text
+// it may reach the terminal as a command. Each method of [Page] cleans the text
 // that it is given; the only escapes in a result are its own styles.
 package termtext
 

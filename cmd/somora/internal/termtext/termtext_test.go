@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
 	"pgregory.net/rapid"
@@ -30,19 +31,41 @@ func documents(pieces ...string) *rapid.Generator[string] {
 }
 
 func TestOnlyStylesReachTheTerminal(t *testing.T) {
-	styles := regexp.MustCompile("\x1b\\[[0-9;]*m")
 	rapid.Check(t, func(t *rapid.T) {
 		source := documents("\x1b[2J", "\x1b]52;c;x\a", "&#27;", "&#x9b;", "&#8238;", "\u009b", "\x9b", "\r", "\n", "\n\n",
 			"`", "```", "[a](", ")", "<", ">", "|a|\n|-|\n|", "# ", "- ", "*", "word ").Draw(t, "source")
-		page := Page{Width: rapid.SampledFrom([]int{0, 10, 80}).Draw(t, "width"), Colour: rapid.Bool().Draw(t, "colour")}
-		out := page.Markdown(source) + page.Item(Dim, "> ", source) + page.Line(Bold, source) + page.Columns([][]string{{source, source}})
-		if page.Colour {
-			out = styles.ReplaceAllString(out, "")
-		}
-		if strings.ContainsFunc(out, IsControl) {
-			t.Fatalf("%q", out)
+		checkOnlyStyles(t, Page{Width: rapid.SampledFrom([]int{0, 10, 80}).Draw(t, "width"), Colour: rapid.Bool().Draw(t, "colour")}, source)
+	})
+}
+
+func FuzzOnlyStylesReachTheTerminal(f *testing.F) {
+	for _, seed := range []string{"\x1b[31m&#27;[31m &#x1b;]0;a&#7;", "[a](<&#27;>) <a\u009b> `\r`", "|a|\n|-|\n|\x9b&#155;|\n\n> - 1. \u202e\n\n\tcode"} {
+		f.Add(seed, uint8(20), true)
+	}
+	f.Fuzz(func(t *testing.T, source string, width uint8, colour bool) {
+		checkOnlyStyles(t, Page{Width: int(width), Colour: colour}, source)
+		if n := Settled(source); n > 0 && source[n-1] != '\n' {
+			t.Fatalf("it is settled up to %d, inside a line", n)
 		}
 	})
+}
+
+func checkOnlyStyles(t rapid.TB, page Page, source string) {
+	out := page.Markdown(source) + page.Item(Dim, "> ", source) + page.Line(Bold, source) + page.Columns([][]string{{source, source}}) +
+		Excerpt(source, [][2]int{{len(source) / 2, len(source)}}, 20, func(piece string, _ bool) string { return page.Paint(Bold, piece) })
+	if page.Colour {
+		out = regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(out, "")
+	}
+	if strings.ContainsFunc(out, IsControl) || !utf8.ValidString(out) {
+		t.Fatalf("%q", out)
+	}
+}
+
+func TestATangledTextIsShownAsWritten(t *testing.T) {
+	source := strings.Repeat(">", 100_000) + " a\n\nb\n"
+	if got := (Page{Width: 80}).Markdown(source); got != strings.TrimSpace(source) || Settled(source) != 0 {
+		t.Errorf("%.40q", got)
+	}
 }
 
 func TestProseFits(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"github.com/somora/somora/cmd/somora/internal/termtext"
 	"hash/crc32"
 	"html/template"
 	"slices"
@@ -34,9 +35,6 @@ const (
 	MaxSize    = 1 << 20
 	maxEmbeds  = 50
 	embedDepth = 3
-
-	maxLineLinks = 1000
-	maxNesting   = 200 // of quotes and lists
 )
 
 // Files is the vault that links lead into.
@@ -89,30 +87,12 @@ func visible(src []byte) []byte {
 
 func (d document) render(src []byte) template.HTML {
 	src = bytes.ReplaceAll(bytes.ReplaceAll(src, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
-	if len(src) > MaxSize || tangled(src) {
+	if len(src) > MaxSize || termtext.Tangled(src) {
 		return template.HTML("<pre>" + escape(string(src)) + "</pre>")
 	}
 	var out bytes.Buffer
 	_ = d.converter(src).Convert(src, &out) // only a failed write is an error
 	return template.HTML(out.String())
-}
-
-// tangled reports whether a line has so many links or levels that goldmark, whose
-// time grows with their square, could take minutes.
-func tangled(src []byte) bool {
-	for line := range bytes.Lines(src) {
-		if len(line) <= maxNesting {
-			continue
-		}
-		margin, levels := line[:len(line)-len(bytes.TrimLeft(line, "> \t-*+.)0123456789"))], 0
-		for _, marker := range []string{">", "- ", "* ", "+ ", ". ", ") ", "\t"} {
-			levels += bytes.Count(margin, []byte(marker))
-		}
-		if levels > maxNesting || bytes.Count(line, []byte("](")) > maxLineLinks {
-			return true
-		}
-	}
-	return false
 }
 
 func (d document) converter(src []byte) goldmark.Markdown {
