@@ -90,6 +90,14 @@ type Content struct {
 
 // Open reads a picture, a PDF or text.
 func Open(ctx context.Context, name string, data []byte) (Content, error) {
+	// A photo is turned upright and made small enough. A screenshot needs neither.
+	if mime := http.DetectContentType(data); isImage(mime) && (mime != "image/png" || len(data) > MaxImage/2) {
+		photo, mime, err := extract.Picture(ctx, data, mime)
+		if err != nil {
+			return Content{}, fmt.Errorf("%s %w: %w", name, ErrUnfit, err)
+		}
+		return Content{Image: &engine.Image{MIME: mime, Data: photo}}, nil
+	}
 	mime, err := Kind(name, data)
 	switch {
 	case err != nil:

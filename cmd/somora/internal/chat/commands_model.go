@@ -143,7 +143,7 @@ func sampling(ctx context.Context, c *Chat, arg string) error {
 		return err
 	}
 	var rows [][]string
-	fields := state.Sampling.Fields()
+	fields := state.Overrides.Sampling.Over(state.Sampling).Fields() // without a model, nothing is in effect
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
 		rows = append(rows, []string{key, fmt.Sprint(fields[key])})
 	}
@@ -161,6 +161,9 @@ func showContext(ctx context.Context, c *Chat, _ string) error {
 		{"In use", fmt.Sprintf("%s of %s tokens, of which tools take %s", tokens(state.Tokens), tokens(state.Window), tokens(state.ToolTokens))},
 		{"Turns", fmt.Sprintf("%d; older ones are summarised at %s tokens", state.Turns, tokens(state.CompactAt))},
 		{"Permissions", string(state.Mode)},
+	}
+	if state.Model == "" {
+		rows = slices.Delete(rows, 1, 3) // there is no window to fill
 	}
 	if state.Private {
 		rows = append(rows, []string{"Private", "It has seen private notes, so only local models answer"})

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/somora/somora/agents/team"
-	"github.com/somora/somora/cmd/somora/internal/service"
 )
 
 func (a *app) trace() *cobra.Command {
@@ -25,7 +24,7 @@ it, the latest request for which work was handed over is shown.`,
 		Example: `  somora trace
   somora trace --list
   somora trace --json`,
-		Args: named(0, 1), ValidArgsFunction: first((*service.Peek).Runs),
+		Args: named(0, 1),
 	}
 	cmd.Flags().BoolVar(&list, "list", false, "list the latest traces")
 	cmd.Flags().IntVar(&limit, "limit", 20, "with --list, at most `N` traces")

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"reflect"
 	"slices"
-	"strings"
 )
 
 // Read returns the text of the home's config.yaml, which is empty if there is none.
@@ -73,34 +72,6 @@ func KeysOf[T any]() (keys []string) {
 		keys = append(keys, f.name)
 	}
 	return keys
-}
-
-// AsksOtherPrivacy tells whether a text that cannot be read as settings has a
-// privacy section that differs from c's. It goes by lines, as nothing else can.
-func (c *Config) AsksOtherPrivacy(source string) bool {
-	asked := privacyLines(source)
-	return asked != nil && !slices.Equal(asked, privacyLines(c.Source()))
-}
-
-func privacyLines(source string) (lines []string) {
-	depth := -1 // of the section's key, while inside it
-	for line := range strings.Lines(strings.TrimPrefix(source, bom)) {
-		text := strings.TrimSpace(line)
-		if text == "" || text[0] == '#' {
-			continue
-		}
-		indent := strings.Index(line, text)
-		if indent <= depth && text[0] != '-' {
-			depth = -1
-		}
-		if key, _, _ := strings.Cut(text, ":"); depth < 0 && (resembles(key, "privacy") || strings.Contains(strings.ToLower(key), "localonly")) {
-			depth = indent
-		}
-		if depth >= 0 {
-			lines = append(lines, text)
-		}
-	}
-	return lines
 }
 
 // Has reports whether the file holds a key, such as "web.search.provider".

@@ -173,6 +173,9 @@ func (c *Config) settle(home Home, d *decoder) error {
 		(rel == "." || !strings.Contains("/"+filepath.ToSlash(rel), "/.")) {
 		return bad("obsidian.vault", "holds somora's home, whose keys must stay out of the vault; set SOMORA_HOME to a folder elsewhere")
 	}
+	if key, remedy := c.settlePrivacy(); remedy != "" {
+		return bad(key, remedy)
+	}
 	c.Memory.Boosts = c.Wiki.Search.Boosts
 	for _, err := range []error{
 		c.Team.Validate(),

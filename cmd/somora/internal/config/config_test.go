@@ -166,3 +166,69 @@ func TestEveryKeyIsReadableAndDocumented(t *testing.T) {
 	}
 	check("", reflect.TypeFor[Config]())
 }
+
+func TestSaveLeavesAnEditThatCameBetween(t *testing.T) {
+	home, notes := Home(t.TempDir()), t.TempDir()
+	write := func(text string) {
+		if err := os.WriteFile(home.File(), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	write(sample)
+	old, err := Load(home)
+	if err != nil {
+		t.Fatal(err)
+	}
+	filled, err := old.Fill(home, notes, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	const later = sample + "      - money\n"
+	write(later)
+	unedited, edited := old.Save(home), filled.Save(home)
+	if now, _ := Read(home); now != later || unedited != nil || edited == nil {
+		t.Errorf("%v, %v, and the file is\n%s", unedited, edited, now)
+	}
+}
+
+func TestAsksOtherPrivacy(t *testing.T) {
+	c := mustLoad(t, sample)
+	for source, want := range map[string]bool{
+		"":                                   false,
+		sample + "# soon\nserver: {prot: 1}": false,
+		strings.ReplaceAll(sample, "\n", "\r\n") + "[":            false,
+		sample + "      - #money":                                 true,
+		sample + "privcy: {localOnly: {tags: [a]}}":               true,
+		sample + "localOnly:\n  folders: [Work]":                  true,
+		strings.Replace(sample, "[Journal]", "[Journal, Work", 1): true,
+	} {
+		if c.AsksOtherPrivacy(source) != want {
+			t.Errorf("%q: want %t", source, want)
+		}
+	}
+}
+
+func TestPrivateFoldersAsPeopleWriteThem(t *testing.T) {
+	user := t.TempDir()
+	t.Setenv("HOME", user)
+	t.Setenv("USERPROFILE", user)
+	if err := os.MkdirAll(filepath.Join(user, "Notes", "Life", "Journal"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	const start = "obsidian: {vault: ~/Notes}\nprivacy:\n  localOnly:\n    folders: "
+	for written, private := range map[string]bool{
+		"life/journal": true, "/Life/Journal/": true, "Life/Journal/**": true, "Life/*": true, "~/Notes/Life": true, "~/Notes": true,
+		filepath.Join(user, "Notes", "Life"): true, "Journal": false, "Life, Work": false,
+	} {
+		c := mustLoad(t, start+written)
+		if missing := c.MissingFolders(); c.Privacy.LocalOnly.Covers("Life/Journal/a.md", nil) != private || private != (missing == nil) {
+			t.Errorf("%s is read as %q, with the problems %q", written, c.Privacy.LocalOnly.Folders, missing)
+		}
+	}
+	if _, err := load(t, start+"'**/Journal'"); err == nil {
+		t.Error("a pattern is accepted")
+	}
+	if tags := mustLoad(t, start+"Life\n    tags: health, money").Privacy.LocalOnly.Tags; !slices.Equal(tags, []string{"health", "money"}) {
+		t.Errorf("the tags are %q", tags)
+	}
+}

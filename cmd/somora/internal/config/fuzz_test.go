@@ -2,7 +2,6 @@ package config
 
 import (
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -42,45 +41,4 @@ func FuzzConfig(f *testing.F) {
 			}
 		}
 	})
-}
-
-func TestSaveLeavesAnEditThatCameBetween(t *testing.T) {
-	home, notes := Home(t.TempDir()), t.TempDir()
-	write := func(text string) {
-		if err := os.WriteFile(home.File(), []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-	write(sample)
-	old, err := Load(home)
-	if err != nil {
-		t.Fatal(err)
-	}
-	filled, err := old.Fill(home, notes, "")
-	if err != nil {
-		t.Fatal(err)
-	}
-	const later = sample + "      - money\n"
-	write(later)
-	unedited, edited := old.Save(home), filled.Save(home)
-	if now, _ := Read(home); now != later || unedited != nil || edited == nil {
-		t.Errorf("%v, %v, and the file is\n%s", unedited, edited, now)
-	}
-}
-
-func TestAsksOtherPrivacy(t *testing.T) {
-	c := mustLoad(t, sample)
-	for source, want := range map[string]bool{
-		"":                                   false,
-		sample + "# soon\nserver: {prot: 1}": false,
-		strings.ReplaceAll(sample, "\n", "\r\n") + "[":            false,
-		sample + "      - #money":                                 true,
-		sample + "privcy: {localOnly: {tags: [a]}}":               true,
-		sample + "localOnly:\n  folders: [Work]":                  true,
-		strings.Replace(sample, "[Journal]", "[Journal, Work", 1): true,
-	} {
-		if c.AsksOtherPrivacy(source) != want {
-			t.Errorf("%q: want %t", source, want)
-		}
-	}
 }

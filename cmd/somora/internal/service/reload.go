@@ -71,9 +71,9 @@ func (h *Host) retryWhileWaiting() {
 func (h *Host) warn(cfg *config.Config) {
 	var problems []string
 	if h.serving {
-		problems = cfg.Problems
+		problems = slices.Concat(cfg.Problems, cfg.MissingFolders())
 	} else if h.opts.Asks != "" {
-		problems = cfg.UnsetKeys
+		problems = slices.Concat(cfg.UnsetKeys, cfg.MissingFolders())
 	}
 	for _, problem := range problems {
 		h.opts.Log.Warn(problem)
@@ -155,7 +155,7 @@ func (s *Service) Reloaded() (server.Reloaded, error) {
 
 func (s *Service) configProblems() []string {
 	file := s.host.file.Load()
-	problems := slices.Clone(file.wanted.Problems)
+	problems := slices.Concat(file.wanted.Problems, file.wanted.MissingFolders())
 	if file.err != nil {
 		problems = slices.Insert(problems, 0, fmt.Sprintf("%v (the last good settings stay in force)", file.err))
 	}
