@@ -182,7 +182,7 @@ func (p *Post) waiting(agent, name string) (found []record, err error) {
 			found = append(found, r)
 		}
 	}
-	slices.SortFunc(found, func(a, b record) int { return a.Sent.Compare(b.Sent) })
+	slices.SortFunc(found, func(a, b record) int { return cmp.Or(a.Sent.Compare(b.Sent), cmp.Compare(a.ID, b.ID)) })
 	return found, err
 }
 

@@ -7,7 +7,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/goccy/go-yaml"
+	"gopkg.in/yaml.v2"
 
 	"github.com/somora/somora/vault/note"
 )

@@ -31,6 +31,8 @@ const (
 	missingAfter = 5 * time.Second
 	// materialBytes of the tasks that one depends on are shown with it.
 	materialBytes = 8000
+	// maxNoted ended notes are put on record in one look, since each waits for the disk.
+	maxNoted = 100
 )
 
 //go:embed Tasks.base
@@ -54,7 +56,7 @@ func (l *List) advance(ctx context.Context) (wait time.Duration) {
 		try(err)
 		return wait
 	}
-	awaits := false
+	awaits, noted := false, 0
 	defer func() {
 		l.tally.Store(nil)
 		l.awaits.Store(awaits || slices.ContainsFunc(b.entries, func(e *entry) bool { return e.rec.Outcome == Doing }))
@@ -73,6 +75,10 @@ func (l *List) advance(ctx context.Context) (wait time.Duration) {
 	for _, e := range b.entries {
 		if l.acts(e) && e.rec.ID != "" {
 			try(l.follow(e))
+			if now := (closed{e.stamp, e.Status}); (e.Status == Done || e.Status == Cancelled) && !e.behind() && e.Problem == "" && e.rec.Closed != now && noted < maxNoted {
+				e.rec.Closed, noted = now, noted+1
+				try(l.save(e))
+			}
 		}
 	}
 	for _, e := range b.entries {
@@ -213,7 +219,7 @@ func (l *List) show(e *entry) error {
 // budget once; an attempt that the user asks for has its own.
 func (l *List) start(ctx context.Context, b *board, e *entry, owner string) error {
 	before := e.rec
-	material, marks := b.material(e)
+	material, marks := l.material(b, e)
 	from := join(e.from(), marks)
 	e.rec.From, e.rec.From.Job, e.rec.Digest = from, "", e.digest
 	setter, _ := l.opts.Inbox.Record(from.Job) // whose undo takes the task back with its result
@@ -247,10 +253,10 @@ func (l *List) start(ctx context.Context, b *board, e *entry, owner string) erro
 }
 
 // material returns the tasks that one depends on, with their marks.
-func (b *board) material(e *entry) (text string, marks team.Caller) {
+func (l *List) material(b *board, e *entry) (text string, marks team.Caller) {
 	var parts []string
 	for _, name := range e.DependsOn {
-		dep := b.named(name)
+		dep := l.fill(b.named(name))
 		text := dep.Text
 		if dep.behind() { // the page is as it was before its result was written
 			text += "\n\n" + dep.rec.Result

@@ -31,6 +31,15 @@ type record struct {
 	Outcome  string    `json:"outcome,omitempty"`
 	Result   string    `json:"result,omitempty"` // inert
 	Run      vault.Run `json:"run,omitzero"`     // that wrote the result
+
+	// Closed is how its note was last seen, if it had ended.
+	Closed closed `json:"closed,omitzero"`
+}
+
+// closed spares a start from reading a note that has not changed since its end.
+type closed struct {
+	Stamp  uint64 `json:"stamp"`
+	Status string `json:"status"`
 }
 
 func (r record) job() string {
@@ -87,16 +96,23 @@ type board struct {
 }
 
 // read brings the pages up to date with the disk.
-func (l *List) read() (pages []*page, err error) {
+func (l *List) read(records map[string]record) (pages []*page, err error) {
 	listing, err := l.opts.Vault.Scan(l.dir)
 	if err != nil {
 		return nil, err
 	}
-	known := map[string]*page{}
+	known, ended := make(map[string]*page, len(l.pages)), map[string]record{}
+	if l.pages == nil {
+		for _, r := range records {
+			ended[l.dir+"/"+r.Name+".md"] = r
+		}
+	}
 	for _, file := range listing.Files {
 		l.based = l.based || strings.EqualFold(path.Ext(file.Path), ".base")
 		p := l.pages[file.Path]
-		if p == nil || p.stamp != file.Stamp {
+		if r := ended[file.Path]; r.Closed.Status != "" && r.Closed.Stamp == file.Stamp {
+			p = &page{Task: Task{Name: r.Name, Path: file.Path, Status: r.Closed.Status}, key: fold(r.Name), id: r.ID, attempts: r.Attempts, stamp: file.Stamp, unread: &file}
+		} else if p == nil || p.stamp != file.Stamp {
 			if place := l.opts.Vault.Classify(file.Path); !vault.IsMarkdown(file.Path) || place.Conflict || place.Zone == vault.Hidden {
 				continue
 			}
@@ -106,6 +122,15 @@ func (l *List) read() (pages []*page, err error) {
 	}
 	l.pages = known
 	return pages, nil
+}
+
+// fill reads a note of which only its end was known.
+func (l *List) fill(e *entry) *entry {
+	if e.unread != nil {
+		*e.page = *l.load(*e.unread, nil)
+		e.changed = time.Time{} // it has been at rest
+	}
+	return e
 }
 
 func (l *List) load(file vault.File, before *page) *page {
@@ -135,7 +160,7 @@ func (l *List) look() (*board, error) {
 	if err != nil {
 		return nil, err
 	}
-	pages, err := l.read()
+	pages, err := l.read(records)
 	if err != nil {
 		return nil, err
 	}
@@ -220,7 +245,7 @@ func (l *List) find(name string) (*board, *entry, error) {
 	if e == nil {
 		return nil, nil, fmt.Errorf("%w %.100q in %s", ErrUnknown, name, l.dir)
 	}
-	return b, e, nil
+	return b, l.fill(e), nil
 }
 
 // findCycles names each circle of unfinished tasks.

@@ -65,6 +65,7 @@ type page struct {
 	hash     string // of the file
 	stamp    uint64
 	changed  time.Time
+	unread   *vault.File // if the rest is only what its record says
 }
 
 // fold makes the spellings of one name equal.

@@ -154,7 +154,10 @@ func (l *List) Run(ctx context.Context) error {
 }
 
 // All returns the tasks by path, with why they wait. It changes nothing.
-func (l *List) All() ([]Task, error) {
+func (l *List) All() ([]Task, error) { return l.all(true) }
+
+// all gives no more than the name and status of an ended task, unless whole is set.
+func (l *List) all(whole bool) ([]Task, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	b, err := l.look()
@@ -163,6 +166,9 @@ func (l *List) All() ([]Task, error) {
 	}
 	tasks := []Task{}
 	for _, e := range b.entries {
+		if whole {
+			l.fill(e)
+		}
 		tasks = append(tasks, l.describe(b, e))
 	}
 	return tasks, nil
@@ -181,7 +187,7 @@ func (l *List) Tally() (Tally, error) {
 	}
 	counting := new(Tally) // a change meanwhile takes this away
 	l.tally.Store(counting)
-	tasks, err := l.All()
+	tasks, err := l.all(false)
 	tally := Tally{Count: map[string]int{}}
 	for _, t := range tasks {
 		if tally.Count[t.Status]++; t.Problem != "" {

@@ -69,6 +69,22 @@ func TestOneOfManyClaimsWins(t *testing.T) {
 	}
 }
 
+func TestAStartReadsNoEndedTask(t *testing.T) {
+	l := open(t, map[string]string{"a/AGENTS.md": "Work."})
+	l.opts.Serving = true
+	for _, name := range []string{"Kept", "Reopened"} {
+		must(l.Create(t.Context(), vault.Run{}, team.Caller{}, Change{Name: name, Text: "Words.", Status: Done}))
+	}
+	must(0, os.WriteFile(l.opts.Vault.Abs(l.dir+"/Reopened.md"), []byte("Again."), 0o600))
+	l = New(l.opts)
+	if tally := must(l.Tally()); tally.Count[Done] != 1 || tally.Count[Todo] != 1 || l.pages[l.dir+"/Kept.md"].Text != "" {
+		t.Errorf("%+v, %+v", tally, l.pages[l.dir+"/Kept.md"])
+	}
+	if got := must(l.Get("kept")); got.Text != "Words." {
+		t.Errorf("%+v", got)
+	}
+}
+
 func TestSpellingsOfOneTask(t *testing.T) {
 	const clean = "---\nowner: writer\nstatus: todo\ndepends_on:\n  - \"[[First step]]\"\n---\nDo it.\n"
 	for _, change := range [][2]string{

@@ -20,7 +20,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/goccy/go-yaml"
+	"gopkg.in/yaml.v2"
 
 	"github.com/somora/somora/vault"
 	"github.com/somora/somora/vault/extract"
@@ -58,7 +58,7 @@ type Entry struct {
 // A List may be written as one line of text.
 type List []string
 
-// UnmarshalYAML implements [yaml.InterfaceUnmarshaler].
+// UnmarshalYAML implements [yaml.Unmarshaler].
 func (l *List) UnmarshalYAML(decode func(any) error) error {
 	var one string
 	if decode(&one) == nil {
@@ -86,11 +86,12 @@ func Parse(data []byte) (c Chart, err error) {
 	if err != nil {
 		return c, err
 	}
-	if err := yaml.UnmarshalWithOptions([]byte(strings.ReplaceAll(text, "\r\n", "\n")), &c, yaml.Strict()); err != nil {
-		if placed, ok := errors.AsType[yaml.Error](err); ok && placed.GetToken() != nil {
-			err = fmt.Errorf("line %d: %s; docs/team.md shows the keys", placed.GetToken().Position.Line, placed.GetMessage())
+	if err := yaml.UnmarshalStrict([]byte(text), &c); err != nil {
+		cause := strings.TrimPrefix(err.Error(), "yaml: ")
+		if wrong, ok := errors.AsType[*yaml.TypeError](err); ok {
+			cause, _, _ = strings.Cut(wrong.Errors[0], " in type ") // which is Go's
 		}
-		return Chart{}, err
+		return Chart{}, fmt.Errorf("%s; docs/team.md shows the keys", cause)
 	}
 	if c.Version > 1 {
 		return Chart{}, fmt.Errorf("version %d is from a newer somora; update somora, or write version: 1", c.Version)

@@ -51,7 +51,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		"agents: {a: {reports_to: b}, b: {reports_to: a}}": "circle (a → b → a)",
 		"agents: {a: {reports_to: a}}":                     "circle (a → a)",
 		"agents: {a: {reports_to: z}}":                     `names "z"`,
-		"agents:\n  a:\n    boss: b":                       `line 3: unknown field "boss"`,
+		"agents:\n  a:\n    boss: b":                       "line 3: field boss not found",
 		"agents: {a: {}, A: {}}":                           "a twice",
 		"agents: [a, b]":                                   "line 1",
 		"version: 2":                                       "newer somora",

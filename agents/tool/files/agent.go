@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/goccy/go-yaml"
+	"gopkg.in/yaml.v2"
 
 	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/vault"
@@ -168,10 +169,11 @@ func checkSettings(old, text string) error {
 		Kind string `yaml:"kind"`
 	}
 	var before, after fixed
-	if err := yaml.Unmarshal([]byte(strings.TrimPrefix(text, "\ufeff")), &after); err != nil {
-		return fmt.Errorf("it would not be valid YAML: %s", yaml.FormatError(err, false, false))
+	// Decoding all of it finds nesting and aliases that would exhaust a reader.
+	if err := cmp.Or(yaml.Unmarshal([]byte(text), new(any)), yaml.Unmarshal([]byte(text), &after)); err != nil {
+		return fmt.Errorf("it would not be valid YAML: %w", err)
 	}
-	known := yaml.Unmarshal([]byte(strings.TrimPrefix(old, "\ufeff")), &before) == nil
+	known := yaml.Unmarshal([]byte(old), &before) == nil
 	if known && strings.EqualFold(before.Kind, "builder") != strings.EqualFold(after.Kind, "builder") {
 		return errors.New("an agent's kind never changes")
 	}

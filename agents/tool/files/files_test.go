@@ -241,6 +241,7 @@ func TestPersonaEditsAreInertAndUndoable(t *testing.T) {
 	settings := func(text string) args { return args{"path": "vault/agents/al/agent.yaml", "content": text} }
 	f.Gives(u, "file_write", settings("model: big\n"), "Saved")
 	f.Fails(u, "file_write", settings("model: [\n"), "valid YAML")
+	f.Fails(u, "file_write", settings("model: "+strings.Repeat("[", 500_000)), "valid YAML")
 	f.Fails(u, "file_write", settings("kind: builder\n"), "never changes")
 	f.Fails(turn(true, true, false), "file_write", settings("model: x\n"), "private")
 	f.Fails(u, "file_write", args{"path": "House/Boiler.md", "content": "x"}, "in your answer")

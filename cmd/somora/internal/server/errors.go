@@ -3,21 +3,18 @@ package server
 import (
 	"errors"
 	"fmt"
-	"github.com/somora/somora/agents/engine"
-	"github.com/somora/somora/agents/gate"
-	"github.com/somora/somora/agents/tool"
 	"net/http"
 	"slices"
 
 	"github.com/somora/somora/agents"
 	"github.com/somora/somora/agents/attach"
-	"github.com/somora/somora/agents/builder"
-	"github.com/somora/somora/agents/mail"
-	"github.com/somora/somora/agents/mate"
+	"github.com/somora/somora/agents/engine"
+	"github.com/somora/somora/agents/gate"
 	"github.com/somora/somora/agents/persona"
 	"github.com/somora/somora/agents/session"
 	"github.com/somora/somora/agents/task"
 	"github.com/somora/somora/agents/team"
+	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/dreams"
 	"github.com/somora/somora/dreams/rem"
 	"github.com/somora/somora/inbox"
@@ -61,9 +58,9 @@ var statuses = []struct {
 		session.ErrExists, task.ErrClaimed, team.ErrRefused, vault.ErrAlreadyUndone, vault.ErrReadOnly,
 	}},
 	{http.StatusBadRequest, []error{
-		agents.ErrBadCall, attach.ErrUnfit, builder.ErrRefused, inbox.ErrRefused, mail.ErrRefused, mate.ErrRefused,
+		agents.ErrBadCall, attach.ErrUnfit, inbox.ErrRefused,
 		migrate.ErrRefused, persona.ErrInvalid, recall.ErrBadQuery, rem.ErrRefused, review.ErrRefused, session.ErrName,
-		task.ErrRefused, vault.ErrAmbiguousRun,
+		tool.ErrRefused, vault.ErrAmbiguousRun,
 	}},
 	{http.StatusServiceUnavailable, []error{ErrStopping, inbox.ErrClosed}},
 }

@@ -1,6 +1,0 @@
-package mail
-
-import "github.com/somora/somora/agents/tool"
-
-// ErrRefused is [tool.ErrRefused].
-var ErrRefused = tool.ErrRefused
