@@ -76,17 +76,18 @@ func newHistory(b *testing.B, jobs int) *history {
 	answer := strings.Repeat("an answer ", 100)
 	var rows strings.Builder
 	var batch []work.Job
+	var notes []work.Note
 	for i := range jobs {
 		job := work.Job{Order: work.Order{ID: fmt.Sprint("j", i), Agent: "ann", Text: "when?"}, State: work.Delivered, Answer: answer}
 		fmt.Fprintf(&rows, `{"somora":%q,"ts":1,"origin":"note","text":"what did we decide about the boiler?"}`+"\n", job.ID)
 		switch i % 20 {
 		case 0:
-			job.Note, job.Sum = job.ID, "sum"
+			job.Note, job.Sum, job.Key = job.ID, "sum", vault.Digest("ann when?", 16)
 			h.put(fmt.Sprintf("Notes/%d.md", i), "@ann when?\n> [!somora] ann\n> "+answer)
 			for _, dir := range []string{outbox, tray + "/done", "agents/_review/done"} {
 				h.put(fmt.Sprintf("%s/%d.md", dir, i), answer)
 			}
-			must(b, record.PutNotes(work.Note{ID: job.ID, Path: fmt.Sprintf("Notes/%d.md", i), Keys: []string{job.ID}}))
+			notes = append(notes, work.Note{ID: job.ID, Path: fmt.Sprintf("Notes/%d.md", i), Keys: []string{job.Key}})
 		case 1:
 			job.Sum, job.Answer = "sum", ""
 		default:
@@ -97,6 +98,7 @@ func newHistory(b *testing.B, jobs int) *history {
 			batch = nil
 		}
 	}
+	must(b, record.PutNotes(notes...))
 	h.put("agents/ann/AGENTS.md", "Help.")
 	h.put(queue, rows.String())
 	h.listing, err = v.Scan()
@@ -125,6 +127,8 @@ func (h *history) sync(l *vault.Listing) {
 
 func (h *history) start() (stop func()) {
 	var err error
+	h.vault, err = vault.Open(vault.Config{Root: h.vault.Root(), Home: h.vault.Home()})
+	must(h.b, err)
 	h.inbox, err = inbox.Open(h.vault, inbox.DefaultConfig(), &team{vault: h.vault, reply: func(context.Context, inbox.Job) (string, error) {
 		h.asked <- struct{}{}
 		return "done", nil

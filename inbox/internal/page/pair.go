@@ -15,7 +15,9 @@ const forgetAfter = time.Minute
 // else by their words. Line numbers play no part, since the user types above a
 // request as well as below it.
 func (p *Page) Pair(jobs []work.Job) *Page {
-	p.Jobs, p.byJob = jobs, map[string]*Line{}
+	if p.Jobs, p.byJob = jobs, map[string]*Line{}; len(p.Lines) == 0 {
+		return p
+	}
 	for _, l := range p.Lines {
 		l.Job = nil
 	}
