@@ -249,5 +249,5 @@ func decode(data []byte) Pending {
 	if strings.TrimSpace(row.Text) == "" {
 		return Pending{Err: errors.New(`the row has no "text": write it as {"text":"…"}`)}
 	}
-	return Pending{Text: row.Text, Session: row.Session, Untrusted: row.Untrusted}
+	return Pending{Text: row.Text, Session: strings.TrimSpace(row.Session), Untrusted: row.Untrusted}
 }

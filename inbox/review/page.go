@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/somora/somora/vault/note"
 )
@@ -200,9 +201,10 @@ func (p *page) block(e *entry) (first, last int, ok bool) {
 }
 
 var (
-	errNoBlock = errors.New("its text is no longer in a code block under its box: put a line of ```` above and below the text")
-	errNoText  = errors.New("its text is empty: write one, or dismiss it")
-	errNobody  = errors.New("all of its members are struck out: leave one in, or dismiss it")
+	errNoBlock  = errors.New("its text is no longer in a code block under its box: put a line of ```` above and below the text")
+	errNoText   = errors.New("its text is empty: write one, or dismiss it")
+	errEncoding = errors.New("the note is not saved as UTF-8: save it as that, and check the text")
+	errNobody   = errors.New("all of its members are struck out: leave one in, or dismiss it")
 )
 
 // edit returns a finding's text if the user has changed it, and else nothing.
@@ -226,6 +228,9 @@ func (p *page) edit(e *entry) (string, error) {
 		return "", errNoText
 	case bare(strings.Join(shown[1:len(shown)-1], "\n")):
 		return "", nil
+	}
+	if !utf8.ValidString(text) {
+		return "", errEncoding
 	}
 	return strings.Trim(text, "\n"), nil
 }

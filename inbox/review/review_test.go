@@ -97,6 +97,17 @@ func TestTickAsPeopleSaveIt(t *testing.T) {
 	}
 }
 
+func TestTextInAnotherEncodingIsNotApplied(t *testing.T) {
+	run(t, func(r *rig) {
+		a := fact("a")
+		a.Text = "Käse"
+		r.propose(a)
+		r.save(open, marked(strings.Replace(r.Read(open), "ä", "\xe4", 1), "About a", "x"))
+		r.ran()
+		r.has(open, "- [ ] About a", "not saved as UTF-8")
+	})
+}
+
 func TestOlderNoteComesBack(t *testing.T) {
 	run(t, func(r *rig) {
 		r.propose(fact("a"))
