@@ -123,6 +123,9 @@ func TestAppendsAreNeverLost(t *testing.T) {
 			v.swap = swap
 			edits := race(t, v, func(line string) error {
 				f, err := os.OpenFile(v.Abs("a.md"), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+				for inUse(err) { // Windows opens no file while it is being renamed
+					f, err = os.OpenFile(v.Abs("a.md"), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+				}
 				if err != nil {
 					return err
 				}

@@ -19,7 +19,7 @@ import (
 // does. As it grows, each step of a write is the one that fails in turn.
 func TestWriteThatDoesNotFitChangesNothing(t *testing.T) {
 	if os.Getenv("SOMORA_TEST_LIMITED") == "" { // the limit holds for a whole process
-		cmd := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
+		cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
 		cmd.Env = append(os.Environ(), "SOMORA_TEST_LIMITED=1")
 		if out, err := cmd.CombinedOutput(); err != nil {
 			t.Fatalf("%v\n%s", err, out)

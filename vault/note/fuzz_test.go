@@ -10,6 +10,8 @@ import (
 
 func FuzzAnswer(f *testing.F) {
 	f.Add("---\na: b\n---\n- [ ] @me one\r\n  two >>\r\ntext\n> quote\n@you q »\n> [!somora] you\n> old")
+	f.Add("> [!somora] a\n> said\n\t@a indented under an answer >>")
+	f.Add("<div>\n\t@a q >>")
 	f.Fuzz(func(t *testing.T, text string) {
 		src := []byte(text)
 		asked := note.Parse(src).Requests()
@@ -30,6 +32,9 @@ func FuzzAnswer(f *testing.F) {
 			line := strings.LastIndexAny(text[:req.Span.Start], "\r\n") + 1
 			if next := strings.IndexAny(rest, "\r\n"); !strings.HasPrefix(string(out), text[:line]) || next >= 0 && !strings.HasSuffix(string(out), rest[next:]) {
 				t.Fatalf("%q became %q, with other lines changed", text, out)
+			}
+			if last := req.Text[strings.LastIndexByte(req.Text, '\n')+1:]; strings.Trim(last, "$=-*_+#.)0123456789 \t") == "" {
+				continue // without its mark that line is a rule, a bullet or the like
 			}
 			if !slices.ContainsFunc(note.Parse(out).Requests(), func(r note.Request) bool {
 				return r.Text == req.Text && r.Mark.Empty() && !r.Answer.Empty()

@@ -158,8 +158,8 @@ func unspaced(c rune) bool {
 }
 
 func (n *Note) request(no int, h head, marks []string) Request {
-	req := Request{Agent: h.agent, Line: no, EndLine: no, Indent: n.indent(no, h), Ignored: n.ignored(h)}
-	req.captive = n.places[no].captive
+	req := Request{Agent: h.agent, Line: no, EndLine: no, Ignored: n.ignored(h)}
+	req.Indent, req.captive = n.indent(no, h)
 	lines := []Span{{h.text, n.line(no).End}}
 	for last := no; ; last++ {
 		line := &lines[len(lines)-1]
@@ -319,15 +319,17 @@ func (n *Note) quoted(no int) ([]byte, bool) {
 	return bytes.TrimLeft(text, " \t"), ok
 }
 
-func (n *Note) indent(no int, h head) string {
+// indent returns a request's Indent, and whether a blank line must set it free.
+func (n *Note) indent(no int, h head) (indent string, captive bool) {
 	own := n.leadAsBlanks(no, h)
-	// A later line of a paragraph may be indented further than a quote can be.
+	// A later line of a paragraph may be indented further than a quote can be. A
+	// blank line above would make code of it.
 	if first := int(n.places[no].first); !h.item && first != 0 && first != no {
 		if outer := n.leadAsBlanks(first, n.head(first)); columns(own) > columns(outer)+3 {
-			return outer
+			return outer, false
 		}
 	}
-	return own
+	return own, n.places[no].captive
 }
 
 func columns(blanks string) int {
@@ -336,7 +338,8 @@ func columns(blanks string) int {
 }
 
 func (n *Note) leadAsBlanks(no int, h head) string {
-	indent := bytes.Clone(n.src[n.lineStart(no):h.content])
+	lead, _, _ := bytes.Cut(n.src[n.lineStart(no):h.content], []byte(">"))
+	indent := bytes.Clone(lead)
 	for i, c := range indent {
 		if c != '\t' {
 			indent[i] = ' '
