@@ -37,26 +37,24 @@ func (v *Vault) Versions(path string) ([]Change, error) {
 		return nil, err
 	}
 	var all, found []storedChange
-	names, read := PathSet{}, map[string]bool{}
-	for wanted := []string{path}; len(wanted) > 0; wanted = wanted[1:] {
-		name := wanted[0]
-		if names[name] {
-			continue
-		}
-		names[name] = true
+	sought, read := PathSet{}, map[string]bool{}
+	for name := path; name != ""; {
 		for _, run := range known {
 			if !read[run.id] && slices.ContainsFunc(run.paths(), func(p string) bool { return Within(name, p) }) {
 				steps, undoneBy := v.steps(run.id)
 				all, read[run.id] = append(all, describeSteps(run.id, steps, v.anyStands(undoneBy))...), true
 			}
 		}
-		for _, c := range all {
-			// A folder that was moved into its own former place would give ever longer names.
-			if c.Op == opMove && Within(name, c.To) && len(names) <= len(all) {
-				wanted = append(wanted, c.Path+name[len(c.To):])
-			}
+		sought[name], name, found = true, "", follow(all, path)
+		if i := slices.IndexFunc(found, func(c storedChange) bool { return !sought[c.Path] }); i >= 0 {
+			name = found[i].Path // an earlier one
 		}
 	}
+	return v.withContent(found)
+}
+
+// follow picks the changes to a file, newest first, back through its moves.
+func follow(all []storedChange, path string) (found []storedChange) {
 	slices.SortStableFunc(all, func(a, b storedChange) int { return a.Time.Compare(b.Time) })
 	for _, c := range slices.Backward(all) {
 		switch {
@@ -64,12 +62,12 @@ func (v *Vault) Versions(path string) ([]Change, error) {
 			c.Path, c.To = c.Path+path[len(c.To):], path
 			found, path = append(found, c), c.Path
 		case c.Op == opMove && Within(path, c.Path) && len(found) > 0:
-			return v.withContent(found) // until then the name was another file's
+			return found // until then the name was another file's
 		case c.Path == path:
 			found = append(found, c)
 		}
 	}
-	return v.withContent(found)
+	return found
 }
 
 // A storedChange names its versions, which are read only when wanted.
