@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/somora/somora/vault/extract"
-	"github.com/somora/somora/vault/links"
 	"github.com/somora/somora/vault/note"
 )
 
@@ -133,7 +130,7 @@ func (s *search) list(all bool) ([]Document, error) {
 // Backlinks returns the documents that link to the one that ref names, by path.
 func (x *Index) Backlinks(_ context.Context, ref string, viewer Viewer) ([]Document, error) {
 	return withFile(x, ref, viewer, func(s *search, f *file) ([]Document, error) {
-		from := slices.DeleteFunc(slices.Clone(x.links().inbound[f]), func(from *file) bool { return !s.sees(from) })
+		from := slices.DeleteFunc(x.inbound(f), func(from *file) bool { return !s.sees(from) })
 		slices.SortFunc(from, func(a, b *file) int { return strings.Compare(a.Path, b.Path) })
 		return x.documents(from), nil
 	})
@@ -171,7 +168,7 @@ func (s *search) find(name string) (*file, error) {
 		f := cmp.Or(s.byPath[try+".md"], s.byPath[try])
 		if f == nil {
 			try, _, _ = strings.Cut(try, "#")
-			resolved, _ := s.links().resolver.Resolve(try, "")
+			resolved, _ := s.resolver().Resolve(try, "")
 			f = s.byPath[resolved]
 		}
 		if f != nil && s.sees(f) {
@@ -183,29 +180,4 @@ func (s *search) find(name string) (*file, error) {
 
 func notFound(name string) error {
 	return fmt.Errorf("%w: no indexed note is called %q; search for it to get its ref", ErrNotFound, name)
-}
-
-// A lazyGraph holds the links between files. It is built when first needed, and
-// replaced by an empty one when a file or a link comes or goes.
-type lazyGraph struct {
-	once     sync.Once
-	resolver *links.Resolver
-	inbound  map[*file][]*file
-}
-
-func (t *tables) links() *lazyGraph {
-	g := t.graph
-	g.once.Do(func() {
-		g.resolver, g.inbound = links.NewResolver(slices.Collect(maps.Keys(t.byPath))), map[*file][]*file{}
-		for _, from := range t.byPath {
-			for _, target := range from.Links {
-				resolved, _ := g.resolver.Resolve(target, from.Path)
-				to := t.byPath[resolved]
-				if known := g.inbound[to]; to != nil && to != from && (len(known) == 0 || known[len(known)-1] != from) {
-					g.inbound[to] = append(known, from)
-				}
-			}
-		}
-	})
-	return g
 }

@@ -50,7 +50,7 @@ func (s *search) admit() error {
 }
 
 func (s *search) sees(f *file) bool {
-	return (f.Agent == "" || strings.EqualFold(f.Agent, s.Agent)) &&
+	return (f.Agent == "" || s.AllAgents || strings.EqualFold(f.Agent, s.Agent)) &&
 		(s.Source == "" || s.Source == "all" || s.Source == f.Source) &&
 		(!s.PublicOnly || !f.private) && f.Path != s.exceptFile
 }

@@ -41,6 +41,7 @@ type Query struct {
 	Limit  int
 
 	AllPassages bool     // more than one hit for a note
+	AllAgents   bool     // the memory and sessions of every agent, for the user's own eyes
 	Explain     bool     // fill in Hit.Explain
 	PublicOnly  bool     // leave out what only local providers may see
 	Private     bool     // Text is itself only for local providers

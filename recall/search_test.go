@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -171,6 +172,32 @@ func TestGetAndBacklinks(t *testing.T) {
 	}
 	if _, err := f.Get(t.Context(), "../outside", Viewer{}); !errors.Is(err, ErrNotFound) {
 		t.Errorf("a path out of the vault gives %v", err)
+	}
+}
+
+func TestBacklinksFollowChanges(t *testing.T) {
+	f := newFixture(t, files{"Old/Boiler.md": "Leaks.", "B.md": "[[boiler]] and [[Boiler.md]]", "C.md": "[[Boiler.v2]]"}, keywordsOnly)
+	linked := func(name string, want ...string) {
+		t.Helper()
+		f.sync()
+		from, err := f.Backlinks(t.Context(), name, Viewer{})
+		if err != nil || !slices.EqualFunc(from, want, func(d Document, path string) bool { return d.Path == path }) {
+			t.Errorf("%s is linked from %v (%v), want %q", name, from, err, want)
+		}
+	}
+	linked("Old/Boiler", "B.md")
+	f.write(files{"A/Boiler.md": "A shorter path wins.", "C.md": "[it](Old/Boiler.md)"})
+	linked("Old/Boiler", "C.md")
+	linked("boiler", "B.md")
+	f.must(errors.Join(os.Remove(f.abs("A/Boiler.md")), os.Remove(f.abs("C.md"))))
+	linked("boiler", "B.md")
+	linked("Old/Boiler", "B.md")
+}
+
+func TestAllAgentsSearchesEveryMemory(t *testing.T) {
+	f := newFixture(t, files{mainSession: `{"kind":"user_message","ts":1,"text":"a walrus"}` + "\n"}, keywordsOnly)
+	if own, all := f.search(Query{Text: "walrus", Agent: "other"}), f.search(Query{Text: "walrus", Agent: "other", AllAgents: true}); len(own) != 0 || len(all) != 1 {
+		t.Errorf("another agent finds %v, and all together %v", own, all)
 	}
 }
 

@@ -20,11 +20,11 @@ type tables struct {
 	byPath   map[string]*file
 	skipped  map[string]string // path to reason
 	terms    [lang.Count]int   // how many there are in each language
-	graph    *lazyGraph
+	graph    *graph
 }
 
 func newTables() tables {
-	return tables{byPath: map[string]*file{}, skipped: map[string]string{}, graph: new(lazyGraph)}
+	return tables{byPath: map[string]*file{}, skipped: map[string]string{}, graph: new(graph)}
 }
 
 type file struct {
@@ -76,10 +76,9 @@ func (x *Index) putFile(number int32, r record) *file {
 		f = &file{number: number}
 		x.byPath[r.Path] = f
 		x.files.put(number, f)
+		x.graph.came(r.Path, true)
 	}
-	if f.Path == "" || !slices.Equal(f.Links, r.Links) {
-		x.graph = new(lazyGraph)
-	}
+	x.graph.relink(f, f.Links, r.Links)
 	f.record, f.private = r, r.Local || x.LocalOnly.covers(r.Path, r.Tags)
 	if delete(x.skipped, r.Path); r.Skipped != "" {
 		x.skipped[r.Path] = r.Skipped
@@ -115,7 +114,8 @@ func (x *Index) dropFile(f *file) {
 	x.files.release(f.number)
 	delete(x.byPath, f.Path)
 	delete(x.skipped, f.Path)
-	x.graph = new(lazyGraph)
+	x.graph.came(f.Path, false)
+	x.graph.relink(f, f.Links, nil)
 }
 
 func (t *tables) setRow(number, row int32) {

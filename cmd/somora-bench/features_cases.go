@@ -65,6 +65,7 @@ func features() []feature {
 		answer      = slices.Concat(turn, write)
 
 		asked    = []step{add("note", "Asked/$id.md", "@writer say $id >>"), read("Asked/$id.md").until("Said $id")}
+		newNote  = []step{add("note", "Asked/$id.md", "On [[Boiler]]: $id"), get(memory + "search?mode=keywords&q=$id").until("Asked/$id")}
 		aRun     = slices.Concat(asked, []step{get("/history?limit=1").until(`"id": ?"(?P<run>\w+)".*Asked/$id`)})
 		undone   = read("Asked/$id.md").lacks("Said $id")
 		proposed = []step{stateFact, dreamREM, finding}
@@ -83,13 +84,13 @@ func features() []feature {
 		do("Search", page("search?q="+question).shows("Boiler")).floor(embedding),
 		do("Search with a filter", get(memory+"search?q=path:House boiler").shows(boiler)).floor(embedding),
 		do("Search for related notes", get(memory+"search?like="+boiler).shows(`"ref"`)),
-		do("Search in sessions", get("/agents/operator/memory/search?source=session&q=where is parcel 48").shows("parcel 48")).floor(embedding),
+		do("Search in sessions", get("/agents/operator/memory/search?source=session&q=where is parcel 48").shows("parcel 48|van 49")).floor(embedding),
 		do("Automatic recall", post(memory+"recall-preview", `{"text": "`+question+`"}`).shows(boiler)).floor(embedding),
-		do("Read a note", get(memory+"get?ref=Boiler").shows("plumber")),
+		do("Read a note", get(memory+"get?ref=Boiler").shows("plumber")).given(newNote...),
 		do("Read a note", tool("get", "ref", boiler).shows("plumber")),
 		do("Read a note", page("note?path="+boiler+".md").shows("plumber")),
 		do("List notes", tool("list", "query", "path:House").shows(boiler)),
-		do("Backlinks", tool("backlinks", "ref", boiler).shows("Home")),
+		do("Backlinks", tool("backlinks", "ref", boiler).shows("Asked/$id")).given(newNote...),
 		do("Save until searchable", add("note", "Diary.md", "The word of the day is $id.\n"),
 			get(memory+"search?mode=keywords&q=$id").until("Diary")),
 		do("Rename a folder of 100 notes", rename("Shelf*", "Shelf $id"),

@@ -141,6 +141,12 @@ func (r *Resolver) Resolve(target, from string) (file string, ok bool) {
 	return "", false
 }
 
+// Stem is the same for a file's path and for every target that can resolve to it.
+func Stem(target string) string {
+	stem, _, _ := strings.Cut(path.Base(path.Clean(strings.TrimSpace(target))), ".")
+	return fold(strings.TrimSpace(stem))
+}
+
 func endings(file string) []string {
 	whole := "/" + fold(file)
 	keys := []string{whole}

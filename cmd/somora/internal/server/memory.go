@@ -66,6 +66,7 @@ func (s *server) readMemoryRequest(r *http.Request, ranks bool) (req memoryReque
 		Text: params.Get("q"), Like: params.Get("like"),
 		Source: strings.ToLower(params.Get("source")), Mode: strings.ToLower(params.Get("mode")),
 		AllPassages: isOn(params.Get("passages")), Explain: isOn(params.Get("explain")), PublicOnly: isOn(params.Get("public")),
+		AllAgents: isOn(params.Get("everyone")),
 	}
 	if without := params.Get("without"); without != "" {
 		req.Without = strings.Split(without, ",")

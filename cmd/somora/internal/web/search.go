@@ -6,7 +6,6 @@ import (
 	"github.com/somora/somora/cmd/somora/internal/termtext"
 	"html/template"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -59,37 +58,23 @@ func (s *site) search(r *http.Request) (view, error) {
 }
 
 func (v *searchView) find(s *site, r *http.Request) error {
-	// Memory and sessions are searched as the agent that has them.
-	askers := []string{cmp.Or(v.Agent, agents.Somora)}
-	if v.Agent == "" && v.Source != recall.SourceWiki && v.Source != recall.SourceVault && len(v.Agents) > 0 {
-		askers = v.Agents
+	asker := cmp.Or(v.Agent, agents.Somora)
+	found, err := get[server.Hits](s, r, href(memoryPath(asker, "search"), "q", v.Query, "source", v.Source,
+		"limit", strconv.Itoa(hitsShown), "passages", r.FormValue("passages"), "everyone", strconv.FormatBool(v.Agent == "")))
+	if err != nil {
+		return err
 	}
-	var hits []recall.Hit
-	for _, agent := range askers {
-		found, err := get[server.Hits](s, r, href(memoryPath(agent, "search"),
-			"q", v.Query, "source", v.Source, "limit", strconv.Itoa(hitsShown), "passages", r.FormValue("passages")))
-		if err != nil {
-			return err
-		}
-		hits, v.Incomplete = append(hits, found.Hits...), found.Incomplete
-	}
-	slices.SortStableFunc(hits, func(a, b recall.Hit) int { return cmp.Compare(b.Score, a.Score) })
+	v.Incomplete = found.Incomplete
 	f, seen := s.files(), map[string]bool{}
-	for _, hit := range hits {
-		key := hit.Path
-		if v.Passages || hit.Source == recall.SourceSession {
-			key = hit.Key()
-		}
-		if !seen[key] && len(v.Hits) < hitsShown {
-			seen[key], hit.Title = true, f.title(hit.Path, hit.Title)
-			v.Hits = append(v.Hits, hitView{hit, f.place(hit.Path, hit.Line), passage(hit)})
-		}
+	for _, hit := range found.Hits {
+		seen[hit.Path], hit.Title = true, f.title(hit.Path, hit.Title)
+		v.Hits = append(v.Hits, hitView{hit, f.place(hit.Path, hit.Line), passage(hit)})
 	}
 	if strings.ContainsAny(v.Query, `":[`) || v.Source == recall.SourceSession {
 		return nil
 	}
 	// A word that is half typed matches no passage, but may be part of a name.
-	named, err := get[server.Documents](s, r, href(memoryPath(askers[0], "list"),
+	named, err := get[server.Documents](s, r, href(memoryPath(asker, "list"),
 		"q", `file:"`+strings.TrimSpace(v.Query)+`"`, "source", v.Source, "limit", strconv.Itoa(namesShown)))
 	for _, document := range named.Notes {
 		if !seen[document.Path] && document.Source != recall.SourceSession {
