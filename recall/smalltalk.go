@@ -43,12 +43,12 @@ var roles = sync.OnceValue(func() map[string]role {
 			done stop wait hang hold sec second moment minute continue keep try retry say said give show make makes sense works worked work
 			understand mean means happen happened next still always also now one many long bit little something anything everything nothing need want
 			like love care take talk catch soon back meet welcome worries problem mind never luck happy glad tired bored hungry afternoon today tomorrow
-			weekend year sleep test testing hear help remind remember written note notes
-			toll na genau stimmt egal weiter fertig erzahl erzahle spater alles verstanden geht passiert gibt genauer
+			weekend year sleep test testing hear help remind remember written note notes needed wanted come forget ignore enough way phew
+			toll na genau stimmt egal weiter fertig erzahl erzahle spater alles verstanden geht passiert gibt genauer denn steht
 			merci bonjour salut bonsoir gracias hola adios ciao grazie obrigado obrigada ola bedankt привет спасибо пока`,
-		social: `you your yours yourself u up new going things life day nice funny cool lovely relief shame pity surprise feel feeling doing
+		social: `you your yours yourself u up new going things life day nice funny cool lovely thought relief shame pity surprise feel feeling doing
 			shorter longer simpler simply briefly slowly du dir dich dein deine ihnen euch schon schade los neues kurzer`,
-		cue: `why how what when where who whom whose which and more else details detail explain elaborate example examples
+		cue: `why how what when where who whom whose which and more else details detail explain elaborate expand example examples
 			warum wieso weshalb wie was wann wo wer welche welcher welches wofur womit und mehr erklar erklare beispiel beispiele
 			pourquoi quand combien porque cuando cuanto donde perche quando quanto waarom wanneer почему когда сколько`,
 		anaphor: `it its that this they them their those these he she him her his es das dies daruber davon dazu dafur damit er sie`,
@@ -69,7 +69,7 @@ var phrases = sync.OnceValue(func() *strings.Replacer {
 	for word, list := range map[string]string{
 		"you": "你 您 geht's geht’s gehts geht_es",
 		"why": "为什么 為什麼 怎么做 怎么 什么时候 多少 详细 なぜ どうして いつ 詳しく",
-		"ok":  "谢谢 謝謝 好的 再见 明白 知道 辛苦 早上好 晚安 具体 好 吗 呢 了 的 ありがとうございます ありがとう こんにちは おはよう",
+		"ok":  "谢谢 謝謝 好的 再见 明白 知道 辛苦 早上好 晚安 具体 说 能 好 吗 呢 了 的 ありがとうございます ありがとう こんにちは おはよう",
 	} {
 		for phrase := range strings.FieldsSeq(list) {
 			pairs = append(pairs, strings.ReplaceAll(phrase, "_", " "), " "+word+" ")
@@ -93,10 +93,13 @@ func readMessage(text string, fallback lang.Lang) (m message) {
 	var all, afterCue role
 	for i, w := range words {
 		r := roleIn(words, i, asks(text))
+		if all&anaphor != 0 && !asks(text) && w.Text != "more" { // "that is what I needed"
+			r &^= cue
+		}
 		if all |= r; all&cue != 0 {
 			afterCue |= r
 		}
-		if r != 0 || lang.StopIn(w.Text)&(own.Set()|lang.English.Set()) != 0 {
+		if roles()[w.Text] != 0 || lang.StopIn(w.Text)&(own.Set()|lang.English.Set()) != 0 {
 			continue
 		}
 		if w.Kind == lang.Whole {
@@ -127,7 +130,7 @@ func roleIn(words []lang.Word, i int, question bool) role {
 		after = words[i+1].Text
 	}
 	switch word := words[i].Text; {
-	case word == "you" && (before == "thank" || slices.Contains([]string{"know", "remember", "find", "tell"}, after)),
+	case word == "you" && (slices.Contains([]string{"thank", "can", "could", "would"}, before) || slices.Contains([]string{"know", "remember", "find", "tell"}, after)),
 		(word == "and" || word == "und") && i > 0 && !question,
 		word == "was" && !slices.Contains([]string{"", "und", "aber", "ok", "danke"}, before), // not German for "what"
 		word == "das" && after != "" && roles()[after] == 0 && lang.StopIn(after) == 0:        // the article
