@@ -47,6 +47,9 @@ func (x *Index) recall(ctx context.Context, turn Turn) ([]Hit, error) {
 	}
 	said, hits := readMessage(alone.parsed.Text, x.fallback), []Hit{}
 	if turn.Search || said.topics > 0 || len(alone.parsed.Filters) > 0 {
+		if !turn.Search {
+			alone.gauge.doubt = said.doubt()
+		}
 		alone.embed(ctx)
 		if hits, err = alone.run(); err != nil {
 			return nil, err

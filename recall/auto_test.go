@@ -30,7 +30,7 @@ func TestAFollowUpIsReadWithTheMessagesBefore(t *testing.T) {
 		f := newFixture(t, house, option)
 		wantFirst(t, f.recall(Turn{Text: "and the quote?", History: []string{"Is the boiler still leaking?"}}), "House/Boiler.md")
 		wantFirst(t, f.recall(Turn{Text: "and the quote?", History: []string{"Did the storm harm the tiles?"}}), "House/Roof.md")
-		for _, text := range []string{"why?", "tell me more", "thanks! and when was that?", "is it urgent?", "warum?", "为什么？"} {
+		for _, text := range []string{"why?", "tell me more", "thanks! and when was that?", "how urgent is it?", "warum?", "为什么？"} {
 			wantFirst(t, f.recall(Turn{Text: text, History: []string{"Did the storm harm the tiles?"}}), "House/Roof.md")
 			if hits := f.recall(Turn{Text: text, History: []string{"Who composed the Magic Flute?"}}); len(hits) > 0 {
 				t.Errorf("%q, on another subject, recalls %q", text, paths(hits))

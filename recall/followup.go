@@ -50,7 +50,7 @@ func (s *search) followUp(ctx context.Context, turn Turn, said message) ([]Hit, 
 	// Its hits explain the message better than those for its words alone.
 	const lead = 0.1
 	both.subject = &subject{terms: before.terms, paths: before.found, odds: max(before.odds, s.odds) + lead}
-	both.subject.shared = !said.refers && (!said.asks || said.topics > 1 || s.speaks() || said.opensWithCue)
+	both.subject.shared = !said.refers
 	if s.vector != nil && before.vector != nil && s.model == before.model {
 		mixed := slices.Clone(s.vector)
 		for i, v := range before.vector {

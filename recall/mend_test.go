@@ -84,7 +84,8 @@ func TestASaveMendsADamagedIndex(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("nobody can change a mapped file")
 	}
-	for pattern, harm := range map[string]func(string) error{"*/*.seg": harms["emptied"], "*": os.RemoveAll} {
+	trash := func(path string) error { return os.Rename(path, filepath.Join(t.TempDir(), "gone")) }
+	for pattern, harm := range map[string]func(string) error{"*/*.seg": harms["emptied"], "*": trash} {
 		f := newFixture(t, house)
 		f.restart(func() {})
 		f.model.take()

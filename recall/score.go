@@ -17,6 +17,7 @@ type gauge struct {
 	known    float32 // the share that the vault holds anywhere
 	filler   float32 // the share, by count, that small talk is made of
 	chatty   float32 // the likeness of the query and small talk
+	doubt    float32 // what the form of a message takes from the odds
 }
 
 const (
@@ -66,10 +67,10 @@ func (s *search) judge() float32 {
 		odds -= 10 * max(0, 0.6-g.known-g.titled)
 	}
 	// A passage that holds every word of the query is a hit, whatever the model thinks.
-	if g.covered > 0.9 && g.known > 0.99 && g.filler == 0 && g.chatty < isChat {
+	if g.covered > 0.9 && g.known > 0.99 && g.filler == 0 && g.doubt == 0 && g.chatty < isChat {
 		return max(odds, 1)
 	}
-	return odds
+	return odds - g.doubt
 }
 
 // measure fills in the gauge from the terms and the best candidates.
