@@ -18,6 +18,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/somora/somora/agents/tool"
+
 	"github.com/somora/somora/agents/engine"
 	"github.com/somora/somora/vault"
 	"github.com/somora/somora/vault/extract"
@@ -90,20 +92,15 @@ type Content struct {
 
 // Open reads a picture, a PDF or text.
 func Open(ctx context.Context, name string, data []byte) (Content, error) {
-	// A photo is turned upright and made small enough. A screenshot needs neither.
-	if mime := http.DetectContentType(data); isImage(mime) && (mime != "image/png" || len(data) > MaxImage/2) {
-		photo, mime, err := extract.Picture(ctx, data, mime)
-		if err != nil {
-			return Content{}, fmt.Errorf("%s %w: %w", name, ErrUnfit, err)
-		}
-		return Content{Image: &engine.Image{MIME: mime, Data: photo}}, nil
+	if image, err := tool.NewImage(ctx, data); err == nil {
+		return Content{Image: &engine.Image{MIME: image.MIME, Data: image.Data}}, nil
+	} else if !errors.Is(err, tool.ErrNoImage) {
+		return Content{}, fmt.Errorf("%s %w: %w", name, ErrUnfit, err)
 	}
 	mime, err := Kind(name, data)
 	switch {
 	case err != nil:
 		return Content{}, err
-	case isImage(mime):
-		return Content{Image: &engine.Image{MIME: mime, Data: data}}, nil
 	case mime != pdf:
 		text, err := extract.Text(data)
 		return Content{Text: text}, err

@@ -10,12 +10,13 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/somora/somora/vault/extract"
 )
 
 // A Tool is something that a model may call.
@@ -67,15 +68,16 @@ type Image struct {
 var ErrNoImage = errors.New("it is no PNG, JPEG, GIF or WebP image")
 
 // NewImage returns a picture that providers take. Any other would fail the turn.
-func NewImage(data []byte) (Image, error) {
-	const maxBytes = 5 << 20
-	kind := http.DetectContentType(data)
-	if !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind) {
+// A photo is turned upright and made small enough; a screenshot needs neither.
+func NewImage(ctx context.Context, data []byte) (image Image, err error) {
+	const largeScreenshot = 3 << 20
+	image = Image{http.DetectContentType(data), data}
+	if !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, image.MIME) {
 		return Image{}, ErrNoImage
-	} else if len(data) > maxBytes {
-		return Image{}, fmt.Errorf("the image is larger than %d MB; a smaller copy is needed", maxBytes>>20)
+	} else if image.MIME != "image/png" || len(data) > largeScreenshot {
+		image.Data, image.MIME, err = extract.Picture(ctx, data, image.MIME)
 	}
-	return Image{kind, data}, nil
+	return image, err
 }
 
 var (

@@ -97,7 +97,7 @@ func (f *Files) read(ctx context.Context, turn *tool.Turn, in readInput) (tool.R
 		return result, err
 	}
 	var text string
-	switch image, bad := tool.NewImage(data); {
+	switch image, bad := tool.NewImage(ctx, data); {
 	case !errors.Is(bad, tool.ErrNoImage) && !turn.Vision:
 		return tool.Result{}, explain(in.Path, errors.New("this model cannot see images; use analyze_file if you have it"))
 	case bad == nil:

@@ -99,7 +99,7 @@ func (s *server) call(ctx context.Context, turn *tool.Turn, name string, input j
 	if err != nil {
 		return result, fmt.Errorf("the MCP server %s: %s", s.name, s.client.opts.Secrets.Hide(cmp.Or(context.Cause(ctx), err).Error()))
 	}
-	text, images := content(answer, turn.Vision)
+	text, images := content(ctx, answer, turn.Vision)
 	if text = s.client.opts.Secrets.Hide(text); answer.IsError {
 		return result, errors.New(text)
 	}
@@ -133,14 +133,14 @@ func (s *server) send(ctx context.Context, params *sdk.CallToolParams) (*sdk.Cal
 	return session.CallTool(ctx, params)
 }
 
-func content(answer *sdk.CallToolResult, vision bool) (text string, images []tool.Image) {
+func content(ctx context.Context, answer *sdk.CallToolResult, vision bool) (text string, images []tool.Image) {
 	var parts []string
 	for _, part := range answer.Content {
 		switch part := part.(type) {
 		case *sdk.TextContent:
 			parts = append(parts, part.Text)
 		case *sdk.ImageContent:
-			image, err := tool.NewImage(part.Data)
+			image, err := tool.NewImage(ctx, part.Data)
 			if err == nil && vision {
 				images = append(images, image)
 			} else {

@@ -3,8 +3,9 @@ package cli
 import (
 	"context"
 	"fmt"
-	"github.com/somora/somora/cmd/somora/internal/server"
 	"strings"
+
+	"github.com/somora/somora/cmd/somora/internal/server"
 
 	"github.com/spf13/cobra"
 

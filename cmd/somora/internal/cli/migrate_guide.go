@@ -5,11 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"github.com/somora/somora/cmd/somora/internal/termtext"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/somora/somora/cmd/somora/internal/termtext"
 
 	"github.com/somora/somora/cmd/somora/internal/server"
 	"github.com/somora/somora/wiki/migrate"

@@ -2,9 +2,10 @@ package cli
 
 import (
 	"fmt"
-	"github.com/somora/somora/cmd/somora/internal/termtext"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/somora/somora/cmd/somora/internal/termtext"
 
 	"github.com/somora/somora/wiki/migrate"
 )

@@ -3,8 +3,9 @@ package cli
 import (
 	"context"
 	"fmt"
-	"github.com/somora/somora/cmd/somora/internal/termtext"
 	"strings"
+
+	"github.com/somora/somora/cmd/somora/internal/termtext"
 
 	"github.com/spf13/cobra"
 

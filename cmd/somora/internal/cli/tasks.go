@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+
 	"github.com/somora/somora/cmd/somora/internal/server"
 
 	"github.com/spf13/cobra"

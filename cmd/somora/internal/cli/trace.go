@@ -3,9 +3,10 @@ package cli
 import (
 	"context"
 	"fmt"
-	"github.com/somora/somora/cmd/somora/internal/server"
 	"strings"
 	"time"
+
+	"github.com/somora/somora/cmd/somora/internal/server"
 
 	"github.com/spf13/cobra"
 

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"github.com/goccy/go-yaml/lexer"
 	"math"
 	"os"
 	"reflect"
@@ -12,6 +11,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/goccy/go-yaml/lexer"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"

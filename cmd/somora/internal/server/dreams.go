@@ -2,9 +2,10 @@ package server
 
 import (
 	"errors"
+	"net/http"
+
 	"github.com/somora/somora/dreams"
 	"github.com/somora/somora/dreams/rem"
-	"net/http"
 )
 
 // DreamStates says what the dreams are doing, and what waits for the user.

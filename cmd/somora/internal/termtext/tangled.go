@@ -4,16 +4,27 @@ import (
 	"bytes"
 )
 
-// The limits of one line of markdown.
+// The limits of markdown: two for a line, and one for a paragraph.
 const (
 	MaxLineLinks = 1000
-	MaxNesting   = 200 // of quotes and lists
+	MaxNesting   = 200    // of quotes and lists
+	MaxMarks     = 20_000 // that may open or close emphasis or a link
 )
 
-// Tangled reports whether a line has so many links or levels that goldmark, whose
+// Tangled reports whether a text has so many links, levels or marks that goldmark, whose
 // time grows with their square, could take minutes.
 func Tangled(src []byte) bool {
+	marks, earlier := 0, 0 // of this paragraph, and the squares of those before it
 	for line := range bytes.Lines(src) {
+		if len(bytes.TrimSpace(line)) == 0 || bytes.HasPrefix(line, []byte("- ")) {
+			marks, earlier = 0, earlier+marks*marks
+		}
+		for _, mark := range []string{"*", "_", "==", "~~", "]("} {
+			marks += bytes.Count(line, []byte(mark))
+		}
+		if earlier+marks*marks > MaxMarks*MaxMarks {
+			return true
+		}
 		if len(line) <= MaxNesting {
 			continue
 		}

@@ -3,11 +3,12 @@ package web
 import (
 	"cmp"
 	"fmt"
-	"github.com/somora/somora/cmd/somora/internal/termtext"
 	"html/template"
 	"net/http"
 	"strconv"
 	"strings"
+
+	"github.com/somora/somora/cmd/somora/internal/termtext"
 
 	"github.com/somora/somora/agents"
 	"github.com/somora/somora/cmd/somora/internal/server"

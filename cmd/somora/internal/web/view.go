@@ -5,8 +5,6 @@ import (
 	"cmp"
 	"embed"
 	"fmt"
-	"github.com/dustin/go-humanize"
-	"github.com/somora/somora/cmd/somora/internal/server"
 	"hash/crc32"
 	"html/template"
 	"io/fs"
@@ -16,6 +14,9 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/somora/somora/cmd/somora/internal/server"
 )
 
 //go:embed views static

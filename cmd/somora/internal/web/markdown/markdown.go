@@ -11,11 +11,12 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"github.com/somora/somora/cmd/somora/internal/termtext"
 	"hash/crc32"
 	"html/template"
 	"slices"
 	"strconv"
+
+	"github.com/somora/somora/cmd/somora/internal/termtext"
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"

@@ -2,12 +2,13 @@ package markdown
 
 import (
 	"flag"
-	"github.com/somora/somora/vault/note"
 	"maps"
 	"net/url"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/somora/somora/vault/note"
 
 	"golang.org/x/net/html"
 	"pgregory.net/rapid"
@@ -29,6 +30,7 @@ type folder map[string]string
 func (f folder) Resolve(target, from string) (string, bool) {
 	return links.NewResolver(slices.Collect(maps.Keys(f))).Resolve(target, from)
 }
+
 func (f folder) Rivals(target, file string) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(f)), func(other string) bool { return other == file || !strings.HasSuffix(other, "/"+target+".md") })
 }
