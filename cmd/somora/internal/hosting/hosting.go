@@ -150,6 +150,10 @@ func (s *Seat) mine(c Claim) bool {
 	return c.ID == s.known.Self
 }
 
+// Lock takes a name on this machine. It is replaced on a fake clock, which stands
+// still while anything waits on a socket.
+var Lock = lock
+
 // exclude keeps two homes on one machine from serving one folder.
 func (s *Seat) exclude() error {
 	if !s.serving || s.unlock != nil {
@@ -157,7 +161,7 @@ func (s *Seat) exclude() error {
 	}
 	var taken bool
 	// A system that allows no lock must not stop the service.
-	if s.unlock, taken = lock("somora-"+s.place().id, s.vault.Root()); taken {
+	if s.unlock, taken = Lock("somora-"+s.place().id, s.vault.Root()); taken {
 		return ErrTwin
 	}
 	return nil

@@ -17,6 +17,7 @@ import (
 
 	"github.com/somora/somora/agents/engine/enginetest"
 	"github.com/somora/somora/cmd/somora/internal/config"
+	"github.com/somora/somora/cmd/somora/internal/hosting"
 	"github.com/somora/somora/inbox/alarm"
 )
 
@@ -85,6 +86,10 @@ func TestAWeek(t *testing.T) {
 	transport := http.DefaultTransport.(*http.Transport)
 	transport.DisableKeepAlives, until = true, func(ctx context.Context, at time.Time) { _ = pause(ctx, time.Until(at)) }
 	defer func() { transport.DisableKeepAlives, until = false, alarm.Until }()
+
+	lock := hosting.Lock
+	hosting.Lock = func(string, string) (func() error, bool) { return nil, false }
+	defer func() { hosting.Lock = lock }()
 
 	// Files get real times, so the week is a coming one, and one in which no clocks change.
 	year, month, day := time.Now().Date()
