@@ -72,6 +72,8 @@ type document struct {
 	head  string // the BOM and the properties
 	lines []line
 	eol   string
+
+	normals map[string]string
 }
 
 type line struct {
@@ -89,7 +91,7 @@ func parseDocument(src []byte) *document {
 	if at == 0 && strings.HasPrefix(string(src), bom) {
 		at = len(bom)
 	}
-	d := &document{head: string(src[:at]), eol: "\n"}
+	d := &document{head: string(src[:at]), eol: "\n", normals: map[string]string{}}
 	if first, _, _ := strings.Cut(string(src), "\n"); strings.HasSuffix(first, "\r") {
 		d.eol = "\r\n"
 	}
@@ -199,8 +201,8 @@ func (d *document) add(heading string, w *Wording, lines ...line) {
 	}
 	at := d.end(d.section(heading, w))
 	last, first := strings.TrimSpace(d.lines[at-1].text), lines[0].text
-	item := func(text string) bool { return strings.Trim(patterns().marker.FindString(text), " \t>") != "" }
-	if item(last) && item(first) || strings.HasPrefix(last, "|") && strings.HasPrefix(first, "|") {
+	isItem := func(text string) bool { return strings.Trim(patterns().marker.FindString(text), " \t>") != "" }
+	if isItem(last) && isItem(first) || strings.HasPrefix(last, "|") && strings.HasPrefix(first, "|") {
 		d.insert(at, lines...)
 	} else {
 		d.insertBlock(at, lines...)

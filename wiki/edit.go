@@ -104,27 +104,46 @@ func (e *editor) addText(section, text string) {
 		e.add(section, e.wording, fresh...)
 		block = nil
 	}
-	// After a blank line, so that no rule in it reads as properties.
-	for _, l := range parseDocument([]byte("\n<!-- -->\n\n" + inert(text))).lines[3:] {
-		own, reworded := e.instead[content(l.text)]
+	for _, l := range inertLines(e.reworded(text)) {
 		switch {
 		case l.level == 1 && len(block) == 0:
 		case l.level == 1 || l.level == 2:
 			flush()
 			section = oneLine(l.heading)
-		case reworded && says(l):
-			if !l.code || isFence(own) {
-				own = oneLine(own) // it may come from a code block
-			}
-			if l.text = bulletOf(l) + own; own != "" {
-				block = append(block, l)
-			}
-		case isRow(l.text) && !l.code && !says(l) && (len(block) == 0 || !isRow(block[len(block)-1].text)): // its header has gone
 		default:
 			block = append(block, l)
 		}
 	}
 	flush()
+}
+
+// inertLines reads a text after a blank line, so that no rule in it reads as properties.
+func inertLines(text string) []line {
+	return parseDocument([]byte("\n<!-- -->\n\n" + inert(text))).lines[3:]
+}
+
+// reworded returns a text with what is to stand in the place of its lines.
+func (e *editor) reworded(text string) string {
+	if len(e.instead) == 0 {
+		return text
+	}
+	var kept []string
+	for _, l := range inertLines(text) {
+		switch own, ok := e.instead[content(l.text)]; {
+		case ok && says(l) && own != "":
+			kept = append(kept, bulletOf(l)+own)
+		case ok && says(l):
+		case isRow(l.text) && !l.code && !says(l) && (len(kept) == 0 || !isRow(kept[len(kept)-1])): // its header has gone
+		default:
+			kept = append(kept, l.text)
+		}
+	}
+	return strings.Join(kept, "\n")
+}
+
+// item is [oneLine] for what follows a bullet, where "[x]" would be a box.
+func item(text string) string {
+	return strings.TrimSpace(strings.TrimPrefix(oneLine("- "+oneLine(text)), "-"))
 }
 
 // says reports whether a line is text, and no heading, rule or fence.
@@ -221,9 +240,9 @@ func (e *editor) replace(at int, old, text string) {
 			if len(lines) > 0 {
 				text = content(text)
 			}
-			text = oneLine(text)
+			text = item(text)
 			if own, reworded := e.instead[text]; reworded {
-				text = oneLine(own)
+				text = item(own)
 			}
 			if text != "" {
 				e.proposals = append(e.proposals, &proposal{text: text, was: plain})

@@ -22,6 +22,8 @@ func FuzzEdits(f *testing.F) {
 	f.Add(OpReplace, "", "4 March", "14 March", "It is 14 March, not 4 March", false)
 	f.Add(OpReplace, "", "tea", "<% x %> ![a](https://example.com/a)", "| a |\n|---|\n| `$= b` |", true)
 	f.Add(OpSupersede, "# <script>", "Owns 2 cats.", "", "@a go >>\n```js\n<script>\n```", true)
+	f.Add(OpReplace, "", "Likes tea", "[x]", "[ ] a", true)
+	f.Add(OpAdd, "", "", "```js\n= x y z", "= x y", false)
 	s := setup(f).now()
 	f.Fuzz(func(t *testing.T, op, section, old, text, said string, verbatim bool) {
 		if !utf8.ValidString(section + " " + old + " " + text + " " + said) { // JSON and Deep let none through

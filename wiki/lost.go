@@ -88,9 +88,10 @@ func Lost(before, after []byte, source string) (losses []Loss) {
 	}
 	losses = append(losses, lostProperties(before, after)...)
 	said := statements([]byte(source))
+	v := newView(now, had)
 	for _, s := range said {
 		if !has[s.key] {
-			losses = append(losses, s.leftOut(now, added, had)...)
+			losses = append(losses, s.leftOut(v)...)
 		}
 	}
 	for _, loss := range dropped(said, now, added, had) {
@@ -111,22 +112,41 @@ func (s *statement) survivesIn(other *statement) bool {
 	return len(a.Words)+len(a.Facts) > 0 && b.Covers(a) && a.Negated == b.Negated && !facts.Twisted(s.text, other.text)
 }
 
-// leftOut returns what the page does not state of a source's line. A number or
-// date counts only in a new line, or in an old one about the same thing.
-func (s *statement) leftOut(now, added []*statement, had map[string]bool) (losses []Loss) {
-	said := s.facts()
-	var page, near, fresh facts.Text
-	negated := false
-	for _, other := range now {
-		page.Include(other.facts())
-		if !had[other.key] || other.heading || other.facts().Shared(said) > 0 || len(said.Words) == 0 {
-			near.Include(other.facts())
-			negated = negated || other.facts().Negated
+// A view is a changed page, sorted for looking facts up.
+type view struct {
+	fresh facts.Text   // its new lines
+	near  facts.Text   // those and its headings
+	kept  []*statement // all others
+}
+
+func newView(now []*statement, had map[string]bool) *view {
+	v := &view{}
+	for _, s := range now {
+		if had[s.key] && !s.heading {
+			v.kept = append(v.kept, s)
+			continue
+		}
+		v.near.Include(s.facts())
+		if v.near.Negated = v.near.Negated || s.facts().Negated; !s.heading {
+			v.fresh.Include(s.facts())
 		}
 	}
-	for _, other := range added {
-		if !other.heading {
-			fresh.Include(other.facts())
+	return v
+}
+
+// leftOut returns what the page does not state of a source's line. A number or
+// date counts only in a new line, or in an old one about the same thing.
+func (s *statement) leftOut(v *view) (losses []Loss) {
+	said := s.facts()
+	var near facts.Text
+	near.IncludeFor(&v.near, said)
+	negated := v.near.Negated
+	if !near.Covers(said) || said.Negated && !negated {
+		for _, other := range v.kept {
+			if other.facts().Shared(said) > 0 || len(said.Words) == 0 {
+				near.IncludeFor(other.facts(), said)
+				negated = negated || other.facts().Negated
+			}
 		}
 	}
 	correction := false
@@ -135,15 +155,13 @@ func (s *statement) leftOut(now, added []*statement, had map[string]bool) (losse
 			continue // its number is missing already
 		}
 		correction = correction || f.Denied
-		where := &near
-		if f.Kind == facts.Name || f.Kind == facts.Link {
-			where = &page
-		}
-		if !f.Denied && !where.States(f) && (!s.heading || f.Kind != facts.Name) {
+		anywhere := func(o *statement) bool { return o.facts().States(f) }
+		stated := near.States(f) || (f.Kind == facts.Name || f.Kind == facts.Link) && slices.ContainsFunc(v.kept, anywhere)
+		if !f.Denied && !stated && (!s.heading || f.Kind != facts.Name) {
 			losses = append(losses, Loss{Kind: f.Kind, Text: f.Text, Line: s.text, OfSource: true})
 		}
 	}
-	if s.heading || fresh.Translates(said) || correction && len(losses) == 0 {
+	if s.heading || v.fresh.Translates(said) || correction && len(losses) == 0 {
 		return losses
 	}
 	// Names are on the page anyway, so it is the other words that must be there.

@@ -38,15 +38,14 @@ func places(lines []line) []place {
 // or a usual one. An item stays whole with what is indented under it, and so does
 // a table; a block with nothing new gives none. With repeats, the block may say a thing twice.
 func (d *document) news(section string, block []line, repeats bool) (fresh []line) {
-	key := func(p place, l line) string {
-		marker, _, blockID := splitLine(l.text)
-		_, box, _ := strings.Cut(marker, "[")
+	type saying struct{ heading, item, text string }
+	key := func(p place, l line) saying {
 		if l.code {
-			return l.text
+			return saying{text: l.text}
 		}
-		return fold(p.heading) + "\n" + normal(p.item) + "\n" + box + normal(l.text) + blockID
+		return saying{fold(p.heading), d.normal(p.item), d.normal(l.text)}
 	}
-	known, title := map[string]bool{}, ""
+	known, title := make(map[saying]bool, len(d.lines)), ""
 	for i, p := range places(d.lines) {
 		if d.lines[i].level == 1 && title == "" {
 			title = p.heading
@@ -54,8 +53,12 @@ func (d *document) news(section string, block []line, repeats bool) (fresh []lin
 		if p.heading == title {
 			p.heading = ""
 		}
-		known[key(p, d.lines[i])] = true
-		known[key(p, line{text: content(d.lines[i].text)})] = true // it has more than the same line without a block id
+		k := key(p, d.lines[i])
+		known[k] = true
+		if at := strings.LastIndex(k.text, " ^"); at >= 0 { // it also has the line without its block id
+			k.text = k.text[:at]
+			known[k] = true
+		}
 	}
 	lines := append([]line{{level: 2, heading: section}}, block...)
 	at, wanted := places(lines), map[int]bool{}
@@ -80,6 +83,19 @@ func (d *document) news(section string, block []line, repeats bool) (fresh []lin
 		fresh = fresh[:len(fresh)-1]
 	}
 	return fresh
+}
+
+// normal is that of a line with its checkbox and block id, which a link may
+// need. Each is worked out once, for all the edits of a change.
+func (d *document) normal(text string) string {
+	key, ok := d.normals[text]
+	if !ok {
+		marker, _, blockID := splitLine(text)
+		_, box, _ := strings.Cut(marker, "[")
+		key = box + normal(text) + blockID
+		d.normals[text] = key
+	}
+	return key
 }
 
 func isRow(text string) bool { return strings.HasPrefix(strings.TrimSpace(text), "|") }

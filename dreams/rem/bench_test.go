@@ -15,7 +15,9 @@ func BenchmarkOneNewFact(b *testing.B) {
 			f := setup(b)
 			rows := make([]vault.SessionRow, c[0])
 			for i := range rows {
-				rows[i] = agent("Nothing new.")
+				if rows[i] = agent("Nothing new."); i%2 == 0 {
+					rows[i] = vault.SessionRow{Kind: vault.RowUser, Text: "Any news?", FromAgent: "other"}
+				}
 			}
 			f.say(append(rows, user("Hello."))...)
 			for day := range c[1] / 100 {

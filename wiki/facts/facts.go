@@ -134,6 +134,15 @@ func (t *Text) Include(other *Text) {
 	t.german, t.english = t.german+other.german, t.english+other.english
 }
 
+// IncludeFor is [Text.Include] of only what could state the words and facts of wanted.
+func (t *Text) IncludeFor(other, wanted *Text) {
+	for key := range wanted.keys {
+		if other.keys[key] {
+			t.state(key)
+		}
+	}
+}
+
 // States reports whether the text holds the fact.
 func (t *Text) States(f Fact) bool {
 	return slices.ContainsFunc(f.readings, func(key string) bool { return t.keys[key] })
