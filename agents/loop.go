@@ -21,8 +21,8 @@ import (
 
 const (
 	// lastWords is how long a model has for its answer after the time cap.
-	lastWords        = 10 * time.Minute
-	maxThinkingBytes = 32 << 10 // that are kept of one reply
+	lastWords    = 10 * time.Minute
+	maxKeptBytes = 32 << 10 // of a reply's reasoning, or of a reply that failed
 )
 
 // A loop calls the model, and the tools that it asks for, until it answers.
@@ -176,7 +176,7 @@ func (l *loop) chat(ctx context.Context) (gate.Reply, error) {
 	// Notes and drops have no place to show reasoning, so it is kept only for a chat.
 	if reply.Thinking != "" && l.Job.Attended {
 		l.publish(event.Event{Type: event.Thinking, State: event.Final, Text: reply.Thinking})
-		err = cmp.Or(err, l.record(vault.SessionRow{Kind: vault.RowThinking, Text: clip.Text(reply.Thinking, 0, maxThinkingBytes)}))
+		err = cmp.Or(err, l.record(vault.SessionRow{Kind: vault.RowThinking, Text: clip.Text(reply.Thinking, 0, maxKeptBytes)}))
 	}
 	return reply, err
 }

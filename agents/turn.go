@@ -13,6 +13,7 @@ import (
 	"github.com/somora/somora/agents/engine"
 	"github.com/somora/somora/agents/event"
 	"github.com/somora/somora/agents/gate"
+	"github.com/somora/somora/agents/internal/clip"
 	"github.com/somora/somora/agents/persona"
 	"github.com/somora/somora/agents/session"
 	"github.com/somora/somora/agents/tool"
@@ -222,7 +223,7 @@ func (u *turn) ask(ctx context.Context) (string, error) {
 		if _, u.end.Held = errors.AsType[*gate.Hold](err); u.end.Held && l.acted {
 			u.end.Held, err = false, unheld(err)
 		}
-		outcome = vault.SessionRow{Kind: vault.RowError, Message: err.Error(), ProviderError: provider, Text: u.saying.String()}
+		outcome = vault.SessionRow{Kind: vault.RowError, Message: err.Error(), ProviderError: provider, Text: clip.Text(u.saying.String(), 0, maxKeptBytes)}
 	}
 	u.finish(outcome, u.end)
 	return text, err

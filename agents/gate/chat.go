@@ -120,6 +120,9 @@ func sitOut(ctx context.Context, req engine.Request, err error) bool {
 	}
 }
 
+// maxReplyBytes is about four times the longest reply that a model is built for.
+const maxReplyBytes = 2 << 20
+
 // ask puts the request to call.Model, with that model's settings.
 func (g *Gate) ask(ctx context.Context, s *setup, call Call, req engine.Request, emit func(engine.Delta)) (reply engine.Reply, err error) {
 	model := call.Model
@@ -135,16 +138,22 @@ func (g *Gate) ask(ctx context.Context, s *setup, call Call, req engine.Request,
 	if err != nil {
 		return reply, err
 	}
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
+	running, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
 	loop := &ownLoop{tab: tab, run: req.Run, stop: stop, size: req.Tokens(), estimate: engine.Usage{In: req.Tokens()}}
 	if req.Run != nil {
 		req.Run, req.Used = loop.step, func(u engine.Usage) { loop.reported.Store(&u) }
 	}
-	reply, err = s.engines[model.Provider].Chat(ctx, req, emit)
+	reply, err = s.engines[model.Provider].Chat(running, req, func(d engine.Delta) {
+		if loop.streamed.Add(int64(len(d.Text)+len(d.Thinking))) > maxReplyBytes {
+			stop(&Failure{"no_answer", model.String(), fmt.Errorf("%s wrote over %d MB without coming to an end; give it a maxTokens in config.yaml", model, maxReplyBytes>>20)})
+		} else if emit != nil {
+			emit(d)
+		}
+	})
 	said := engine.Tokens(reply.Text+reply.Thinking) + engine.Message{Calls: reply.Calls}.Tokens() - engine.Message{}.Tokens()
-	if loop.refusal != nil {
-		err = loop.refusal
+	if err != nil && ctx.Err() == nil && running.Err() != nil {
+		err = context.Cause(running)
 	}
 	reply.Context = cmp.Or(reply.Context, reply.Usage.In, loop.size)
 	reply.Usage, err = tab.close(reply.Usage, loop.estimate.Plus(engine.Usage{Out: said}), err)

@@ -12,12 +12,12 @@ import (
 type ownLoop struct {
 	*tab
 	run  func(context.Context, engine.Call) engine.Message
-	stop func()
+	stop context.CancelCauseFunc
 
 	reported atomic.Pointer[engine.Usage] // so far; Codex says nothing before the end
 	estimate engine.Usage
-	size     int // of the conversation, in tokens
-	refusal  error
+	size     int          // of the conversation, in tokens
+	streamed atomic.Int64 // bytes of the current reply
 }
 
 func (l *ownLoop) step(ctx context.Context, c engine.Call) engine.Message {
@@ -35,12 +35,10 @@ func (l *ownLoop) step(ctx context.Context, c engine.Call) engine.Message {
 	}
 	next := engine.Usage{In: l.size + asked + result.Tokens(), Cached: l.size}
 	if err := l.reserve(ctx, next); err != nil {
-		if ctx.Err() == nil {
-			l.refusal = err
-		}
-		l.stop()
+		l.stop(err)
 		return engine.Message{Role: engine.ToolResult, CallID: c.ID, Failed: true, Text: "The turn has ended."}
 	}
+	l.streamed.Store(0)
 	l.size, l.estimate = next.In, l.estimate.Plus(next)
 	return result
 }

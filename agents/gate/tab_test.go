@@ -136,3 +136,11 @@ func TestOverloadIsSatOutOnlyInTheMiddleOfATurn(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEndlessReplyIsStopped(t *testing.T) {
+	chunk := `data: {"choices":[{"delta":{"content":"` + strings.Repeat("again ", 10_000) + "\"}}]}\n\n"
+	p := newPair(t, enginetest.Reply{Status: 200, Body: strings.Repeat(chunk, 100)})
+	if reply, err := p.say("hi"); err == nil || !strings.Contains(err.Error(), "maxTokens") || len(reply.Text) > 2*maxReplyBytes {
+		t.Errorf("got %d bytes, %v", len(reply.Text), err)
+	}
+}
