@@ -14,16 +14,16 @@ import (
 )
 
 func TestEveryTranslationIsInUse(t *testing.T) {
-	var source string
+	var source strings.Builder
 	files, _ := filepath.Glob("*.go") // the pattern is valid
 	for _, file := range files {
 		if data, _ := os.ReadFile(file); !strings.HasPrefix(file, "words") && !strings.HasSuffix(file, "_test.go") {
-			source += string(data)
+			source.Write(data)
 		}
 	}
 	verbs := regexp.MustCompile(`%.`)
 	for english, translated := range german() {
-		if !strings.Contains(source, strconv.Quote(english)) || !slices.Equal(verbs.FindAllString(english, -1), verbs.FindAllString(translated, -1)) {
+		if !strings.Contains(source.String(), strconv.Quote(english)) || !slices.Equal(verbs.FindAllString(english, -1), verbs.FindAllString(translated, -1)) {
 			t.Errorf("%q is not in use, or takes other values than %q", english, translated)
 		}
 	}

@@ -12,12 +12,12 @@ import (
 
 // deltas is a stream of chunks with these deltas, the last of which finishes.
 func deltas(finish string, each ...string) enginetest.Reply {
-	var body string
+	var body strings.Builder
 	for _, delta := range each {
-		body += `data: {"error":null,"choices":[{"delta":` + delta + "}]}\n\n: a comment\n\n"
+		body.WriteString(`data: {"error":null,"choices":[{"delta":` + delta + "}]}\n\n: a comment\n\n")
 	}
-	body += `data: {"choices":[{"finish_reason":"` + finish + `"}],"usage":{"prompt_tokens":5,"completion_tokens":1,"total_tokens":9}}` + "\n\n"
-	return enginetest.Reply{Status: 200, Header: http.Header{"Content-Type": {"text/event-stream"}}, Body: body}
+	body.WriteString(`data: {"choices":[{"finish_reason":"` + finish + `"}],"usage":{"prompt_tokens":5,"completion_tokens":1,"total_tokens":9}}` + "\n\n")
+	return enginetest.Reply{Status: 200, Header: http.Header{"Content-Type": {"text/event-stream"}}, Body: body.String()}
 }
 
 func TestStreamsOfCompatibleServers(t *testing.T) {
