@@ -188,3 +188,14 @@ func FuzzSettings(f *testing.F) {
 		}
 	})
 }
+
+func TestNestingAndAliasesAreRefused(t *testing.T) {
+	for text, want := range map[string]string{
+		"model: a\nfallback: " + strings.Repeat("[", 250_000): "agent.yaml:2: the file is nested too deeply",
+		"fallback: [&a [x, x], &b [*a, *a], [*b, *b]]":        "holds a YAML alias",
+	} {
+		if err := Load(agent(t, map[string]string{SettingsFile: text}), "ada", nil).Err(); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.30s…: got %v", text, err)
+		}
+	}
+}

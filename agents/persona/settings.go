@@ -149,6 +149,9 @@ type (
 // decode takes values as people and Obsidian's property editor write them:
 // quoted or not, and a list also as one name or as names between commas.
 func decode(node ast.Node, target any) (err error) {
+	if len(ast.Filter(ast.AliasType, node)) > 0 { // nested ones would multiply
+		return errors.New("holds a YAML alias; write the value out, and quote one that starts with a star")
+	}
 	var text string
 	_, list := node.(*ast.SequenceNode)
 	if !list {

@@ -9,7 +9,10 @@ import (
 	"github.com/adrg/frontmatter"
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
+
+	"github.com/somora/somora/vault/yamlshape"
 )
 
 // errNoEffect is the answer to a key that nothing acts on.
@@ -70,7 +73,12 @@ func (f *Folder) settings(text string) {
 
 // parse returns the top-level keys of YAML that begins after a place.
 func (f *Folder) parse(start place, data []byte) (pairs []*ast.MappingValueNode) {
-	file, err := parser.ParseBytes(data, 0)
+	tokens := lexer.Tokenize(string(data))
+	if line, excess := yamlshape.Excess(tokens); excess != "" {
+		f.report(place{start.file, start.line + line}, true, "the file "+excess+"; remove what is not a setting")
+		return nil
+	}
+	file, err := parser.Parse(tokens, 0)
 	if err != nil {
 		cause := err.Error()
 		if located, ok := errors.AsType[yaml.Error](err); ok && located.GetToken() != nil {

@@ -4,48 +4,20 @@ import (
 	"fmt"
 
 	"github.com/goccy/go-yaml/token"
+
+	"github.com/somora/somora/vault/yamlshape"
 )
 
-// Each is many times what anyone writes. The parser's memory grows with the
-// square of the depth, and with a key's length times the keys beneath it.
+// Each is many times what anyone writes.
 const (
 	maxSize    = 1 << 20
-	maxTokens  = 30_000 // about 7,000 keys
-	maxDepth   = 32     // of brackets
-	maxIndent  = 200
-	maxKey     = 200
-	maxAliases = 100
 	maxUnknown = 100
 )
 
 // checkShape refuses what would take the parser long.
 func checkShape(file string, tokens token.Tokens) error {
-	depth, aliases := 0, 0
-	for i, t := range tokens {
-		excess := ""
-		switch t.Type {
-		case token.SequenceStartType, token.MappingStartType:
-			depth++
-		case token.SequenceEndType, token.MappingEndType:
-			depth = max(0, depth-1)
-		case token.AliasType:
-			aliases++
-		}
-		isKey := t.NextType() == token.MappingValueType
-		opens := isKey || t.Type == token.SequenceEntryType || t.Type == token.MappingKeyType
-		switch {
-		case i >= maxTokens:
-			excess = "has too many keys and values"
-		case depth > maxDepth || depth == 0 && opens && t.Position.Column > maxIndent:
-			excess = "is nested too deeply"
-		case isKey && len(t.Value) > maxKey:
-			excess = fmt.Sprintf("has a key of over %d bytes", maxKey)
-		case aliases > maxAliases:
-			excess = fmt.Sprintf("has over %d aliases", maxAliases)
-		default:
-			continue
-		}
-		return fmt.Errorf("%s:%d: the file %s; remove what is not somora's settings", file, t.Position.Line, excess)
+	if line, excess := yamlshape.Excess(tokens); excess != "" {
+		return fmt.Errorf("%s:%d: the file %s; remove what is not somora's settings", file, line, excess)
 	}
 	return nil
 }
