@@ -83,7 +83,7 @@ func New(o Options) *Shop {
 	tools := tool.Lazy(func() tool.List {
 		ask := tool.New("ask_user", "builder", askText, b.ask)
 		ask.Timeout = 2 * patience
-		dispatch := tool.New("builder_dispatch", "agents", dispatchText, b.dispatch).Choose("phase", Plan, Build)
+		dispatch := tool.New("builder_dispatch", "agents", dispatchText, b.dispatch).Choose("phase", Plan, Build).Choose("mode", Unattended, Attended)
 		dispatch.Offered = func(u *tool.Turn) bool { return len(b.builders(u.Agent)) > 0 }
 		return tool.List{tool.New("plan_write", "builder", planText, b.writePlan), ask, dispatch}
 	})

@@ -88,6 +88,7 @@ type dispatchInput struct {
 	Done    string `json:"done_criteria,omitempty"`
 	Report  string `json:"report_path,omitempty"`
 	Phase   string `json:"phase,omitempty" jsonschema:"plan stops for the user's go"`
+	Mode    string `json:"mode,omitempty"`
 }
 
 // builders names those that the config lets an agent call.
@@ -121,7 +122,7 @@ func (b *Shop) dispatch(ctx context.Context, u *tool.Turn, in dispatchInput) (to
 		in.Project, err = b.folder(cmp.Or(in.Project, def.Workspace))
 	}
 	if err == nil {
-		err = b.Set(def.Name, s.Name, Change{Project: in.Project, Phase: cmp.Or(in.Phase, Build), Mode: Unattended})
+		err = b.Set(def.Name, s.Name, Change{Project: in.Project, Phase: cmp.Or(in.Phase, Build), Mode: cmp.Or(in.Mode, Unattended)})
 	}
 	if err != nil {
 		return tool.Result{}, err

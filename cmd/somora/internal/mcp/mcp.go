@@ -33,7 +33,9 @@ func Handler(c *client.Client, version string) http.Handler {
 }
 
 func newServer(c *client.Client, version string) *sdk.Server {
-	server := sdk.NewServer(&sdk.Implementation{Name: "somora", Version: version}, nil)
+	// Left to itself, the SDK promises logging and changes to the list, for which a client would hold a stream open.
+	offers := &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}}
+	server := sdk.NewServer(&sdk.Implementation{Name: "somora", Version: version}, &sdk.ServerOptions{Capabilities: offers})
 	t := tools{c}
 	add(server, "search", searchDescription, t.search)
 	add(server, "get", getDescription, t.get)
