@@ -35,11 +35,11 @@ func FuzzParse(f *testing.F) {
 }
 
 func TestNestingAndAliasesAreBounded(t *testing.T) {
-	aliases := "rules: [&a0 [x, x, x, x, x, x, x, x, x]"
+	aliases := []string{"rules: [&a0 [x, x, x, x, x, x, x, x, x]"}
 	for i := range 12 {
-		aliases += fmt.Sprintf(", &a%d [%sx]", i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 9))
+		aliases = append(aliases, fmt.Sprintf("&a%d [%sx]", i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 9)))
 	}
-	for _, text := range []string{"rules: " + strings.Repeat("[", 250_000), aliases + "]"} {
+	for _, text := range []string{"rules: " + strings.Repeat("[", 250_000), strings.Join(aliases, ", ") + "]"} {
 		if _, err := Parse([]byte(text)); err == nil {
 			t.Errorf("%.30s… is accepted", text)
 		}
