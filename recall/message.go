@@ -29,10 +29,12 @@ func readMessage(text string, fallback lang.Lang) (m message) {
 		if roles()[w.Text] != 0 || lang.StopIn(w.Text)&(own.Set()|lang.English.Set()) != 0 {
 			continue
 		}
-		if w.Kind == lang.Whole {
+		switch w.Kind {
+		case lang.Whole:
 			m.topics++
-		} else if w.Kind == lang.Char {
+		case lang.Char:
 			m.topics += charWeight
+		case lang.Pair: // its characters count
 		}
 	}
 	first := role(0)

@@ -112,12 +112,15 @@ func (r *reader) readDocument(ctx context.Context, d *draft, size int64) error {
 	if ext == ".pdf" {
 		limit = maxPDFBytes
 	}
-	if size > limit {
-		return fmt.Errorf("larger than %d MB, so only its name is searched; split it to search its text", limit>>20)
+	var data []byte
+	if size <= limit {
+		var err error
+		if data, err = r.Vault.Read(d.Path); err != nil {
+			return err
+		}
 	}
-	data, err := r.Vault.Read(d.Path)
-	if err != nil {
-		return err
+	if max(size, int64(len(data))) > limit { // it may have grown since it was listed
+		return fmt.Errorf("larger than %d MB, so only its name is searched; split it to search its text", limit>>20)
 	}
 	if day, ok := query.Numeric(d.name(), time.Now()); ok {
 		d.Date = day.From.Unix()

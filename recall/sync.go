@@ -261,7 +261,7 @@ func (x *Index) publish(change func()) error {
 
 // readSlowFiles indexes the files that Sync left to the background.
 func (x *Index) readSlowFiles() {
-	for {
+	for x.ctx.Err() == nil {
 		var next job
 		err := x.await(x.ctx, func() bool {
 			for _, f := range x.slow {

@@ -219,3 +219,22 @@ func TestATextThatTheModelRefusesHoldsUpNoOther(t *testing.T) {
 		f.must(x.Close())
 	})
 }
+
+func TestCloseDoesNotWaitForLargeFiles(t *testing.T) {
+	f := newFixture(t, house, keywordsOnly)
+	f.write(files{"Long.md": strings.Repeat("A line of a long note.\n\n", slowBytes/20)})
+	listing, err := f.Vault.Scan()
+	f.must(errors.Join(err, f.Sync(t.Context(), listing)))
+	f.restart(func() {})
+	f.finds("long", "Long.md")
+}
+
+func TestANoteThatOutgrowsTheLimitAfterItWasListed(t *testing.T) {
+	f := newFixture(t, house, keywordsOnly)
+	f.write(files{"Log.md": "Short."})
+	listing, err := f.Vault.Scan()
+	f.must(errors.Join(err, os.Truncate(f.abs("Log.md"), maxNoteBytes+1), f.Sync(t.Context(), listing)))
+	if s := f.Status().Skipped; len(s) != 1 || !strings.Contains(s[0].Reason, "16 MB") {
+		t.Errorf("skipped %v", s)
+	}
+}

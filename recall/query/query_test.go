@@ -121,16 +121,16 @@ func FuzzParse(f *testing.F) {
 		if err != nil {
 			return
 		}
-		kept := q.Text
+		kept := strings.Count(q.Text, "z") // a letter that no operator has
 		for _, f := range q.Filters {
 			if f.Key+f.Value == "" {
 				t.Fatalf("an empty filter in %+v", q)
 			}
 			if f.Kind != Phrase || f.Not {
-				kept += f.Key + f.Value
+				kept += strings.Count(f.Key+f.Value, "z")
 			}
 		}
-		if strings.Count(kept, "z") != strings.Count(text, "z") { // a letter that no operator has
+		if kept != strings.Count(text, "z") {
 			t.Fatalf("text is lost or doubled in %+v", q)
 		}
 	})
