@@ -79,16 +79,23 @@ func (x *Index) compare(listing *vault.Listing) (quick, slow []vault.File, gone 
 			quick = append(quick, listed)
 		}
 	}
-	scopes := slices.Compact(slices.Sorted(slices.Values(listing.Scopes)))
-	suspects := make([]*file, len(scopes))
-	for i, scope := range scopes {
-		if suspects[i] = x.byPath[scope]; suspects[i] == nil { // it may be a folder
-			suspects = x.files.items
-			break
+	var folders []string // perhaps
+	for _, scope := range slices.Compact(slices.Sorted(slices.Values(listing.Scopes))) {
+		if known := x.byPath[scope]; known == nil {
+			folders = append(folders, scope)
+		} else if listing.Gone(scope) {
+			gone = append(gone, known)
 		}
 	}
-	for _, known := range suspects {
-		if known != nil && listing.Gone(known.Path) {
+	if len(folders) == 0 {
+		return quick, slow, gone
+	}
+	// Most are files that are not indexed, such as a queue, and a few prefixes are quicker to test than Gone.
+	const few = 16
+	scopes := vault.NewPathSet(listing.Scopes)
+	for _, known := range x.files.items {
+		if known != nil && (len(folders) > few || slices.ContainsFunc(folders, func(folder string) bool { return vault.Within(known.Path, folder) })) &&
+			listing.Gone(known.Path) && !scopes[known.Path] {
 			gone = append(gone, known)
 		}
 	}

@@ -35,8 +35,9 @@ func (s *site) build(z size, past *episode) error {
 		err = errors.Join(err, writeFile(s.abs(fmt.Sprintf("Shelf/Book %d.md", i)), fmt.Appendf(nil, "Book %d stands on the shelf.\n", i)))
 	}
 	if err == nil && s.model != nil {
-		log.Print("indexing it")
+		begun := time.Now()
 		err = s.seedVectors()
+		log.Printf("indexed it in %s", formatTime(time.Since(begun)))
 	}
 	if err != nil {
 		return err

@@ -28,6 +28,7 @@ type episode struct {
 	files   map[string]string // by their path in the site's folder
 	records map[string]string // the rows that were added to files which all episodes share
 	varying *regexp.Regexp    // names, ids and times
+	ended   time.Time
 }
 
 func (s *survey) record(ctx context.Context) (*episode, error) {
@@ -84,6 +85,7 @@ func (e *episode) keep(before, after map[string]string) {
 			}
 		}
 	}
+	e.ended = time.Now()
 	e.varying = regexp.MustCompile(`specimen|_review/(?:done/)?|\b\d{13}(?:\d{3})?\b|\b\d{4}-\d\d-\d\d|\b\d{8}-\d{6}|` +
 		strings.Join(slices.Sorted(maps.Keys(varying)), "|"))
 }
@@ -105,9 +107,9 @@ func (e *episode) vary(text string, spans [][]int, n int, ago time.Duration) str
 		case notNumber == nil && len(word) == 16:
 			b.WriteString(strconv.FormatInt(stamp-ago.Microseconds(), 10))
 		case len(word) == len(time.DateOnly) && word[4] == '-':
-			b.WriteString(time.Now().Add(-ago).Format(time.DateOnly))
+			b.WriteString(e.ended.Add(-ago).Format(time.DateOnly))
 		case len(word) == 15 && word[8] == '-':
-			b.WriteString(time.Now().Add(-ago).UTC().Format("20060102-150405"))
+			b.WriteString(e.ended.Add(-ago).UTC().Format("20060102-150405"))
 		default:
 			fmt.Fprintf(&b, "%s%04x", word[:len(word)-4], n)
 		}
@@ -123,7 +125,7 @@ func (e *episode) repeat(dir string, times int) error {
 			spans[text] = e.varying.FindAllStringIndex(text, -1)
 		}
 		ago := (24*time.Hour + pastSpan/time.Duration(times)*time.Duration(times-1-n)).Truncate(time.Second)
-		return e.vary(text, spans[text], n, ago), time.Now().Add(-ago)
+		return e.vary(text, spans[text], n, ago), e.ended.Add(-ago)
 	}
 	for name, text := range e.files {
 		for n := range times {

@@ -142,7 +142,10 @@ func (s *site) measure(f feature) (r result) {
 			return r
 		}
 		log.Printf("the service runs as process %d", s.service.cmd.Process.Pid)
-		s.rest()
+		// A first start has a backlog, and a later one looks at every session.
+		for range 10 {
+			s.rest()
+		}
 	}
 	if r.first, r.cpu, r.err = s.round(f, 0); r.err != nil {
 		return r

@@ -102,7 +102,7 @@ func (r *REM) resume(agent string) {
 }
 
 // dueAt gives the zero time for a session that needs nothing. The caller holds r.mu.
-func (r *REM) dueAt(w *watched) time.Time {
+func (r *REM) dueAt(w *watched, now time.Time) time.Time {
 	if !w.unread || w.parked {
 		return time.Time{}
 	}
@@ -111,7 +111,7 @@ func (r *REM) dueAt(w *watched) time.Time {
 		s = r.settingsOf(w.agent)
 		r.agents[w.agent] = s
 	}
-	if now := r.Dreams.Now().Round(0); w.changed.After(now) || w.retry.After(now.AddDate(0, 0, 2)) { // the clock was set back
+	if w.changed.After(now) || w.retry.After(now.AddDate(0, 0, 2)) { // the clock was set back
 		w.changed, w.retry = now, time.Time{}
 	}
 	at := w.changed
@@ -133,8 +133,9 @@ func (r *REM) due() (first time.Time) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	now := r.Dreams.Now().Round(0)
 	for _, w := range r.sessions {
-		if at := r.dueAt(w); !at.IsZero() && (first.IsZero() || at.Before(first)) {
+		if at := r.dueAt(w, now); !at.IsZero() && (first.IsZero() || at.Before(first)) {
 			first = at
 		}
 	}
@@ -146,11 +147,12 @@ func (r *REM) due() (first time.Time) {
 func (r *REM) pick(run *dreams.Run) (picked []watched) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	now := r.Dreams.Now().Round(0)
 	for _, w := range r.sessions {
-		at := r.dueAt(w)
+		at := r.dueAt(w, now)
 		switch {
 		case run.Agent != "" && run.Agent != w.agent:
-		case !run.Scheduled || !at.IsZero() && !at.After(run.Now()):
+		case !run.Scheduled || !at.IsZero() && !at.After(now):
 			picked = append(picked, *w)
 		case w.failure != nil:
 			run.Fail(w.agent, w.failure) // so that status goes on showing it
