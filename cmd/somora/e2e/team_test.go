@@ -240,8 +240,8 @@ func check(t *testing.T, r *rig.Rig, sim *simulation, jobs []work.Job) {
 		}
 		if sub := owner(job); sub.HandedOver() && sub.Brief.Kind == work.Sub && twins[job.Text] == 1 {
 			for _, name := range sim.tools[job.Text] {
-				// These are described only to a session that has work out.
-				follows := strings.HasPrefix(name, "subagent_") || strings.HasPrefix(name, "agent_ask_")
+				// These are described only to a session that has work out, or no file_read.
+				follows := strings.HasPrefix(name, "subagent_") || strings.HasPrefix(name, "agent_ask_") || name == "analyze_file"
 				if !follows && !slices.Contains(sim.tools[byID[sub.Parent].Text], name) || name == crew[sub.Brief.From] {
 					t.Errorf("%q has %s, which its caller lacks", job.Text, name)
 				}
