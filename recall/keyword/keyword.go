@@ -38,7 +38,7 @@ type Index struct {
 	mapped *mappings
 	events Events
 	// numbers maps each segment's own document numbers to the caller's.
-	numbers   map[uint64][]int32
+	numbers   map[uint64]numbering
 	persisted chan error    // receives when the last batch is on disk
 	failed    chan struct{} // receives when a write has failed
 	failures  atomic.Int64  // since the last write that did not
@@ -151,10 +151,10 @@ func (x *Index) View(visit func(number int32, stored []byte) error) (*View, erro
 		return nil, err
 	}
 	view := &View{snapshot: snapshot, mapped: x.mapped}
-	numbers := map[uint64][]int32{}
+	numbers := map[uint64]numbering{}
 	for _, s := range snapshot.Segments() {
 		p := part{segment: s.(interface{ Segment() segment.Segment }).Segment(), deleted: s.Deleted()}
-		if p.numbers = x.numbers[s.ID()]; p.numbers == nil {
+		if p.numbering = x.numbers[s.ID()]; p.numbers == nil {
 			err := x.mapped.guard(func() (err error) {
 				p.numbers, err = p.readNumbers(visit)
 				return err
@@ -163,15 +163,15 @@ func (x *Index) View(visit func(number int32, stored []byte) error) (*View, erro
 				_ = view.Close()
 				return nil, fmt.Errorf("read keyword index: %w", err)
 			}
+			p.numbering = newNumbering(p.numbers)
 			if p.segment.Size() >= largeBytes {
 				x.mapped.rest(largeBytes)
 			}
 		}
-		numbers[s.ID()] = p.numbers
+		numbers[s.ID()] = p.numbering
 		view.parts = append(view.parts, p)
 	}
 	x.numbers = numbers
-	view.locate()
 	return view, nil
 }
 

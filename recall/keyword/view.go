@@ -2,6 +2,8 @@ package keyword
 
 import (
 	"fmt"
+	"slices"
+	"sync"
 
 	"github.com/RoaringBitmap/roaring"
 	"github.com/blugelabs/bluge/index"
@@ -14,35 +16,43 @@ type View struct {
 	snapshot *index.Snapshot
 	mapped   *mappings
 	parts    []part
-	places   []place // by document number
 }
 
 type part struct {
 	segment segment.Segment
 	deleted *roaring.Bitmap
-	numbers []int32
+	numbering
 }
 
-type place struct{ part, doc int32 }
+// A numbering relates a segment's own document numbers to the caller's. It
+// lasts as long as the segment, so a new View costs only its new segments.
+type numbering struct {
+	numbers []int32
+	sorted  func() []int64 // the caller's number in the upper half, and the segment's in the lower
+}
+
+func newNumbering(numbers []int32) numbering {
+	return numbering{numbers, sync.OnceValue(func() []int64 {
+		pairs := make([]int64, len(numbers))
+		for doc, number := range numbers {
+			pairs[doc] = int64(number)<<32 | int64(doc)
+		}
+		slices.Sort(pairs)
+		return pairs
+	})}
+}
 
 func (p part) isDeleted(doc int) bool { return p.deleted != nil && p.deleted.ContainsInt(doc) }
 
-// locate fills in where each document with a number from zero up is stored.
-func (v *View) locate() {
-	highest := int32(-1)
-	for _, p := range v.parts {
-		for _, number := range p.numbers {
-			highest = max(highest, number)
+// locate finds the document with one of the caller's numbers, unless it has been removed.
+func (p part) locate(number int32) (doc int, ok bool) {
+	pairs := p.sorted()
+	for i, _ := slices.BinarySearch(pairs, int64(number)<<32); i < len(pairs) && pairs[i]>>32 == int64(number); i++ {
+		if doc = int(int32(pairs[i])); !p.isDeleted(doc) {
+			return doc, true
 		}
 	}
-	v.places = make([]place, highest+1)
-	for i, p := range v.parts {
-		for doc, number := range p.numbers {
-			if number >= 0 && !p.isDeleted(doc) {
-				v.places[number] = place{int32(i), int32(doc)}
-			}
-		}
-	}
+	return 0, false
 }
 
 // Close releases the view's files.
@@ -58,11 +68,15 @@ func (v *View) Read(read func() error) error {
 // Stored calls read with the stored bytes of a document, which must exist and
 // have a number from zero up. The bytes are valid only during the call.
 func (v *View) Stored(number int32, read func([]byte)) error {
-	at := v.places[number]
-	return v.parts[at.part].segment.VisitStoredFields(uint64(at.doc), func(_ string, value []byte) bool {
-		read(value[numberBytes:])
-		return false
-	})
+	for _, p := range v.parts {
+		if doc, ok := p.locate(number); ok {
+			return p.segment.VisitStoredFields(uint64(doc), func(_ string, value []byte) bool {
+				read(value[numberBytes:])
+				return false
+			})
+		}
+	}
+	return fmt.Errorf("%w: it has no document %d", ErrDamaged, number)
 }
 
 // A Reader reads the postings of one field. It is for one goroutine.
