@@ -25,7 +25,7 @@ type passage struct {
 	title, text string
 	path        string // of a hit
 	private     bool
-	read        *facts.Text
+	read        *facts.Text // nil for a finding until it may matter
 
 	of      *finding // if it is one
 	applied bool     // it went to memory, where it may have been corrected since
@@ -33,7 +33,7 @@ type passage struct {
 }
 
 func passageOf(f *finding) passage {
-	return passage{text: f.fact, private: f.Private, read: facts.Read(f.fact), of: f}
+	return passage{text: f.fact, private: f.Private, of: f}
 }
 
 // earlier returns the findings on record.
@@ -72,12 +72,16 @@ func (rd *reader) known(ctx context.Context, f *finding, earlier []passage, besi
 	}
 	for i, p := range all {
 		// Text that is read again may well be worded differently.
-		if i < len(earlier) && p.of.Path == f.Path && loose(p.of.Quote) == loose(f.Quote) && (f.Session == "" || p.of.StatedAt.Equal(f.StatedAt)) &&
-			(f.Session != "" || 2*p.read.Shared(said) > len(said.Words)) {
+		again := i < len(earlier) && p.of.Path == f.Path && (f.Session == "" || p.of.StatedAt.Equal(f.StatedAt)) && loose(p.of.Quote) == loose(f.Quote)
+		// A wish overrules a dismissal, and does not wait for a tick.
+		counts := !p.applied && (!f.wished || p.of.wished)
+		if !again && (!counts || 2*said.MostShared(p.text) < len(said.Words)) {
+			continue
+		}
+		if p.read = facts.Read(p.text); again && (f.Session != "" || 2*p.read.Shared(said) > len(said.Words)) {
 			return true, nil
 		}
-		// A wish overrules a dismissal, and does not wait for a tick.
-		if !p.applied && (!f.wished || p.of.wished) && 2*p.read.Shared(said) >= len(said.Words) {
+		if counts && 2*p.read.Shared(said) >= len(said.Words) {
 			near = append(near, p)
 		}
 	}

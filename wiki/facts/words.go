@@ -6,6 +6,8 @@ import (
 	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 type class int
@@ -157,6 +159,18 @@ func (t *Text) isName(words []word, i int) bool {
 var unaccent = sync.OnceValue(func() *strings.Replacer {
 	return strings.NewReplacer("ä", "ae", "ö", "oe", "ü", "ue", "ß", "ss", "é", "e", "è", "e")
 })
+
+// MostShared is a bound on how many of the text's words a line holds, for a
+// small part of the cost of reading that line.
+func (t *Text) MostShared(line string) (count int) {
+	line = unaccent().Replace(strings.ToLower(norm.NFKC.String(line)))
+	for _, word := range t.Words {
+		if strings.Contains(line, word) {
+			count++
+		}
+	}
+	return count
+}
 
 // stem is crude on purpose: it serves both languages, and only counts overlap.
 func stem(word string) string {
