@@ -145,7 +145,7 @@ func TestADamagedBackupStopsAnUndo(t *testing.T) {
 	r := newRig(t, small())
 	r.approved(everything)
 	backup := r.runIt().Backup
-	check0(os.WriteFile(backup, bytes.Replace(must(os.ReadFile(backup)), []byte(small()["somora/contacts/ben.md"][:4]), []byte("????"), -1), 0o600))
+	check0(os.WriteFile(backup, bytes.ReplaceAll(must(os.ReadFile(backup)), []byte(small()["somora/contacts/ben.md"][:4]), []byte("????")), 0o600))
 	want := r.files()
 	if _, err := r.Undo(t.Context(), ""); err == nil || !strings.Contains(err.Error(), ".md is missing or damaged") {
 		t.Fatal(err)
