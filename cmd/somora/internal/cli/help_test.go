@@ -92,16 +92,16 @@ func TestAWrongWordIsRefusedByEveryGroup(t *testing.T) {
 }
 
 func TestEveryCommandAndFlagIsInTheManual(t *testing.T) {
-	var manual string
+	var manual strings.Builder
 	pages, _ := fs.Glob(docs.FS, "*.md")
 	for _, page := range pages {
 		text, _ := docs.FS.ReadFile(page)
-		manual += string(text)
+		manual.Write(text)
 	}
 	for _, cmd := range visible(tree()) {
 		names := []string{cmd.Name()}
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, "--"+flag.Name) })
-		for _, name := range slices.DeleteFunc(names, func(name string) bool { return name == "--no-descriptions" || strings.Contains(manual, name) }) {
+		for _, name := range slices.DeleteFunc(names, func(name string) bool { return name == "--no-descriptions" || strings.Contains(manual.String(), name) }) {
 			t.Errorf("no page names %s of %s", name, cmd.CommandPath())
 		}
 	}

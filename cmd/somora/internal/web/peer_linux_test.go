@@ -46,7 +46,7 @@ func TestTheLinkInACommandLineIsOfNoUseToOthers(t *testing.T) {
 	}
 	for _, want := range []int{http.StatusOK, http.StatusUnauthorized} {
 		jar, _ := cookiejar.New(nil)
-		r, _ := http.NewRequestWithContext(t.Context(), "GET", link.Local, nil)
+		r, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, link.Local, nil)
 		reply, err := (&http.Client{Jar: jar, Transport: site.Client().Transport}).Do(r)
 		if err != nil || reply.Body.Close() != nil || reply.StatusCode != want {
 			t.Fatalf("the user got %v, %v; want %d", reply, err, want)

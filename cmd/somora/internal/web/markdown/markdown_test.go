@@ -2,6 +2,8 @@ package markdown
 
 import (
 	"flag"
+	"fmt"
+	"html/template"
 	"maps"
 	"net/url"
 	"slices"
@@ -89,12 +91,11 @@ func FuzzNothingRunsOrLoads(f *testing.F) {
 func checkInert(t rapid.TB, src string) {
 	elements := strings.Fields("html head body a blockquote br code del details div em h1 h2 h3 h4 h5 h6 hr img input ins li mark ol p pre small span strong summary sup table tbody td th thead tr ul")
 	attributes := strings.Fields("align alt checked class data-callout data-line disabled href id loading open rel role src start tabindex target title type width")
-	out := string(Note(sample, "n.md", []byte(src)) + Text(sample, "", src))
+	parts := []template.HTML{Note(sample, "n.md", []byte(src)), Text(sample, "", src)}
 	for _, property := range Properties(sample, "n.md", note.Parse([]byte(src))) {
-		for _, value := range property.Values {
-			out += string(value)
-		}
+		parts = append(parts, property.Values...)
 	}
+	out := fmt.Sprint(parts)
 	for tokens := html.NewTokenizer(strings.NewReader(out)); tokens.Next() != html.ErrorToken; {
 		tag := tokens.Token()
 		if tag.Type != html.TextToken && !slices.Contains(elements, tag.Data) {
