@@ -66,7 +66,7 @@ func group(cmd *cobra.Command, subs ...*cobra.Command) *cobra.Command {
 func subcommand(cmd *cobra.Command, args []string) error {
 	err := cobra.NoArgs(cmd, args)
 	if err != nil && len(cmd.SuggestionsFor(args[0])) > 0 {
-		return fmt.Errorf("%w; did you mean %s?", err, strings.Join(cmd.SuggestionsFor(args[0]), " or ")) //nolint:staticcheck // it is a question
+		return fmt.Errorf("%w; did you mean %s?", err, strings.Join(cmd.SuggestionsFor(args[0]), " or "))
 	}
 	return err
 }
