@@ -28,7 +28,7 @@ func TestKills(t *testing.T) {
 	inbox := func(n int, folder string) string {
 		return path.Join("agents/writer/inbox", folder, fmt.Sprintf("D%d.txt", n))
 	}
-	whole := regexp.MustCompile(`^Before\.\n\n@writer q\d+x( >>\n|\n> \[!somora\] writer\n> .+\n)\nAfter\.\n$`)
+	whole := regexp.MustCompile(`^Before\.\n\n@writer q\d+x( >>\n|\n> \[!somora\] writer\n> .+\n(> - \[ \] Stop .+\n)?)\nAfter\.\n$`)
 	total := 0
 	for range *kills {
 		r.Start()
