@@ -2,6 +2,7 @@ package inbox
 
 import (
 	"cmp"
+	"path"
 	"time"
 
 	"github.com/somora/somora/inbox/internal/words"
@@ -135,5 +136,7 @@ func (b *Inbox) tell(job work.Job) {
 		b.notes.due.now(b.jobOf(job).Path)
 	case job.Sum != "":
 		b.drops.due.now(job.Path)
+	case job.Row != "":
+		b.queues.due.after(time.Second, path.Join(b.folder(job.Agent), queueFile)) // for many ends at once
 	}
 }

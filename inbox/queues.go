@@ -14,6 +14,9 @@ const (
 	queueFile = "queue.jsonl"
 	// bookmarkEvery is how many bytes of a queue a start may have to read again.
 	bookmarkEvery = 256 << 10
+	// maxOpenRows is how many of a queue's rows are open jobs at once. Further
+	// ones wait in the file, where they cost nothing.
+	maxOpenRows = 200
 )
 
 // The queueDoor takes the rows that other programs append to a queue.
@@ -67,7 +70,12 @@ func (d *queueDoor) take(path string) error {
 		jobs     []work.Job
 		receipts []any
 	)
-	for _, p := range pending {
+	room := maxOpenRows - len(d.work.Jobs(func(j *work.Job) bool { return !j.Finished() && j.Row != "" && j.Agent == agent }))
+	for i, p := range pending {
+		if len(jobs) >= room {
+			d.notices.ignore(path, Notice{path, p.Line, fmt.Sprintf("%d more rows wait for those before them", len(pending)-i)})
+			break // the end of a job, or the receipts, bring us back
+		}
 		if p.Unfinished {
 			d.notices.ignore(path, Notice{path, p.Line, p.Err.Error()})
 			// A receipt would break into the row while it is being written.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -32,6 +33,19 @@ func TestRowsRunInOrderWithinASession(t *testing.T) {
 			}
 		}
 		r.Equal("the order", strings.Join(order, " "), "queue:one queue:two queue:one")
+	})
+}
+
+func TestFloodOfRowsWaitsInTheFile(t *testing.T) {
+	run(t, func(r *rig) {
+		r.slow(time.Hour)
+		r.enqueue(slices.Repeat([]string{`{"text":"again"}`}, 203)...)
+		r.Equal("the open jobs", len(r.inbox.Work("", "")), 200)
+		r.ignores(queue, "3 more rows")
+		time.Sleep(3*time.Hour + time.Minute) // with no listing
+		r.Equal("the open jobs", len(r.inbox.Work("", "")), 200)
+		r.Equal("the receipts", strings.Count(r.Read(queue), `"took"`), 203)
+		r.Equal("what is ignored", len(r.inbox.Status().Ignored), 0)
 	})
 }
 

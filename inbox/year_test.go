@@ -26,11 +26,6 @@ func BenchmarkHistory(b *testing.B) {
 		b.Run(fmt.Sprint(jobs), func(b *testing.B) {
 			h := newHistory(b, jobs)
 			h.start()() // which leaves its bookmarks
-			b.Run("start", func(b *testing.B) {
-				for b.Loop() {
-					h.start()()
-				}
-			})
 			b.Run("request", func(b *testing.B) {
 				defer h.start()()
 				for b.Loop() {
@@ -45,6 +40,11 @@ func BenchmarkHistory(b *testing.B) {
 				runtime.GC()
 				runtime.ReadMemStats(&memory)
 				b.ReportMetric(float64(memory.HeapAlloc)/1e6, "heap-MB")
+			})
+			b.Run("start", func(b *testing.B) {
+				for b.Loop() {
+					h.start()()
+				}
 			})
 		})
 	}

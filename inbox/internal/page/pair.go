@@ -61,17 +61,25 @@ func (p *Page) byCallout() {
 			}
 		}
 	}
-	for _, marked := range []bool{false, true} {
-		for _, l := range slices.Backward(p.Lines) {
-			if l.Marked() != marked || !l.Answered() {
-				continue
-			}
-			for _, sign := range append(strings.Split(l.callout, "%%"), l.Key+l.gist) {
-				i := slices.IndexFunc(signs[sign], func(job *work.Job) bool { return p.byJob[job.ID] == nil && (!marked || job.Key == l.Key) })
-				if i >= 0 {
-					p.join(l, signs[sign][i])
-					break
+	tags := func(l *Line) []string { return strings.Split(l.callout, "%%") }
+	answer := func(l *Line) []string { return []string{l.Key + l.gist} } // which two jobs may share
+	for _, signsOf := range []func(*Line) []string{tags, answer} {
+		for _, marked := range []bool{false, true} {
+			for _, l := range slices.Backward(p.Lines) {
+				if l.Job == nil && l.Marked() == marked && l.Answered() {
+					p.bySign(l, signsOf(l), signs)
 				}
+			}
+		}
+	}
+}
+
+func (p *Page) bySign(l *Line, signs []string, jobs map[string][]*work.Job) {
+	for _, sign := range signs {
+		for _, job := range jobs[sign] {
+			if p.byJob[job.ID] == nil && (!l.Marked() || job.Key == l.Key) {
+				p.join(l, job)
+				return
 			}
 		}
 	}
