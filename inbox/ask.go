@@ -79,7 +79,7 @@ func (d *noteDoor) ask(s *sighting) error {
 		ignore(0, fmt.Sprintf("requests are not looked for in a note over %d MiB", MaxNote>>20))
 	}
 	d.notices.ignore(s.path, ignored...)
-	if len(fresh) == 0 || len(fresh) > MaxRequests || d.stopping.Err() != nil { // the next start takes them
+	if len(fresh) == 0 || len(fresh) > MaxRequests || isClosed(d.stopping.Done()) { // the next start takes them
 		return nil
 	}
 	return d.take(s, fresh)
