@@ -55,13 +55,3 @@ func TestACrashLeavesNothingRunning(t *testing.T) {
 	})
 	r.Stop()
 }
-
-func TestRunDoesNotWaitForAPipeThatStaysSilent(t *testing.T) {
-	r := rig.New(t)
-	cmd := r.Command("run", "--agent", "recall", "boiler")
-	_, err := cmd.StdinPipe()
-	r.Must(err)
-	if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "Standard input is left out") {
-		t.Errorf("%v: %s", err, out)
-	}
-}

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"os"
 	"slices"
@@ -103,31 +102,36 @@ func modelFlags(cmd *cobra.Command, provider, model *string) {
 // typing tells whether a person is at standard input.
 func typing() bool { return term.IsTerminal(int(os.Stdin.Fd())) }
 
-// inputWait is how long a pipe has for its first byte where nobody watches. Programs
-// often hand on a pipe that they never write to or close.
+// inputWait is how long standard input may be silent before that is said.
 const inputWait = 2 * time.Second
 
-// piped tells whether standard input brings something.
+// piped tells whether standard input brings something. A pipe is waited for,
+// however slow its writer. A silent socket is not: Node.js hands one to every
+// program that it starts, and never closes it.
 func (a *app) piped(ctx context.Context, input *bufio.Reader) bool {
-	if info, err := os.Stdin.Stat(); err != nil || info.Mode()&os.ModeCharDevice != 0 {
+	info, err := os.Stdin.Stat()
+	if err != nil || info.Mode()&os.ModeCharDevice != 0 {
 		return false
 	}
-	if a.err.terminal { // so a shell has made the pipe, and a person sees the wait
-		a.err.setBar("Waiting for standard input…")
-		defer a.err.setBar("")
-	} else {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, inputWait)
-		defer cancel()
-	}
-	_, err := interruptible(ctx, func() (string, error) {
+	first := make(chan error, 1)
+	go func() {
 		_, err := input.Peek(1)
-		return "", err
-	})
-	if errors.Is(err, context.DeadlineExceeded) {
-		a.err.printf("Standard input is left out, because nothing came within %s. `--attach -` waits for it, and `< %s` skips it.\n", inputWait, os.DevNull)
+		first <- err
+	}()
+	for late := time.After(inputWait); ; {
+		select {
+		case err := <-first:
+			return err == nil
+		case <-ctx.Done():
+			return false
+		case <-late:
+			if info.Mode()&os.ModeSocket != 0 {
+				a.err.printf("Standard input is a socket that stays silent, and is left out. `--attach -` waits for it.\n")
+				return false
+			}
+			a.err.printf("Waiting for standard input. If there is none, add `< %s`.\n", os.DevNull)
+		}
 	}
-	return err == nil
 }
 
 func upload(ctx context.Context, c *client.Client, paths []string, input io.Reader) (files []vault.Attachment, err error) {
