@@ -73,16 +73,16 @@ func (r *REM) watch(file, agent string) *watched {
 	return r.sessions[file]
 }
 
-// Ended has the archive of a session that was reset read without waiting.
+// Ended makes a session known before a listing shows it, for a run that is asked
+// for at once. The archive of one that was reset is read without waiting.
 func (r *REM) Ended(agent, id string, reset bool) {
-	if !reset {
-		return
-	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	w := r.watch(path.Join(r.Vault.AgentsDir(), agent, "sessions", id+".jsonl"), agent)
-	w.reset, w.unread, w.changed = true, true, r.Dreams.Now().Round(0)
-	r.Dreams.Wake()
+	if reset {
+		w.reset, w.unread, w.changed = true, true, r.Dreams.Now().Round(0)
+		r.Dreams.Wake()
+	}
 }
 
 // Resume ends the pauses after failures, for when the models have changed.

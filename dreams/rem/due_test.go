@@ -69,6 +69,16 @@ func TestAResetIsReadAtOnce(t *testing.T) {
 	f.wantCalls(1)
 }
 
+func TestARunReadsASessionThatNoListingHasShownYet(t *testing.T) {
+	f := setup(t)
+	row := user("I live in Lisbon")
+	row.TS = f.now().UnixMilli()
+	f.must(f.Vault.Append(mainSession, row))
+	f.Ended("scout", session.Main, false)
+	f.dream()
+	f.wantCalls(1)
+}
+
 func TestAnAgentsOwnSettings(t *testing.T) {
 	for settings, calls := range map[string]int{
 		"": 0, "rem: {idleMinutes: 5}": 1, "rem: {idleMinutes: 5, enabled: false}": 0, "dreams: false\nrem: {idleMinutes: 5}": 0,
