@@ -65,7 +65,7 @@ func (s *site) copyNotes(copies int) error {
 	if copies == 0 {
 		return nil
 	}
-	first, err := copyVault(s.survey.vault, s.abs("Copy 0"), 0)
+	first, err := copyVault(s.vault, s.abs("Copy 0"), 0)
 	if err != nil {
 		return err
 	}
@@ -109,12 +109,12 @@ func (s *site) writeWiki(pages int) error {
 	}
 	r := rand.New(rand.NewPCG(6, 6))
 	for n := range pages {
-		text := fmt.Sprintf("---\nslug: %s\ntype: person\ncreated: 2020-05-08\nupdated: 2020-05-09\n---\n\n# Person %d\n\n## Current state\n\n"+
+		text := fmt.Appendf(nil, "---\nslug: %s\ntype: person\ncreated: 2020-05-08\nupdated: 2020-05-09\n---\n\n# Person %d\n\n## Current state\n\n"+
 			"A neighbour of [[%s]], who works with [[%s]] and sings with [[%s]].\n\n## Properties\n\n", slug(n), n, slug(n+1), slug(n+7), slug(n+11))
 		for range 12 {
-			text += fmt.Sprintf("- %s: %s %s %d\n", capitalise(newWord(r)), newWord(r), newWord(r), r.IntN(10_000))
+			text = fmt.Appendf(text, "- %s: %s %s %d\n", capitalise(newWord(r)), newWord(r), newWord(r), r.IntN(10_000))
 		}
-		if err := writeFile(s.abs("somora/"+slug(n)+".md"), []byte(text)); err != nil {
+		if err := writeFile(s.abs("somora/"+slug(n)+".md"), text); err != nil {
 			return err
 		}
 	}
