@@ -102,6 +102,9 @@ func (e *entry) record(s *syncer, before, after []byte) (err error) {
 	if !validRunID(e.run) {
 		return fmt.Errorf("%q is not a run id", e.run)
 	}
+	if err := e.v.noteDay(); err != nil {
+		return fmt.Errorf("keep history: %w", err)
+	}
 	if dir := e.v.runFile(e.run, ""); !exists(dir) {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return fmt.Errorf("keep history: %w", err)
@@ -231,17 +234,18 @@ func (v *Vault) History(limit int) ([]RunInfo, error) {
 	return runs, nil
 }
 
-// Prune deletes the runs that nothing has written to for [HistoryAge], but for
-// those that are to be kept.
+// Prune deletes the runs whose last write has [Expired], but for those that are
+// to be kept.
 func (v *Vault) Prune() error {
 	defer v.edition.Add(1)
 	ids, err := v.runIDs()
+	expired := Expired(v.home, time.Now(), HistoryAge)
 	for _, id := range ids {
 		info, statErr := os.Stat(v.runFile(id, "run.jsonl"))
 		if statErr != nil {
 			info, statErr = os.Stat(v.runFile(id, ""))
 		}
-		if statErr != nil || time.Since(info.ModTime()) <= HistoryAge {
+		if statErr != nil || !expired(info.ModTime()) {
 			continue
 		}
 		rows, readErr := readRows[step](v.runFile(id, "run.jsonl"))

@@ -26,6 +26,7 @@ import (
 	"path/filepath"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // Config says where things are.
@@ -48,6 +49,7 @@ type Vault struct {
 	readOnly atomic.Pointer[error]
 	edition  atomic.Uint64 // of the history
 	runs     catalogue
+	noted    time.Time // the last day of use; guarded by the lock of its record
 	locks    pathLocks
 	swap     func(temp, target, aside string) (displaced string, err error)
 

@@ -13,7 +13,7 @@ import (
 )
 
 // unusedFor is as long as undo can bring a deleted agent's sessions back.
-const unusedFor = 90 * 24 * time.Hour
+const unusedFor = vault.HistoryAge
 
 func (s Store) touch(hash string) error { return os.Chtimes(s.Path(hash), time.Time{}, time.Now()) }
 
@@ -22,9 +22,9 @@ func (s Store) touch(hash string) error { return os.Chtimes(s.Path(hash), time.T
 // seldom read for it.
 func (s Store) Prune(v *vault.Vault) error {
 	files, _ := os.ReadDir(filepath.Join(string(s), "attachments")) // it appears with the first file
-	old := map[string]bool{}
+	old, expired := map[string]bool{}, vault.Expired(v.Home(), time.Now(), unusedFor)
 	for _, file := range files {
-		if info, err := file.Info(); err == nil && s.Path(file.Name()) != "" && time.Since(info.ModTime()) > unusedFor {
+		if info, err := file.Info(); err == nil && s.Path(file.Name()) != "" && expired(info.ModTime()) {
 			old[file.Name()] = true
 		}
 	}

@@ -115,7 +115,7 @@ func (l *List) miss(r *record) error {
 		r.Gone = time.Now().UnixMilli()
 		return l.book.Put(r.ID, *r)
 	}
-	if time.Since(time.UnixMilli(r.Gone)) > keepGone {
+	if vault.Expired(l.opts.Vault.Home(), time.Now(), keepGone)(time.UnixMilli(r.Gone)) {
 		return l.book.Delete(r.ID)
 	}
 	return nil

@@ -61,10 +61,11 @@ func (c *Crew) writeTrace(t tree) error {
 func (c *Crew) pruneTraces() {
 	dir := path.Join(c.vault.AgentsDir(), tracesDir)
 	entries, _ := os.ReadDir(c.vault.Abs(dir)) // they are then pruned another time
+	expired := vault.Expired(c.vault.Home(), time.Now(), traceAge)
 	for i, entry := range entries {
 		name := entry.Name()
 		made, err := time.ParseInLocation(traceStamp, name[:min(len(name), len(traceStamp))], time.Local)
-		if err != nil || len(name) > len(traceStamp+"abcdef.md") || time.Since(made) < traceAge && len(entries)-i <= keptTraces {
+		if err != nil || len(name) > len(traceStamp+"abcdef.md") || !expired(made) && len(entries)-i <= keptTraces {
 			continue
 		}
 		old, err := c.vault.Read(path.Join(dir, name))

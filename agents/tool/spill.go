@@ -55,11 +55,12 @@ func SpillMarks(path string) (private, untrusted bool) {
 // PruneOutput deletes the spilled results that are older than seven days.
 func PruneOutput(home string) {
 	agents, _ := os.ReadDir(filepath.Join(home, OutputDir))
+	expired := vault.Expired(home, time.Now(), outputAge)
 	for _, agent := range agents {
 		dir := filepath.Join(home, OutputDir, agent.Name())
 		files, _ := os.ReadDir(dir)
 		for _, file := range files {
-			if info, err := file.Info(); err == nil && time.Since(info.ModTime()) > outputAge {
+			if info, err := file.Info(); err == nil && expired(info.ModTime()) {
 				_ = os.Remove(filepath.Join(dir, file.Name())) // the next call tries again
 			}
 		}

@@ -226,6 +226,7 @@ func (r *run) recover() error {
 // forget drops what is on record of notes that are gone, once no undo can bring them back.
 func (r *run) forget(listing *vault.Listing) error {
 	var changed []string
+	expired := vault.Expired(r.Vault.Home(), r.Now(), vault.HistoryAge)
 	for path, m := range r.record.Rows {
 		count, gone, touched := len(m.Filings), listing.Gone(path), false
 		for _, f := range m.Filings {
@@ -233,7 +234,7 @@ func (r *run) forget(listing *vault.Listing) error {
 				f.DrainedBy, touched = f.Run, true
 			}
 		}
-		m.Filings = slices.DeleteFunc(m.Filings, func(f *filing) bool { return gone && r.Now().Sub(f.At) > vault.HistoryAge })
+		m.Filings = slices.DeleteFunc(m.Filings, func(f *filing) bool { return gone && expired(f.At) })
 		if gone && len(m.Filings) == 0 {
 			delete(r.record.Rows, path)
 			touched = true

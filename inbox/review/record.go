@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -192,9 +193,9 @@ const slack = 1000
 // shorten forgets the notes that closed long ago, and rewrites the file once
 // many of its rows are superseded.
 func (r *record) shorten(now time.Time) error {
-	live := 0
+	live, expired := 0, vault.Expired(filepath.Dir(r.path), now, memory)
 	r.order = slices.DeleteFunc(r.order, func(s *sheet) bool {
-		if s.open() || slices.ContainsFunc(s.entries, func(e *entry) bool { return now.Sub(e.Changed) < memory }) {
+		if s.open() || slices.ContainsFunc(s.entries, func(e *entry) bool { return !expired(e.Changed) }) {
 			live += 1 + len(s.entries)
 			return false
 		}

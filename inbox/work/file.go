@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -128,9 +129,10 @@ func (l *Log) forget() {
 	}
 	forgotten := func(job *Job) bool { return l.byID[job.ID] == nil }
 	l.jobs = slices.DeleteFunc(l.jobs, forgotten)
+	expired := vault.Expired(filepath.Dir(l.path), time.Now(), noteAge)
 	for id, n := range l.notes {
 		l.byNote[id] = slices.DeleteFunc(l.byNote[id], forgotten)
-		if n.Gone != 0 && Age(n.Gone) > noteAge {
+		if n.Gone != 0 && expired(time.UnixMilli(n.Gone)) {
 			delete(l.notes, id)
 			delete(l.byNote, id)
 		}
