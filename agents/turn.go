@@ -32,6 +32,7 @@ type turn struct {
 	*Team
 	Scene  // its Session is nil for @recall, which keeps none
 	config *TurnConfig
+	cut    <-chan struct{} // closed when it is to stop; nil if it is no job's
 
 	summary  session.Compaction
 	past     []session.Turn // since the summary, oldest first
@@ -69,6 +70,7 @@ func (t *Team) newTurn(job inbox.Job) *turn {
 // Answer runs one turn. The text is a model's or a note's, and not yet inert.
 func (t *Team) Answer(ctx context.Context, job inbox.Job) (text string, err error) {
 	u := t.newTurn(job)
+	u.cut = ctx.Done()
 	defer func() { u.announce(text, err) }()
 	u.Report.Began = time.Now().UnixMilli()
 	text, err = u.done(u.run(ctx))
@@ -108,7 +110,7 @@ func (u *turn) run(ctx context.Context) (string, error) {
 		return u.quote(ctx)
 	}
 	if err := u.locate(); err != nil {
-		return "", err
+		return "", u.postpone(err)
 	}
 	leave, err := u.lanes.enter(ctx, u)
 	if err != nil {
@@ -117,7 +119,7 @@ func (u *turn) run(ctx context.Context) (string, error) {
 	defer leave()
 	u.greet()
 	if err := u.open(ctx); err != nil {
-		return "", err
+		return "", u.postpone(err)
 	}
 	defer u.ended(u.Agent.Name, u.Session.ID, false)
 	switch err := u.choose(); {
@@ -211,7 +213,7 @@ func (u *turn) ask(ctx context.Context) (string, error) {
 	l := newLoop(u)
 	text, err := l.run(ctx)
 	if !l.begun {
-		return "", err
+		return "", u.postpone(err)
 	}
 	u.end.Model = u.model.String()
 	outcome := vault.SessionRow{Kind: vault.RowAssistant, Text: text, NoRecall: u.Job.Origin == inbox.OriginRoutine}
@@ -275,14 +277,16 @@ func (u *turn) start() vault.SessionRow {
 // marks are handed on, so the end of a session speaks for all of it; only the
 // user's words stay trusted whatever else is in sight.
 func (u *turn) record(rows ...vault.SessionRow) error {
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	for i := range rows {
-		row := &rows[i]
-		row.Engine, row.Private = u.model.Engine, u.Turn.Private()
-		row.Untrusted = row.Untrusted || row.Kind != vault.RowUser && u.Turn.Untrusted()
-	}
-	return u.Session.Append(rows...)
+	return u.insist(func() error {
+		u.mu.Lock()
+		defer u.mu.Unlock()
+		for i := range rows {
+			row := &rows[i]
+			row.Engine, row.Private = u.model.Engine, u.Turn.Private()
+			row.Untrusted = row.Untrusted || row.Kind != vault.RowUser && u.Turn.Untrusted()
+		}
+		return u.Session.Append(rows...)
+	})
 }
 
 // finish records the rows that end a turn. The answer is worth having even if

@@ -1,6 +1,7 @@
 package inbox
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -82,6 +83,9 @@ func (d *dropDoor) survey(p string) (parcel, error) {
 		}
 		return nil
 	})
+	if err != nil {
+		err = cmp.Or(d.vault.Check(), err) // what is on an absent drive only seems gone
+	}
 	return found, err
 }
 

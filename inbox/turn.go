@@ -45,7 +45,10 @@ func (b *Inbox) turn(t *task, id string) {
 	if b.stopping.Err() != nil {
 		return
 	}
-	if err != nil {
+	if err != nil && b.vault.Check() != nil {
+		b.turn(t, id) // which waits for the vault
+		return
+	} else if err != nil {
 		b.end(record, work.Accepted, outcome{err: err})
 		return
 	}

@@ -84,8 +84,19 @@ func (v *Vault) explain(err error) error {
 
 // Halts reports whether an error would meet the next write too: the vault is
 // away, or a disk is full or read-only.
-func Halts(err error) bool {
-	return errors.Is(err, ErrUnavailable) || diskFull(err) || diskReadOnly(err)
+func Halts(err error) bool { return Outage(err) != "" }
+
+// Outage says in a few words why an error [Halts] work, if it does.
+func Outage(err error) string {
+	switch {
+	case errors.Is(err, ErrUnavailable):
+		return "the vault is away"
+	case diskFull(err):
+		return "a disk is full"
+	case diskReadOnly(err):
+		return "a disk is read-only"
+	}
+	return ""
 }
 
 // withRemedy adds what the user can do about a refusal of the system's.

@@ -109,9 +109,7 @@ func (w *Watcher) setStatus(s Status) {
 	w.status = s
 	w.mu.Unlock()
 	switch {
-	case s == old:
-	case s.Mode == Paused:
-		w.log.Warn("work is paused", "reason", s.Reason)
+	case s == old || s.Mode == Paused:
 	case s.Mode == Polling:
 		w.log.Info("polling for changes", "reason", s.Reason)
 	case old.Mode == Paused:
@@ -132,6 +130,9 @@ func (w *Watcher) Run(ctx context.Context, handle func(*vault.Listing)) error {
 		}
 		switch pollWhy = ""; {
 		case errors.Is(err, vault.ErrUnavailable):
+			if w.Status().Mode != Paused {
+				w.log.Warn("work is paused", "reason", err)
+			}
 			w.setStatus(Status{Mode: Paused, Reason: err.Error()})
 			sleep(ctx, w.timing.tick, nil)
 		case errors.Is(err, errOverflow):

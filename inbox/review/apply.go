@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/somora/somora/vault"
 	"github.com/somora/somora/vault/note"
 )
 
@@ -69,6 +70,8 @@ func (b *Board) applyOne(ctx context.Context, k *kind, e *entry) error {
 		next.State = Withdrawn
 	case err != nil && ctx.Err() != nil && k.Repeatable:
 		return nil // the next start finishes it
+	case vault.Halts(err) && k.Repeatable:
+		return err // the next try finishes it
 	case err != nil && ctx.Err() != nil:
 		next = e.with(Pending, b.words.cutOff)
 	case err != nil:

@@ -16,6 +16,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"strings"
+	"sync"
 
 	"gopkg.in/natefinch/lumberjack.v2"
 
@@ -42,7 +43,7 @@ func Open(home string, secrets tool.Secrets, also slog.Handler) (*slog.Logger, i
 	if also != nil {
 		to = slog.NewMultiHandler(to, also)
 	}
-	return slog.New(scrubber{to, secrets}), file
+	return slog.New(outages{scrubber{to, secrets}, new(sync.Map)}), file
 }
 
 // KeepCrashes has the trace of a crash added to logs/crash.log, for a service

@@ -91,7 +91,9 @@ func (h *Host) listen(port int) error {
 	if err != nil {
 		return config.Errorf("%w; stop the program that has the port, or set `server: {port: 0}` in %s to use any free one", err, h.opts.Home.File())
 	}
-	if err := vault.WriteRecord(h.opts.Home.Path(urlFile), []byte("http://"+listener.Addr().String()+"\n"), 0o600); err != nil {
+	// A command need not be found by others, as long as no old address misleads them.
+	file := h.opts.Home.Path(urlFile)
+	if err := vault.WriteRecord(file, []byte("http://"+listener.Addr().String()+"\n"), 0o600); err != nil && (h.serving || !vault.Halts(err) || h.unlist() != nil) {
 		return errors.Join(err, listener.Close())
 	}
 	old := h.listener.Swap(&listener)
@@ -102,6 +104,14 @@ func (h *Host) listen(port int) error {
 	}()
 	if old != nil {
 		return (*old).Close()
+	}
+	return nil
+}
+
+// unlist takes the owner's address out of the home.
+func (h *Host) unlist() error {
+	if file := h.opts.Home.Path(urlFile); exists(file) {
+		return os.Remove(file)
 	}
 	return nil
 }
@@ -120,9 +130,7 @@ func (h *Host) end(lock *flock.Flock) (err error) {
 		err = s.close()
 	}
 	h.changing.Unlock()
-	if removed := os.Remove(h.opts.Home.Path(urlFile)); !os.IsNotExist(removed) {
-		err = errors.Join(err, removed)
-	}
+	err = errors.Join(err, h.unlist())
 	if listener := h.listener.Load(); listener != nil {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 		defer cancel()

@@ -4,10 +4,15 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 
 	"github.com/somora/somora/cmd/somora/internal/client"
 	"github.com/somora/somora/cmd/somora/internal/config"
+	"github.com/somora/somora/vault"
 )
+
+// diskRetry is how often a start is tried while the home's disk is full or read-only.
+const diskRetry = 2 * time.Second
 
 // Serve takes the home over and starts the service with cfg, which it saves.
 // waiting is called once if the holder has work to finish first.
@@ -18,11 +23,17 @@ func Serve(ctx context.Context, opts Options, cfg *config.Config, waiting func()
 	waiting = sync.OnceFunc(waiting)
 	for {
 		s, err := takeOver(ctx, opts, cfg)
-		if s != nil || err != nil {
+		wait := busyRetry
+		switch {
+		case vault.Halts(err):
+			wait = diskRetry
+			opts.Log.Warn("cannot start yet", "cause", err)
+		case s != nil || err != nil:
 			return s, err
+		default:
+			waiting()
 		}
-		waiting()
-		if err := pause(ctx, busyRetry); err != nil {
+		if err := pause(ctx, wait); err != nil {
 			return nil, err
 		}
 	}

@@ -118,9 +118,9 @@ func (s *soak) enqueue() func() {
 
 func (s *soak) tickProposal() func() {
 	q, a := s.next()
-	s.save(q+".md", "Text.\n\n@writer propose "+q+" >>\n")
+	s.save(q+".md", "Before.\n\n@writer propose "+q+" >>\n")
 	s.tick(q+".md", "Apply to this note")
-	return s.once(q+".md", "Text.\n", "\nAdded "+a, "Proposed change · Applied")
+	return s.once(q+".md", "Before.\n\nAdded "+a, "\nAdded ", "Proposed change · Applied")
 }
 
 func (s *soak) delegate() func() {
@@ -191,8 +191,8 @@ func (s *soak) reconfigure(ctx context.Context) {
 func (s *soak) dream(ctx context.Context) {
 	phase := []string{"rem", "deep", "lucid"}[rand.N(3)]
 	report, err := s.host.Client().Dream(s.Context(), phase, dreams.Request{})
-	if err != nil || report.Error != "" {
-		s.Logf("%s: %v %s", phase, err, report.Error)
+	if err != nil && !strings.Contains(err.Error(), "running already") || report.Error != "" {
+		s.Errorf("%s: %v %s", phase, err, report.Error)
 	}
 	_ = pause(ctx, 200*time.Millisecond)
 }
