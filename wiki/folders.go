@@ -17,7 +17,9 @@ func reserved(folder string) bool {
 
 // Folders returns the folders on disk and those that the structure file or the
 // template describes, sorted. The structure file wins over the template.
-func (s *Snapshot) Folders() (folders []Folder) {
+func (s *Snapshot) Folders() []Folder { return slices.Clone(s.tree()) }
+
+func (s *Snapshot) allFolders() (folders []Folder) {
 	place := map[string]int{}
 	at := func(path string) *Folder {
 		key := fold(path)
@@ -56,7 +58,7 @@ func (s *Snapshot) Folders() (folders []Folder) {
 
 // Folder returns what is known of a folder, named in any letter case.
 func (s *Snapshot) Folder(path string) Folder {
-	folders := s.Folders()
+	folders := s.tree()
 	if i := indexFolder(folders, path); i >= 0 {
 		return folders[i]
 	}

@@ -32,6 +32,7 @@ type Snapshot struct {
 	byKey    map[string][]*Page
 	graph    func() *graph
 	named    func() map[string][]*Page
+	tree     func() []Folder
 	public   func() *Snapshot
 	remote   bool // private pages are left out
 }
@@ -64,7 +65,7 @@ func (s *Snapshot) index() {
 	for _, p := range s.Pages {
 		s.byPath[p.Path], s.byKey[p.key] = p, append(s.byKey[p.key], p)
 	}
-	s.graph, s.named = sync.OnceValue(s.resolveAll), sync.OnceValue(s.byAnyName)
+	s.graph, s.named, s.tree = sync.OnceValue(s.resolveAll), sync.OnceValue(s.byAnyName), sync.OnceValue(s.allFolders)
 	s.public = sync.OnceValue(func() *Snapshot {
 		public := *s
 		public.remote, public.Pages = true, slices.DeleteFunc(slices.Clone(s.Pages), func(p *Page) bool { return p.Private })
