@@ -49,8 +49,8 @@ func money(sum float64) string {
 	return strconv.FormatFloat(sum, 'f', 2, 64)
 }
 
-// admits tells whether a call fits under the caps, beside some under way.
-func (l *ledger) admits(caps Spend, want Row, underway []*Row) error {
+// admits tells whether a call fits under a cap, beside some under way.
+func (l *ledger) admits(m meter, want Row, underway []*Row) error {
 	all, background, alone := l.all, l.background, Tally{}
 	alone.add(want)
 	for _, row := range underway {
@@ -58,7 +58,6 @@ func (l *ledger) admits(caps Spend, want Row, underway []*Row) error {
 			background.add(*row)
 		}
 	}
-	m := caps.meter(want.Cost > 0)
 	check := func(what string, used, limit float64) error {
 		need, cause := m.read(alone), &Failure{Kind: "cap", Subject: m.key, Err: ErrCap}
 		if need > limit || limit == 0 { // waiting for tomorrow would not help
@@ -143,7 +142,7 @@ func (g *Gate) Estimate(call Call, calls, in, out int) Estimate {
 	row := Row{Background: call.Background}.using(engine.Usage{In: in, Out: out}, call.Model.Price)
 	g.ledger.mu.Lock()
 	defer g.ledger.mu.Unlock()
-	fits := call.Model.Local || g.ledger.catchUp(g.now()) == nil && g.ledger.admits(g.Config().Spend, row, nil) == nil
+	fits := call.Model.Local || g.ledger.catchUp(g.now()) == nil && g.ledger.admits(g.Config().Spend.meter(row.Cost > 0), row, nil) == nil
 	return Estimate{Model: call.Model.String(), Calls: calls, Tokens: in + out, Money: row.Cost, Local: call.Model.Local, Fits: fits}
 }
 

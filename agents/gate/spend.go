@@ -82,13 +82,14 @@ func (l *ledger) reserve(caps Spend, sent, whole Row, now time.Time) (release fu
 	if err := l.catchUp(now); err != nil {
 		return nil, nil, fmt.Errorf("spend cannot be counted, so no remote model is called until that file works again: %w", err)
 	}
-	if err := l.admits(caps, sent, nil); err != nil {
+	m := caps.meter(whole.Cost > 0) // a model may have a price only for its replies
+	if err := l.admits(m, sent, nil); err != nil {
 		return nil, nil, err
 	}
 	if l.freed == nil {
 		l.freed = make(chan struct{})
 	}
-	if crowded := l.admits(caps, sent, l.underway) != nil; crowded {
+	if crowded := l.admits(m, sent, l.underway) != nil; crowded {
 		return nil, l.freed, nil
 	}
 	l.underway = append(l.underway, &whole)

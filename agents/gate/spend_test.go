@@ -72,6 +72,15 @@ func TestMoneyCap(t *testing.T) {
 	}
 }
 
+func TestMoneyCapHoldsWithAPriceForOutputAlone(t *testing.T) {
+	p := remote(t, Spend{DailyMoney: new(1.0)}, using(engine.Usage{In: 10, Out: 1e5}))
+	p.call.Model.Price = Price{Output: 15}
+	_, first := p.say("hi")
+	if _, err := p.say("hi"); first != nil || !errors.Is(err, ErrCap) {
+		t.Errorf("got %v, then %v", first, err)
+	}
+}
+
 func TestCallsSideBySideShareTheCap(t *testing.T) {
 	p := remote(t, Spend{DailyTokens: new(350)}, using(engine.Usage{In: 105}))
 	var calls sync.WaitGroup
