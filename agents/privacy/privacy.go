@@ -18,6 +18,8 @@ import (
 	"github.com/somora/somora/inbox"
 	"github.com/somora/somora/recall"
 	"github.com/somora/somora/vault"
+	"github.com/somora/somora/vault/extract"
+	"github.com/somora/somora/vault/links"
 	"github.com/somora/somora/vault/note"
 )
 
@@ -52,6 +54,21 @@ func New(v *vault.Vault, localOnly recall.LocalOnly) *Judge {
 // Text judges a note that has, or had, a path.
 func (j *Judge) Text(path string, data []byte) bool {
 	return j.localOnly.Covers(path, note.Parse(data))
+}
+
+// Parse returns the note in a file, or nil if it is of a kind that has no tags or properties.
+func Parse(file string, data []byte) *note.Note {
+	if links.IsCanvas(file) {
+		n, _ := extract.Canvas(data)
+		return n
+	}
+	if !vault.IsMarkdown(file) {
+		return nil
+	}
+	if text, err := extract.Text(data); err == nil {
+		data = []byte(text)
+	}
+	return note.Parse(data)
 }
 
 // Copy reports whether data is a copy of a file in a private folder. An upload
@@ -133,7 +150,7 @@ func (j *Judge) Untrusted(hit recall.Hit) bool {
 
 func (j *Judge) look(path string) facts {
 	info, err := os.Stat(j.vault.Abs(path))
-	if gone := errors.Is(err, fs.ErrNotExist); gone || !vault.IsMarkdown(path) && !session.IsPath(path) {
+	if gone := errors.Is(err, fs.ErrNotExist); gone || !vault.IsMarkdown(path) && !links.IsCanvas(path) && !session.IsPath(path) {
 		return facts{private: j.localOnly.Covers(path, nil), gone: gone}
 	}
 	if err != nil {
@@ -148,7 +165,7 @@ func (j *Judge) look(path string) facts {
 	} else {
 		var data []byte
 		data, err = j.vault.Read(path)
-		found.private, found.untrusted = j.Text(path, data), inbox.Clipped(path, data)
+		found.private, found.untrusted = j.localOnly.Covers(path, Parse(path, data)), inbox.Clipped(path, data)
 	}
 	if err != nil {
 		return facts{private: true}

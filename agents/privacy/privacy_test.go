@@ -73,6 +73,15 @@ func TestRepeated(t *testing.T) {
 	}
 }
 
+func TestACanvasIsPrivateByItsTags(t *testing.T) {
+	const card = `{"nodes":[{"id":"a","type":"text","text":"The results %s"}]}`
+	j := judge(t, map[string]string{"Tagged.canvas": fmt.Sprintf(card, "#health"), "Open.canvas": fmt.Sprintf(card, "#house")})
+	j.localOnly.Tags = []string{"health"}
+	if !j.File("Tagged.canvas") || j.File("Open.canvas") {
+		t.Errorf("tagged: %v, open: %v", j.File("Tagged.canvas"), j.File("Open.canvas"))
+	}
+}
+
 func FuzzRepeated(f *testing.F) {
 	f.Add("Before ", strings.Repeat("some private words 的 é ", 8), " after")
 	f.Add("\xff", strings.Repeat("http://a b\u0301 ǅ ", 40), "")

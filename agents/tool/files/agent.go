@@ -12,6 +12,7 @@ import (
 
 	"gopkg.in/yaml.v2"
 
+	"github.com/somora/somora/agents/privacy"
 	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/vault"
 	"github.com/somora/somora/vault/note"
@@ -72,7 +73,7 @@ func (v *view) needsTick(p place, k kind, agent string) string {
 
 func (v *view) isPrivate(p place) bool {
 	data, _ := p.bytes()
-	return v.opts.LocalOnly.Covers(p.rel, parse(p.rel, data))
+	return v.opts.LocalOnly.Covers(p.rel, privacy.Parse(p.rel, data))
 }
 
 func (v *view) changeInVault(p place, edit Edit) (result tool.Result, err error) {

@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/somora/somora/agents/privacy"
 	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/inbox/review"
 	"github.com/somora/somora/recall"
@@ -45,15 +46,16 @@ type Options struct {
 
 // Files is safe for concurrent use.
 type Files struct {
-	opts  Options
-	marks ledger
+	opts    Options
+	privacy *privacy.Judge
+	marks   ledger
 
 	writing sync.Mutex // in the workspace
 }
 
 // New registers its kind of finding with the board. It reads nothing.
 func New(opts Options) *Files {
-	f := &Files{opts: opts, marks: ledger{path: tool.Absolute(opts.Vault.Home(), ledgerFile)}}
+	f := &Files{opts: opts, privacy: privacy.New(opts.Vault, opts.LocalOnly), marks: ledger{path: tool.Absolute(opts.Vault.Home(), ledgerFile)}}
 	opts.Review.Register(findingKind, review.Kind{Apply: f.applyTick})
 	return f
 }

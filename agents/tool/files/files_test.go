@@ -45,6 +45,8 @@ func newFixture(t testing.TB, workspace string) *fixture {
 		"vault/Asked.md":                    "@al how?\n> [!somora] al\n> PRIVATE\n> " + note.PrivateMark + "\n\nopen text\n",
 		"vault/agents/al/sessions/a.jsonl":  `{"kind":"user_message","text":"PRIVATE","private":true}` + "\n",
 		"vault/agents/al/sessions/b.jsonl":  `{"kind":"tool_result","output":"PRIVATE","sources":["Diary/x.md"]}` + "\n",
+		"vault/agents/al/sessions/c.jsonl":  `{"kind":"tool_result","output":"PRIVATE","sources":["agents/al/sessions/d.jsonl"]}` + "\n",
+		"vault/agents/al/sessions/d.jsonl":  `{"kind":"user_message","ts":1,"text":"PRIVATE","sources":["PRIVATE tagged.md"]}` + "\n",
 		"vault/agents/al/queue.jsonl":       `{"text":"PRIVATE"}` + "\n",
 		"vault/agents/al/outbox/Answer.md":  "PRIVATE\n\n" + note.PrivateMark,
 		"vault/agents/Status.md":            "PRIVATE",

@@ -2,12 +2,11 @@ package files
 
 import (
 	"bytes"
-	"errors"
-	"io/fs"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/somora/somora/agents/privacy"
 	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/inbox"
 	"github.com/somora/somora/vault"
@@ -27,7 +26,7 @@ func (v *view) judge(p place, data []byte) ([]byte, tool.Result, error) {
 	case inWorkspace:
 		marks.Private, marks.Untrusted, err = v.marks.of(p.abs, data)
 		marks.Private = marks.Private || vault.IsMarkdown(p.abs) && bytes.HasPrefix(bytes.TrimLeft(data, "\ufeff\r\n"), []byte("---")) &&
-			v.opts.LocalOnly.Covers(".", parse(p.abs, data)) // a copy of a private note
+			v.opts.LocalOnly.Covers(".", privacy.Parse(p.abs, data)) // a copy of a private note
 	}
 	if err == nil && marks.Private && !v.turn.Local {
 		err = tool.ErrPrivate
@@ -61,23 +60,8 @@ func (f *Files) Judge(turn *tool.Turn, file string) (tool.Result, error) {
 	return result, err
 }
 
-// parse returns the note in a file, or nil if it is of another kind.
-func parse(file string, data []byte) *note.Note {
-	if strings.EqualFold(path.Ext(file), ".canvas") {
-		n, _ := extract.Canvas(data)
-		return n
-	}
-	if !vault.IsMarkdown(file) {
-		return nil
-	}
-	if text, err := extract.Text(data); err == nil {
-		data = []byte(text)
-	}
-	return note.Parse(data)
-}
-
 func (f *Files) judgeInVault(turn *tool.Turn, file string, data []byte) ([]byte, tool.Result) {
-	n := parse(file, data)
+	n := privacy.Parse(file, data)
 	marks := tool.Result{Sources: []string{file}, Private: f.opts.LocalOnly.Covers(file, n), Untrusted: n != nil && inbox.Clipped(file, data)}
 	if mark := []byte(note.PrivateMark); bytes.Contains(data, mark) {
 		if !turn.Local && vault.IsMarkdown(file) {
@@ -117,11 +101,5 @@ func (f *Files) judgeSession(data []byte, marks *tool.Result) {
 	slices.Sort(sources)
 	sources = slices.Compact(sources)
 	marks.Sources = append(marks.Sources, sources...)
-	marks.Private = marks.Private || slices.ContainsFunc(sources, func(file string) bool {
-		if !vault.IsMarkdown(file) {
-			return f.opts.LocalOnly.Covers(file, nil)
-		}
-		data, err := f.opts.Vault.Read(file)
-		return err != nil && !errors.Is(err, fs.ErrNotExist) || f.opts.LocalOnly.Covers(file, parse(file, data))
-	})
+	marks.Private = marks.Private || f.privacy.Any(sources)
 }
