@@ -64,11 +64,17 @@ func refuse(command string) error {
 	return nil
 }
 
-var fetches = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?i)" + start + fetch + words) })
+var (
+	fetches  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?i)" + start + fetch + words) })
+	loopback = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\s["']?(?:\w+://)?(?:localhost|127\.0\.0\.1)(?::[\w${}]+)?(?:$|[\s/?"')\x60])`)
+	})
+)
 
 // downloads reports whether a command, by its look, prints what strangers wrote.
 func downloads(command string) bool {
 	return slices.ContainsFunc(fetches().FindAllString(command, -1), func(call string) bool {
-		return !strings.Contains(call, "localhost") && !strings.Contains(call, "127.0.0.1")
+		rest := loopback().ReplaceAllString(call, " ")
+		return rest == call || strings.Contains(rest, "://")
 	})
 }

@@ -76,7 +76,10 @@ func TestCommandsThatCouldPassPrivateTextOnAlwaysAsk(t *testing.T) {
 func TestADownloadIsOutsideText(t *testing.T) {
 	_, kit, _ := newShell(t, forAl, false)
 	// The shell never comes to a download.
-	for command, want := range map[string]bool{"exit; curl example.com": true, "exit; curl localhost:1": false, "echo curl": false} {
+	for command, want := range map[string]bool{
+		"exit; curl example.com": true, "exit; curl localhost:1": false, "echo curl": false, "exit; curl -s 'http://127.0.0.1:1/a'": false,
+		"exit; curl example.com/what-is-localhost": true, "exit; curl -x localhost:1 https://example.com": true,
+	} {
 		turn := &tool.Turn{Agent: "al"}
 		if kit.Gives(turn, "exec", args{"command": command}, "exit code 0"); turn.Untrusted() != want {
 			t.Errorf("%s: untrusted is not %v", command, want)
