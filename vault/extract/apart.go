@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"slices"
@@ -61,7 +62,7 @@ func (f *failure) Is(target error) bool {
 
 // apart has a job done by a process of its own.
 func (j job) apart(ctx context.Context, data []byte) (r result, err error) {
-	program, err := os.Executable()
+	program, err := self()
 	if err != nil {
 		return r, fmt.Errorf("start a reader: %w", err)
 	}
@@ -89,6 +90,15 @@ func (j job) apart(ctx context.Context, data []byte) (r result, err error) {
 		return result{}, r.Failure
 	}
 	return r, nil
+}
+
+// self names this program. Linux can start it even after an upgrade has removed
+// or replaced its file.
+func self() (string, error) {
+	if runtime.GOOS == "linux" {
+		return "/proc/self/exe", nil
+	}
+	return os.Executable()
 }
 
 // Any program that links this package can be a reader, tests included.
