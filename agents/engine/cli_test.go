@@ -15,7 +15,7 @@ import (
 func TestProgramsAreConfined(t *testing.T) {
 	for name, wanted := range map[string][]string{
 		"claude": {`"--tools",""`, "--strict-mcp-config", `"--setting-sources="`, "dontAsk", "--no-session-persistence", "CLAUDE_CODE_DISABLE_ATTACHMENTS=1"},
-		"codex":  {"features.shell_tool=false", "features.view_image=false", `web_search=\"disabled\"`, "--ignore-user-config", `"--sandbox","read-only"`, "--ephemeral"},
+		"codex":  {"features.shell_tool=false", "features.view_image=false", `web_search=\"disabled\"`, "--ignore-user-config", "analytics.enabled=false", `"--sandbox","read-only"`, "--ephemeral"},
 	} {
 		s := start(t, name, time.Minute, enginetest.Call("find", "{}"), enginetest.Reply{Text: "OK"})
 		knock := func(authorization string) int {

@@ -59,6 +59,7 @@ func (r *codexRun) prepare(l *launch, req Request) {
 	set("tools.view_image", false)
 	set("skills.include_instructions", false)
 	set("web_search", "disabled")
+	set("analytics.enabled", false) // the user's own choice is in the config that is ignored
 	set("approval_policy", "never")
 	set("project_doc_max_bytes", 0)
 	set("model_instructions_file", l.file("system.md", cmp.Or(strings.TrimSpace(req.System), "You are a helpful assistant.")))
