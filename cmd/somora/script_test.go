@@ -47,9 +47,11 @@ memory: {embedding: {model: none}}
 //	requests NAME [N]              print the bodies that it got, a line each, once there are N
 //	http [-H 'K: V']... METHOD PATH [BODY]
 //	                               print the service's status and reply; `! http` expects a refusal
-func TestScript(t *testing.T) {
-	testscript.Run(t, testscript.Params{
-		Dir:                 "testdata",
+func TestScript(t *testing.T) { testscript.Run(t, scriptParams("testdata")) }
+
+func scriptParams(dir string) testscript.Params {
+	return testscript.Params{
+		Dir:                 dir,
 		RequireExplicitExec: true,
 		Setup:               setUpScript,
 		Condition:           scriptCondition,
@@ -66,7 +68,7 @@ func TestScript(t *testing.T) {
 			"unserve":   cmdUnserve,
 			"until":     cmdUntil,
 		},
-	})
+	}
 }
 
 func scriptCondition(name string) (bool, error) {

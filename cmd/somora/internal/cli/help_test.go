@@ -2,6 +2,7 @@ package cli
 
 import (
 	"io/fs"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -69,9 +70,13 @@ func TestEveryCommandHasAnExampleThatParses(t *testing.T) {
 }
 
 func TestTheManualsCommandsParse(t *testing.T) {
-	pages, _ := fs.Glob(docs.FS, "*.md")
-	for _, page := range pages {
-		text, _ := docs.FS.ReadFile(page)
+	repository := os.DirFS("../../../..")
+	pages, _ := fs.Glob(repository, "docs/*.md")
+	for _, page := range append(pages, "README.md") {
+		text, err := fs.ReadFile(repository, page)
+		if err != nil {
+			t.Fatal(err)
+		}
 		for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(string(text), -1) {
 			for _, line := range regexp.MustCompile(`(?m)(?:^|\| )somora .*`).FindAllString(block[1], -1) {
 				if _, err := parse(strings.TrimSuffix(line, `\`)); err != nil {
