@@ -94,7 +94,7 @@ func localOffer(ctx context.Context, address string) Offer {
 	if ip, _ := netip.ParseAddr(u.Hostname()); !ip.IsLoopback() && u.Hostname() != "localhost" {
 		return Offer{}
 	}
-	o := Offer{Name: "local", Label: "the server at " + u.Host + "; notes stay on this machine", Provider: Provider{Engine: OpenAICompatible, BaseURL: address, Local: true}}
+	o := Offer{Name: "local", Label: "the server at " + u.Host + "; it gets private notes too, which stay on this machine unless it is a relay", Provider: Provider{Engine: OpenAICompatible, BaseURL: address, Local: true}}
 	for _, server := range usualServers {
 		if server.port == u.Port() {
 			o.Name = server.name
