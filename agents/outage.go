@@ -13,9 +13,9 @@ import (
 const firstRetry, lastRetry = 250 * time.Millisecond, 15 * time.Second
 
 // waitsOut reports whether an error is that of a disk which is full, read-only or
-// away, and the turn should wait for it. A caller on the line is told instead.
+// away, and the turn should wait for it.
 func (u *turn) waitsOut(err error) bool {
-	return vault.Halts(err) && u.cut != nil && u.Job.Origin != inbox.OriginCLI && u.Job.Origin != inbox.OriginHTTP
+	return vault.Halts(err) && u.cut != nil && !inbox.OnTheLine(u.Job)
 }
 
 // insist repeats a write until the disk takes it, or the turn is cut off.

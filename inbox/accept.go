@@ -72,6 +72,7 @@ func (b *Inbox) accept(job work.Job) (*flight, error) {
 	if inherited {
 		job.State, job.Error, job.Cause.Kind, job.CutOff = work.Ended, inheritedError, words.Inherited, true
 	}
+	behind := b.runner.busy()
 	flights, err := b.record(job)
 	if err != nil {
 		return nil, err
@@ -90,6 +91,9 @@ func (b *Inbox) accept(job work.Job) (*flight, error) {
 	// The record is what runs the job, so it does not fail for want of its row.
 	if err := b.vault.Append(path.Join(folder, queueFile), row); err != nil {
 		b.log.Warn("inbox: the job's row is missing from the queue", "job", job.ID, "error", err)
+		if behind && vault.Halts(err) && OnTheLine(job.Order) { // the turns before it wait for the disk
+			b.end(job, work.Accepted, outcome{err: err})
+		}
 	}
 	return flights[0], nil
 }

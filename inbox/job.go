@@ -45,3 +45,7 @@ type Team interface {
 	// may not have begun, or may be closed already.
 	Interrupted(job Job)
 }
+
+// OnTheLine reports whether a job's asker waits on a connection, and so had
+// better hear of a disk that cannot be written than wait for it.
+func OnTheLine(job Job) bool { return job.Origin == OriginCLI || job.Origin == OriginHTTP }

@@ -58,6 +58,12 @@ func (r *runner) submit(t *task) {
 	r.dispatch()
 }
 
+func (r *runner) busy() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return len(r.lanes) > 0
+}
+
 func (r *runner) ready(t *task) { r.queues[t.pace] = append(r.queues[t.pace], t) }
 
 // count takes (1) or frees (-1) the place of a task.

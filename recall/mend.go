@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 
 	"github.com/somora/somora/recall/keyword"
 	"github.com/somora/somora/recall/vector"
@@ -29,10 +30,16 @@ func (x *Index) openKeywords() (err error) {
 		}
 	}
 	x.tables = newTables()
-	x.keywords, err = keyword.Open(dir, keyword.Events{Compacted: wake, Failed: func(err error) {
-		x.Log.Warn("cannot save the index; search goes on from memory", "cause", err)
-		wake()
-	}})
+	var failing atomic.Bool
+	x.keywords, err = keyword.Open(dir, keyword.Events{
+		Compacted: func() { failing.Store(false); wake() },
+		Failed: func(err error) {
+			if !failing.Swap(true) {
+				x.Log.Warn("cannot save the index; search goes on from memory", "cause", err)
+			}
+			wake()
+		},
+	})
 	if err != nil {
 		return err
 	}

@@ -64,6 +64,9 @@ func (b *Board) Sync(l *vault.Listing) {
 // After a failure the board tries again, each time after twice the wait.
 const firstRetry, lastRetry = 250 * time.Millisecond, 5 * time.Minute
 
+// applyRetry is how often a tick is tried while a disk cannot be written.
+const applyRetry = 20 * time.Second
+
 // Run applies ticks and puts old findings away until ctx is done.
 func (b *Board) Run(ctx context.Context) error {
 	var (
@@ -84,7 +87,7 @@ func (b *Board) Run(ctx context.Context) error {
 					b.log.Warn("review: will try again", "kind", name, "error", err)
 					select {
 					case <-ctx.Done():
-					case <-time.After(time.Minute):
+					case <-time.After(applyRetry):
 						b.hints.add()
 					}
 				}

@@ -94,8 +94,10 @@ func (s *Server) Requests() []Request {
 	return slices.Clone(s.requests)
 }
 
-// Forget drops the calls so far, for a test that measures memory.
+// Forget drops the calls so far and their connections, for a test that measures
+// what a process holds.
 func (s *Server) Forget() {
+	s.http.CloseClientConnections()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.requests = nil

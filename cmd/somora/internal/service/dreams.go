@@ -5,21 +5,31 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/somora/somora/cmd/somora/internal/server"
 	"github.com/somora/somora/dreams"
+	"github.com/somora/somora/vault"
 )
 
 // openDreams comes after the team, and before the parts that add a phase.
 func (s *Service) openDreams() error {
+	var missed atomic.Bool // a run, while the vault was away
 	s.Dreams = dreams.Open(dreams.Options{
 		Home: s.Vault.Home(), Gate: s.Team.Gate(), Log: s.Log, Changed: s.statusChanged, Until: until,
 		Ready: func(ctx context.Context) error {
 			if err := s.Searchable(ctx, true); err != nil {
 				return err
 			}
-			return s.Vault.Check()
+			err := s.Vault.Check()
+			missed.CompareAndSwap(false, err != nil)
+			return err
 		},
+	})
+	s.onListing(func(*vault.Listing) {
+		if missed.Swap(false) {
+			s.resumeDreams()
+		}
 	})
 	if s.serving {
 		s.run(s.Dreams.Serve)

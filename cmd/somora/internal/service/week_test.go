@@ -61,35 +61,59 @@ func stamps(t *testing.T, roots ...string) map[string]string {
 	return all
 }
 
-// openUnwatched opens all parts, but leaves it to look to list the vault: file
+// forFakeClock takes away what would keep a fake clock from moving, and returns
+// a model that knows each purpose.
+func forFakeClock(t *testing.T) *enginetest.Server {
+	model := enginetest.Func(func(req enginetest.Request) enginetest.Reply {
+		_, reply := purpose(req)
+		return reply
+	})
+	transport, lock := http.DefaultTransport.(*http.Transport), hosting.Lock
+	transport.DisableKeepAlives, until = true, func(ctx context.Context, at time.Time) { _ = pause(ctx, time.Until(at)) }
+	hosting.Lock = func(string, string) (func() error, bool) { return nil, false }
+	t.Cleanup(func() {
+		transport.DisableKeepAlives, until, hosting.Lock = false, alarm.Until, lock
+		model.Close()
+	})
+	return model
+}
+
+// serveUnwatched opens all parts, but leaves it to look to list the vault: file
 // events do not follow a fake clock.
-func openUnwatched(r *rig, h *Host, cfg *config.Config) (s *Service, look func()) {
-	s, err := h.assemble(cfg)
+func serveUnwatched(r *rig, home config.Home, root string, model *enginetest.Server) (s *Service, look, stop func()) {
+	r.check(os.WriteFile(home.File(), fmt.Appendf(nil, `obsidian: {vault: %q}
+wiki: {language: en}
+memory: {embedding: {model: none}}
+defaultModel: m
+providers: {near: {engine: openai-compatible, baseUrl: %q, local: true, models: [{id: m, contextWindow: 100000}]}}
+`, root, model.URL), 0o600))
+	cfg, err := config.Load(home)
+	r.check(err)
+	h := &Host{opts: Options{Home: home, Log: slog.New(slog.DiscardHandler)}, serving: true}
+	listener, err := new(net.ListenConfig).Listen(r.Context(), "tcp", "127.0.0.1:0") // only for its address
+	r.check(err)
+	r.check(listener.Close())
+	h.listener.Store(&listener)
+	h.life, h.stop = context.WithCancelCause(r.Context())
+	h.file.Store(&fileState{source: cfg.Source(), wanted: cfg})
+	s, err = h.assemble(cfg)
 	r.check(err)
 	s.start(s.hooks.run[:len(s.hooks.run)-1]) // the last is the watcher's
-	return s, func() {
+	look = func() {
 		listing, err := s.Vault.Scan()
 		r.check(err)
 		s.changed(listing)
+	}
+	return s, look, func() {
+		r.check(s.close())
+		time.Sleep(time.Hour) // for the vault to let go of displaced files
 	}
 }
 
 // TestAWeek runs all parts on a fake clock, and looks each hour at what was
 // called and written.
 func TestAWeek(t *testing.T) {
-	model := enginetest.Func(func(req enginetest.Request) enginetest.Reply {
-		_, reply := purpose(req)
-		return reply
-	})
-	defer model.Close()
-	// An idle connection, like the system's timer, would keep the fake clock from moving.
-	transport := http.DefaultTransport.(*http.Transport)
-	transport.DisableKeepAlives, until = true, func(ctx context.Context, at time.Time) { _ = pause(ctx, time.Until(at)) }
-	defer func() { transport.DisableKeepAlives, until = false, alarm.Until }()
-
-	lock := hosting.Lock
-	hosting.Lock = func(string, string) (func() error, bool) { return nil, false }
-	defer func() { hosting.Lock = lock }()
+	model := forFakeClock(t)
 
 	// Files get real times, so the week is a coming one, and one in which no clocks change.
 	year, month, day := time.Now().Date()
@@ -110,26 +134,8 @@ func TestAWeek(t *testing.T) {
 			}
 		}
 		write("Old meeting.md", "#meeting\n- [ ] call the plumber\n")
-		r.check(os.WriteFile(home.File(), fmt.Appendf(nil, `obsidian: {vault: %q}
-wiki: {language: en}
-memory: {embedding: {model: none}}
-defaultModel: m
-providers: {near: {engine: openai-compatible, baseUrl: %q, local: true, models: [{id: m, contextWindow: 100000}]}}
-`, root, model.URL), 0o600))
-		cfg, err := config.Load(home)
-		r.check(err)
-		h := &Host{opts: Options{Home: home, Log: slog.New(slog.DiscardHandler)}, serving: true}
-		listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0") // only for its address
-		r.check(err)
-		r.check(listener.Close())
-		h.listener.Store(&listener)
-		h.life, h.stop = context.WithCancelCause(t.Context())
-		h.file.Store(&fileState{source: cfg.Source(), wanted: cfg})
-		s, look := openUnwatched(r, h, cfg)
-		defer func() {
-			r.check(s.close())
-			time.Sleep(time.Hour) // for the vault to let go of displaced files
-		}()
+		_, look, stop := serveUnwatched(r, home, root, model)
+		defer stop()
 
 		acts := map[string]func(){
 			"Mon 01": func() {
