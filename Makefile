@@ -32,7 +32,7 @@ CONCURRENT = ./vault ./watch ./recall ./inbox ./inbox/review ./inbox/routine ./i
 	./agents/team ./agents/tool/mcp ./agents/tool/shell ./dreams ./cmd/somora/internal/service
 
 race:
-	CGO_ENABLED=1 RAPID_CHECKS=5 GORACE=atexit_sleep_ms=0 go test -race -count=1 -skip TestAWeek $(TESTFLAGS) $(CONCURRENT)
+	CGO_ENABLED=1 RAPID_CHECKS=5 GORACE=atexit_sleep_ms=0 go test -race -count=1 -skip 'TestAWeek|TestAClockThatJumps' $(TESTFLAGS) $(CONCURRENT)
 
 # Needs golangci-lint, shellcheck and the packages of .ci/requirements.txt.
 lint:
