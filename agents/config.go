@@ -14,9 +14,6 @@ import (
 // value is the default: no model.
 type Config = gate.Config
 
-// A Provider is one entry of Config.Providers.
-type Provider = gate.Provider
-
 // TurnConfig holds the top-level keys of config.yaml that shape a turn. Zero
 // stands for each default.
 type TurnConfig struct {

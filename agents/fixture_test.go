@@ -64,7 +64,7 @@ func (f *fixture) configure(config Config) {
 func (f *fixture) model(local bool, script ...enginetest.Reply) {
 	f.server = enginetest.New(script...)
 	f.Cleanup(f.server.Close)
-	f.configure(Config{DefaultModel: "m", Providers: map[string]Provider{"lab": {
+	f.configure(Config{DefaultModel: "m", Providers: map[string]gate.Provider{"lab": {
 		Engine: "openai-compatible", BaseURL: f.server.URL, Local: local,
 		Models: []gate.ModelConfig{{ID: "m", ContextWindow: 4096}, {ID: "second"}},
 	}}})

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -60,10 +61,11 @@ func setUp(v *vault.Vault, language string, restore bool) (created []string, err
 		return nil, err
 	}
 	record, dir := filepath.Join(v.Home(), "setup.jsonl"), v.Abs(v.AgentsDir())
-	recorded, err := wasSetUp(record, dir)
+	rows, err := vault.ReadRows[setupRow](record)
 	if err != nil {
 		return nil, err
 	}
+	recorded := slices.ContainsFunc(rows, func(row setupRow) bool { return row.Agents == dir })
 	// The greeting is written last, so it also tells a second machine, with a
 	// new home, that the vault has been set up.
 	_, greeting := os.Stat(filepath.Join(dir, startHere))
@@ -84,23 +86,6 @@ func setUp(v *vault.Vault, language string, restore bool) (created []string, err
 		return created, nil
 	}
 	return created, vault.AppendRecord(record, setupRow{TS: time.Now().UnixMilli(), Agents: dir})
-}
-
-func wasSetUp(record, dir string) (bool, error) {
-	file, err := os.Open(record)
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
-	}
-	if err != nil {
-		return false, err
-	}
-	defer func() { _ = file.Close() }()
-	for _, row := range vault.Rows[setupRow](file) {
-		if row.Agents == dir {
-			return true, nil
-		}
-	}
-	return false, nil
 }
 
 func writeStarters(v *vault.Vault, language string) (created []string, err error) {

@@ -36,9 +36,9 @@ type lab struct {
 
 func newLab(t *testing.T, near, far *enginetest.Server, tools ...tool.Tool) *lab {
 	l := &lab{fixture: newFixture(t), near: near, far: far}
-	provider := func(name string, server *enginetest.Server) Provider {
+	provider := func(name string, server *enginetest.Server) gate.Provider {
 		t.Cleanup(server.Close)
-		return Provider{Engine: gate.OpenAICompatible, BaseURL: server.URL, Local: name == "near", Models: []gate.ModelConfig{
+		return gate.Provider{Engine: gate.OpenAICompatible, BaseURL: server.URL, Local: name == "near", Models: []gate.ModelConfig{
 			{ID: name, ContextWindow: 8192, Capabilities: []string{"text", "reasoning"}, Sampling: engine.Sampling{TopP: new(0.5), Seed: new(1), Temperature: new(0.1)}},
 			{ID: name + "-eyes", ContextWindow: 32768, Capabilities: []string{"text", "image"}},
 		}}
@@ -46,7 +46,7 @@ func newLab(t *testing.T, near, far *enginetest.Server, tools ...tool.Tool) *lab
 	l.server = near
 	l.options = Options{
 		Vault: l.vault, Recall: l, LocalOnly: recall.LocalOnly{Folders: []string{"Private"}, Tags: []string{"health"}}, Tools: []tool.Source{tool.List(tools)},
-		Config: Config{DefaultModel: "near", Providers: map[string]Provider{"near": provider("near", near), "far": provider("far", far)}},
+		Config: Config{DefaultModel: "near", Providers: map[string]gate.Provider{"near": provider("near", near), "far": provider("far", far)}},
 		LoadFile: func(_ *tool.Turn, path string) ([]byte, tool.Result, error) {
 			data, err := l.vault.Read(path)
 			return data, tool.Result{Private: l.options.LocalOnly.Covers(path, note.Parse(nil)), Sources: []string{path}}, err
@@ -68,7 +68,7 @@ func (l *lab) addCLI(server *enginetest.Server) {
 	l.Cleanup(server.Close)
 	program, err := server.Program(l.TempDir(), "claude")
 	l.must(err)
-	l.options.Config.Providers["cli"] = Provider{Engine: gate.ClaudeCLI, Command: program, Models: []gate.ModelConfig{{ID: "cli", ContextWindow: 100_000}}}
+	l.options.Config.Providers["cli"] = gate.Provider{Engine: gate.ClaudeCLI, Command: program, Models: []gate.ModelConfig{{ID: "cli", ContextWindow: 100_000}}}
 	l.restart()
 }
 

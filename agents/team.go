@@ -99,6 +99,9 @@ type Team struct {
 
 var _ inbox.Team = (*Team)(nil)
 
+// Privacy returns the judge of which files are private.
+func (t *Team) Privacy() *privacy.Judge { return t.privacy }
+
 // New returns the team, or the first mistake in the config.
 func New(o Options) (*Team, error) {
 	g, err := gate.New(o.Config, o.Vault.Home())

@@ -1,7 +1,6 @@
 package dreams
 
 import (
-	"bytes"
 	"cmp"
 	"maps"
 	"slices"
@@ -29,9 +28,9 @@ type record struct {
 func (r *record) get(phase string) row {
 	if r.rows == nil {
 		r.rows = map[string]row{}
-		var data []byte
-		data, r.err = vault.ReadRecord(r.path)
-		for _, row := range vault.Rows[row](bytes.NewReader(data)) {
+		var rows []row
+		rows, r.err = vault.ReadRows[row](r.path)
+		for _, row := range rows {
 			r.rows[row.Phase] = row
 		}
 	}

@@ -123,7 +123,7 @@ func newID() string {
 
 // sessionName names a new session after a file.
 func sessionName(origin, p string) string {
-	parts := strings.FieldsFunc(strings.ToLower(stem(p)), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
+	parts := strings.FieldsFunc(strings.ToLower(vault.BareName(p)), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
 	slug := strings.Join(append([]string{origin}, parts...), "-")
 	return strings.TrimSuffix(note.Prefix(slug, 40), "-") + "-" + newID()
 }

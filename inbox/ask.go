@@ -120,7 +120,7 @@ func (d *noteDoor) take(s *sighting, lines []*page.Line) error {
 		agent, _ := d.team.Resolve(l.Agent)
 		job := newJob(
 			Job{Agent: agent, Session: id.Session, Text: l.Text, Origin: OriginNote, Path: s.path, Untrusted: id.Source != "", UserWords: true},
-			fmt.Sprintf("@%s in %s: %s", agent, stem(s.path), l.Text),
+			fmt.Sprintf("@%s in %s: %s", agent, vault.BareName(s.path), l.Text),
 		)
 		job.Note, job.Key, job.Sum, job.Twins, job.Language = id.ID, l.Key, sum, s.Twins(l.Key), d.language
 		if l.Job != nil {

@@ -168,7 +168,7 @@ func (d *noteDoor) tidy(s *sighting) error {
 		return nil
 	}
 	for _, stray := range s.Placeholders {
-		run, text := vault.NewRun("Close a lost request in "+stem(s.path)), d.words().Lost
+		run, text := vault.NewRun("Close a lost request in "+vault.BareName(s.path)), d.words().Lost
 		if job, known := d.work.Job(stray.Job); known {
 			asker := d.jobOf(job).Path
 			if job.State != work.Delivered && asker != s.path {

@@ -131,6 +131,3 @@ func (b *Inbox) strayReason(p string, place vault.Place) string {
 	}
 	return ""
 }
-
-// stem is a file's name without its folder and extension.
-func stem(p string) string { return strings.TrimSuffix(path.Base(p), path.Ext(p)) }

@@ -2,7 +2,6 @@ package inbox
 
 import (
 	"maps"
-	"os"
 	"path"
 	"slices"
 	"time"
@@ -189,8 +188,7 @@ func (d *noteDoor) formerly(s *sighting, sameFiles []*identity) (found *identity
 }
 
 func (d *noteDoor) evidence(id *identity, p *page.Page) (e evidence) {
-	_, err := os.Lstat(d.vault.Abs(id.Path)) // the listing that shows it gone may be the next
-	gone := id.Gone != 0 || err != nil
+	gone := id.Gone != 0 || !d.vault.Exists(id.Path) // the listing that shows it gone may be the next
 	if !gone && !slices.ContainsFunc(p.Lines, (*page.Line).Answered) {
 		return none
 	}

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path"
 	"strings"
 
 	"github.com/somora/somora/inbox/work"
+	"github.com/somora/somora/vault"
 	"github.com/somora/somora/vault/note"
 )
 
@@ -43,8 +43,8 @@ func (b *Inbox) file(job *work.Job, dir, name, about, remedy string) error {
 // freeName returns a path in dir for a file like p that nothing has yet.
 func (b *Inbox) freeName(dir, p string) string {
 	for n := 1; ; n++ {
-		free := numbered(dir, clip(stem(p)), path.Ext(p), n)
-		if _, err := os.Lstat(b.vault.Abs(free)); err != nil {
+		free := numbered(dir, clip(vault.BareName(p)), path.Ext(p), n)
+		if !b.vault.Exists(free) {
 			return free
 		}
 	}
@@ -64,7 +64,7 @@ func noteName(p, what string) string {
 			return '-'
 		}
 		return r
-	}, clip(stem(p)))
+	}, clip(vault.BareName(p)))
 	return name + " (" + what + ")"
 }
 

@@ -93,12 +93,6 @@ func (b *Inbox) Work(agent, session string) []Work {
 	})
 }
 
-// Tree lists a job and all that descend from it, oldest first, if root is the
-// top of its tree.
-func (b *Inbox) Tree(root string) []Work {
-	return b.list(func(j *work.Job) bool { return root != "" && (j.ID == root || j.Root == root) })
-}
-
 // Job finds a job, open or ended.
 func (b *Inbox) Job(id string) (Work, bool) {
 	job, ok := b.work.Job(id)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/somora/somora/inbox"
+	"github.com/somora/somora/inbox/work"
 )
 
 func (r *rig) submit(job inbox.Job) string {
@@ -110,7 +111,7 @@ func TestTurnsThatWaitGiveTheirPlaceBack(t *testing.T) {
 		r.Equal("what the last inherits", []any{last.Root, last.Untrusted}, []any{root, true})
 		r.inbox.Cancel(root)
 		r.sync()
-		r.Equal("the tree", len(r.inbox.Tree(root)), depth)
+		r.Equal("the tree", len(r.inbox.Records(func(j *work.Job) bool { return j.ID == root || j.Root == root })), depth)
 		r.Equal("the open jobs", len(r.inbox.Work("", "")), 0)
 
 		r.slow(time.Hour)

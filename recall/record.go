@@ -2,13 +2,13 @@ package recall
 
 import (
 	"encoding/binary"
-	"path"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/somora/somora/recall/lang"
 	"github.com/somora/somora/recall/vector"
+	"github.com/somora/somora/vault"
 )
 
 // The sources.
@@ -45,10 +45,7 @@ func (r *record) restorePath() {
 }
 
 // name is the file's name without its extension.
-func (r *record) name() string {
-	base := path.Base(r.Path)
-	return norm.NFC.String(strings.TrimSuffix(base, path.Ext(base)))
-}
+func (r *record) name() string { return norm.NFC.String(vault.BareName(r.Path)) }
 
 func (r *record) title() string {
 	if r.Title != "" {

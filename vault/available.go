@@ -1,7 +1,6 @@
 package vault
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -55,17 +54,15 @@ func (v *Vault) check(adopt bool) error {
 		}
 	}
 	v.rootID = id
-	if row, err := json.Marshal(rootRow{v.root, id}); err == nil {
-		// A home that cannot be written must not stop reading; every write reports it.
-		_ = WriteRecord(v.rootRecord(), append(row, '\n'), 0o600)
-	}
+	// A home that cannot be written must not stop reading; every write reports it.
+	_ = ReplaceRecord(v.rootRecord(), []rootRow{{v.root, id}})
 	return nil
 }
 
 func (v *Vault) rootRecord() string { return filepath.Join(v.home, "vault.jsonl") }
 
 func (v *Vault) recordedRoot() fileID {
-	rows, _ := readRows[rootRow](v.rootRecord())
+	rows, _ := ReadRows[rootRow](v.rootRecord())
 	if len(rows) == 0 || rows[0].Root != v.root {
 		return fileID{}
 	}

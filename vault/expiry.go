@@ -24,7 +24,7 @@ func (v *Vault) noteDay() error {
 	if v.noted.Equal(today) {
 		return nil
 	}
-	days, _ := readRows[dayRow](daysRecord(v.home)) // what cannot be read protects nothing
+	days, _ := ReadRows[dayRow](daysRecord(v.home)) // what cannot be read protects nothing
 	if !slices.ContainsFunc(days, func(row dayRow) bool { return row.Day.Equal(today) }) {
 		if err := ReplaceRecord(daysRecord(v.home), latestDays(append(days, dayRow{today}), HistoryAge)); err != nil {
 			return err
@@ -45,7 +45,7 @@ func latestDays(days []dayRow, age time.Duration) []dayRow {
 // so it costs nothing that was made before the jump or while it was wrong.
 func Expired(home string, now time.Time, age time.Duration) func(time.Time) bool {
 	recent := sync.OnceValue(func() []dayRow {
-		days, _ := readRows[dayRow](daysRecord(home))
+		days, _ := ReadRows[dayRow](daysRecord(home))
 		return latestDays(days, age)
 	})
 	return func(t time.Time) bool {

@@ -116,7 +116,7 @@ func (e *entry) record(s *syncer, before, after []byte) (err error) {
 	}
 	if err == nil {
 		e.TS, e.recorded = time.Now().UnixMicro(), true
-		err = s.appendRows(e.v.runFile(e.run, "run.jsonl"), 0o600, []any{e.step})
+		err = appendRows(s, e.v.runFile(e.run, "run.jsonl"), 0o600, e.step)
 	}
 	if err != nil {
 		return fmt.Errorf("keep history: %w", err)
@@ -161,7 +161,7 @@ func (e *entry) cancel(s *syncer) {
 	if e.recorded {
 		defer e.v.wroteRun(e.run)
 		// If this fails, an undo finds the step already taken back.
-		_ = s.appendRows(e.v.runFile(e.run, "run.jsonl"), 0o600, []any{step{ID: e.ID, TS: e.TS, Op: opCancel}})
+		_ = appendRows(s, e.v.runFile(e.run, "run.jsonl"), 0o600, step{ID: e.ID, TS: e.TS, Op: opCancel})
 	}
 }
 
@@ -170,7 +170,7 @@ func (v *Vault) steps(run string) (changes []step, undoneBy []string) {
 	if !validRunID(run) {
 		return nil, nil
 	}
-	rows, _ := readRows[step](v.runFile(run, "run.jsonl"))
+	rows, _ := ReadRows[step](v.runFile(run, "run.jsonl"))
 	last := map[string]int{}
 	for i, row := range rows {
 		last[row.ID] = i
@@ -248,7 +248,7 @@ func (v *Vault) Prune() error {
 		if statErr != nil || !expired(info.ModTime()) {
 			continue
 		}
-		rows, readErr := readRows[step](v.runFile(id, "run.jsonl"))
+		rows, readErr := ReadRows[step](v.runFile(id, "run.jsonl"))
 		if (readErr == nil || missing(readErr)) && !slices.ContainsFunc(rows, func(s step) bool { return s.Keep }) {
 			err = errors.Join(err, os.RemoveAll(v.runFile(id, "")))
 			v.runs.forget()

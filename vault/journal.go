@@ -85,7 +85,7 @@ func (v *Vault) Recover() {
 		if ok, _ := j.lock.TryLock(); !ok {
 			continue
 		}
-		rows, err := readRows[intent](j.file)
+		rows, err := ReadRows[intent](j.file)
 		latest := map[string]intent{}
 		for _, row := range rows {
 			latest[row.ID] = row
@@ -95,6 +95,6 @@ func (v *Vault) Recover() {
 				(&pending{intent: in, v: v, journal: j}).recover()
 			}
 		}
-		j.leave(err == nil || missing(err))
+		j.leave(err == nil)
 	}
 }

@@ -6,9 +6,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf8"
-
-	"github.com/sergi/go-diff/diffmatchpatch"
 )
 
 // mergeCleanly applies the change from base to changed to now, which also
@@ -24,13 +21,6 @@ func mergeCleanly(base, changed, now []byte) (merged []byte, clean bool) {
 func mergeKeepingBoth(base, changed, now []byte, continued bool) []byte {
 	m := merger{continued: continued}
 	return m.merge(base, changed, now)
-}
-
-// A hunk replaces the base's lines from start to end.
-type hunk struct {
-	start, end int
-	lines      []string
-	ours       bool // part of the change to apply, as opposed to what is there now
 }
 
 type merger struct {
@@ -75,23 +65,23 @@ func (m *merger) ended(text []byte) []byte {
 
 func (m *merger) mergeLines(base, changed, now []byte) {
 	m.base = lines(base)
-	theirs := diff(m.base, lines(now))
+	theirs := Hunks(m.base, lines(now))
 	hunks := slices.Clone(theirs)
-	for _, h := range diff(m.base, lines(changed)) {
+	for _, h := range Hunks(m.base, lines(changed)) {
 		if h, needed := m.stillNeeded(h, theirs); needed {
 			hunks = append(hunks, h)
 		}
 	}
-	slices.SortStableFunc(hunks, func(a, b hunk) int { return cmp.Or(a.start-b.start, a.end-b.end, a.order()-b.order()) })
+	slices.SortStableFunc(hunks, func(a, b Hunk) int { return cmp.Or(a.Start-b.Start, a.End-b.End, a.order()-b.order()) })
 	at := 0
 	for len(hunks) > 0 {
-		start, end, n := hunks[0].start, hunks[0].end, 1
-		for ; n < len(hunks) && hunks[n].start < end; n++ {
-			end = max(end, hunks[n].end)
+		start, end, n := hunks[0].Start, hunks[0].End, 1
+		for ; n < len(hunks) && hunks[n].Start < end; n++ {
+			end = max(end, hunks[n].End)
 		}
 		m.emit(m.base[at:start])
 		if n == 1 {
-			m.emit(hunks[0].lines)
+			m.emit(hunks[0].Lines)
 		} else {
 			m.overlap(start, end, hunks[:n])
 		}
@@ -101,7 +91,7 @@ func (m *merger) mergeLines(base, changed, now []byte) {
 }
 
 // order puts the change first where both insert at one place: it is the older text.
-func (h hunk) order() int {
+func (h Hunk) order() int {
 	if h.ours {
 		return 0
 	}
@@ -110,25 +100,25 @@ func (h hunk) order() int {
 
 // stillNeeded cuts from h what the neighbouring hunks of theirs already did, so
 // that merging the same change twice does no harm.
-func (m *merger) stillNeeded(h hunk, theirs []hunk) (hunk, bool) {
+func (m *merger) stillNeeded(h Hunk, theirs []Hunk) (Hunk, bool) {
 	h.ours = true
-	first, _ := slices.BinarySearchFunc(theirs, h.start, func(t hunk, start int) int { return t.end - start })
+	first, _ := slices.BinarySearchFunc(theirs, h.Start, func(t Hunk, start int) int { return t.End - start })
 	for _, t := range theirs[first:] {
-		if t.start > h.end {
+		if t.Start > h.End {
 			break
 		}
 		n := 0
-		for _, line := range t.lines {
-			if n < len(h.lines) && m.same(h.lines[n], line) {
+		for _, line := range t.Lines {
+			if n < len(h.Lines) && m.same(h.Lines[n], line) {
 				n++
 			}
 		}
-		if n == len(h.lines) && t.start <= h.start && h.end <= t.end && (n > 0 || len(t.lines) == 0) {
+		if n == len(h.Lines) && t.Start <= h.Start && h.End <= t.End && (n > 0 || len(t.Lines) == 0) {
 			return h, false
 		}
 		// Blank lines and fences are alike by chance.
-		if strings.ContainsFunc(strings.Join(h.lines[:n], ""), wordy) {
-			h.lines = h.lines[n:]
+		if strings.ContainsFunc(strings.Join(h.Lines[:n], ""), wordy) {
+			h.Lines = h.Lines[n:]
 		}
 	}
 	return h, true
@@ -140,13 +130,13 @@ func (m *merger) same(ours, theirs string) bool {
 }
 
 // overlap emits the lines from start to end, which both sides changed.
-func (m *merger) overlap(start, end int, hunks []hunk) {
+func (m *merger) overlap(start, end int, hunks []Hunk) {
 	side := func(ours bool) (text, added []string) {
 		at := start
 		for _, h := range hunks {
 			if h.ours == ours {
-				text = append(append(text, m.base[at:h.start]...), h.lines...)
-				added, at = append(added, h.lines...), h.end
+				text = append(append(text, m.base[at:h.Start]...), h.Lines...)
+				added, at = append(added, h.Lines...), h.End
 			}
 		}
 		return append(text, m.base[at:end]...), added
@@ -210,47 +200,6 @@ func insideWord(s string, i int) bool {
 }
 
 func wordy(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
-
-// diff returns the hunks that turn a into b. The library compares runes, so
-// each distinct line gets one.
-func diff(a, b []string) []hunk {
-	const first = 0xE000 // above the surrogates
-	codes := map[string]rune{}
-	encode := func(lines []string) []rune {
-		runes := make([]rune, len(lines))
-		for i, line := range lines {
-			if codes[line] == 0 {
-				codes[line] = first + rune(len(codes))
-			}
-			runes[i] = codes[line]
-		}
-		return runes
-	}
-	ra, rb := encode(a), encode(b)
-	if first+len(codes) > unicode.MaxRune {
-		return []hunk{{end: len(a), lines: b}}
-	}
-	var hunks []hunk
-	i, j, open := 0, 0, false
-	for _, d := range diffmatchpatch.New().DiffMainRunes(ra, rb, false) {
-		n := utf8.RuneCountInString(d.Text)
-		if d.Type == diffmatchpatch.DiffEqual {
-			i, j, open = i+n, j+n, open && n == 0
-			continue
-		}
-		if !open {
-			hunks, open = append(hunks, hunk{start: i, end: i}), true
-		}
-		if h := &hunks[len(hunks)-1]; d.Type == diffmatchpatch.DiffDelete {
-			i += n
-			h.end = i
-		} else {
-			h.lines = append(h.lines, b[j:j+n]...)
-			j += n
-		}
-	}
-	return hunks
-}
 
 func lines(text []byte) []string { return slices.Collect(strings.Lines(string(text))) }
 

@@ -30,6 +30,12 @@ func Parent(path string) string {
 	return path[:max(strings.LastIndexByte(path, '/'), 0)]
 }
 
+// BareName returns a file's name without its folder and extension.
+func BareName(p string) string { return strings.TrimSuffix(path.Base(p), path.Ext(p)) }
+
+// Exists reports whether a file, folder or link has a vault path just now.
+func (v *Vault) Exists(p string) bool { return exists(v.Abs(p)) }
+
 // Abs returns where a vault path is on disk. It never climbs out of the vault.
 func (v *Vault) Abs(p string) string {
 	p = path.Clean("/" + filepath.ToSlash(p))[1:]
@@ -68,7 +74,7 @@ func (w writer) writable(p string) (string, error) {
 		return "", err
 	}
 	var b bounds
-	resolve := resolved
+	resolve := Resolved
 	if w.shared != nil {
 		b, resolve = w.shared.bounds, w.shared.folders.resolve
 	} else {
@@ -109,13 +115,23 @@ func Holds(dir, abs string) bool {
 	return ok
 }
 
-// resolved follows the links in as much of abs as exists.
-func resolved(abs string) string {
+// ExpandTilde puts the user's folder, if there is one, for a "~" that begins a path of the system.
+func ExpandTilde(typed string) string {
+	if typed == "~" || strings.HasPrefix(filepath.ToSlash(typed), "~/") {
+		if user, err := os.UserHomeDir(); err == nil {
+			return filepath.Join(user, typed[1:])
+		}
+	}
+	return typed
+}
+
+// Resolved follows the links in as much of abs as exists.
+func Resolved(abs string) string {
 	if target, err := filepath.EvalSymlinks(abs); err == nil {
 		return target
 	}
 	if dir := filepath.Dir(abs); dir != abs {
-		return filepath.Join(resolved(dir), filepath.Base(abs))
+		return filepath.Join(Resolved(dir), filepath.Base(abs))
 	}
 	return abs
 }
@@ -128,18 +144,18 @@ type realFolder struct {
 	info fs.FileInfo
 }
 
-// resolve is [resolved]. It trusts what it knows of a folder only while the same
+// resolve is [Resolved]. It trusts what it knows of a folder only while the same
 // folder is at that path.
 func (r *realFolders) resolve(abs string) string {
 	dir := filepath.Dir(abs)
 	info, err := os.Stat(dir)
 	if own, ownErr := os.Lstat(abs); err != nil || ownErr == nil && !own.Mode().IsRegular() || runtime.GOOS == "windows" { // which also respells names
-		return resolved(abs)
+		return Resolved(abs)
 	}
 	known, _ := r.known.Load(dir)
 	folder, ok := known.(realFolder)
 	if !ok || !os.SameFile(folder.info, info) {
-		folder = realFolder{resolved(dir), info}
+		folder = realFolder{Resolved(dir), info}
 		r.known.Store(dir, folder)
 	}
 	return filepath.Join(folder.path, filepath.Base(abs))
@@ -172,8 +188,8 @@ func hidden(p string) bool {
 type bounds struct{ root, agents, home string }
 
 func (v *Vault) bounds() bounds {
-	b := bounds{root: resolved(v.root), home: resolved(v.home)}
-	b.agents = resolved(v.Abs(v.agents))
+	b := bounds{root: Resolved(v.root), home: Resolved(v.home)}
+	b.agents = Resolved(v.Abs(v.agents))
 	return b
 }
 

@@ -41,7 +41,7 @@ func (w writer) begin(s *syncer, in intent) (*pending, error) {
 	if err := p.journal.join(); err != nil {
 		return nil, err
 	}
-	if err := s.appendRows(p.journal.file, 0o600, []any{in}); err != nil {
+	if err := appendRows(s, p.journal.file, 0o600, in); err != nil {
 		p.end()
 		return nil, err
 	}

@@ -24,6 +24,15 @@ func ReadRecord(absPath string) ([]byte, error) {
 	return data, unreadableRecord(err)
 }
 
+// ReadRows returns the [Rows] of a JSONL file in the home, and none if it does not exist yet.
+func ReadRows[T any](absPath string) (rows []T, err error) {
+	data, err := ReadRecord(absPath)
+	for _, row := range Rows[T](bytes.NewReader(data)) {
+		rows = append(rows, row)
+	}
+	return rows, err
+}
+
 func unreadableRecord(err error) error {
 	if err == nil || errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -42,17 +51,17 @@ func ReplaceRecord[T any](absPath string, rows []T) error {
 
 // AppendRecord adds rows to a JSONL file in the home, creating it and its
 // folder if need be, and syncs it.
-func AppendRecord(absPath string, rows ...any) error {
+func AppendRecord[T any](absPath string, rows ...T) error {
 	if err := os.MkdirAll(filepath.Dir(absPath), 0o700); err != nil {
 		return withRemedy(err)
 	}
 	var s syncer
-	return withRemedy(errors.Join(s.appendRows(absPath, 0o600, rows), s.flush()))
+	return withRemedy(errors.Join(appendRows(&s, absPath, 0o600, rows...), s.flush()))
 }
 
 // WriteRecord replaces a file in the home, all at once.
 func WriteRecord(absPath string, data []byte, perm fs.FileMode) error {
-	absPath = resolved(absPath)
+	absPath = Resolved(absPath)
 	dir := filepath.Dir(absPath)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return withRemedy(err)

@@ -28,7 +28,7 @@ func (v *Vault) Append(path string, rows ...any) error {
 		return err
 	}
 	var s syncer
-	return v.explain(errors.Join(s.appendRows(abs, 0o666, rows), s.flush()))
+	return v.explain(errors.Join(appendRows(&s, abs, 0o666, rows...), s.flush()))
 }
 
 // Rows reads JSONL, yielding each row with its line number, from 1. It skips
@@ -52,15 +52,6 @@ func Row[T any](line []byte) (row T, ok bool) {
 	return row, ok
 }
 
-func readRows[T any](abs string) ([]T, error) {
-	data, err := os.ReadFile(abs)
-	var rows []T
-	for _, row := range Rows[T](bytes.NewReader(data)) {
-		rows = append(rows, row)
-	}
-	return rows, err
-}
-
 func encodeRows[T any](out io.Writer, rows []T) error {
 	enc := json.NewEncoder(out)
 	enc.SetEscapeHTML(false)
@@ -78,7 +69,7 @@ var appending pathLocks
 // appendRows writes the rows in one call, so that those of two writers do not
 // mix, and on a line of their own even if the last row was torn. If not all of
 // them fit, none stays.
-func (s *syncer) appendRows(abs string, perm fs.FileMode, rows []any) error {
+func appendRows[T any](s *syncer, abs string, perm fs.FileMode, rows ...T) error {
 	var buf bytes.Buffer
 	buf.WriteByte('\n')
 	if err := encodeRows(&buf, rows); err != nil {

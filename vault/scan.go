@@ -190,7 +190,7 @@ func (v *Vault) claim(link folderLink) bool {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	for other, target := range v.linked {
-		if other != link.path && (Holds(target, link.target) || Holds(link.target, target)) && resolved(v.Abs(other)) == target {
+		if other != link.path && (Holds(target, link.target) || Holds(link.target, target)) && Resolved(v.Abs(other)) == target {
 			return false
 		}
 	}

@@ -98,7 +98,7 @@ func (v *Vault) Undo(runID string) (UndoResult, error) {
 // standing drops the steps that an earlier undo took back: doing that again
 // could hit what has taken their place.
 func (v *Vault) standing(run string, steps []step) []step {
-	rows, _ := readRows[step](v.runFile(run, "run.jsonl"))
+	rows, _ := ReadRows[step](v.runFile(run, "run.jsonl"))
 	done := map[string]bool{}
 	for _, row := range rows {
 		if len(row.Done) > 0 && !v.Undone(row.To) {

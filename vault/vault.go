@@ -104,11 +104,11 @@ func (v *Vault) placeFolders(cfg Config) error {
 			abs = filepath.Join(v.root, dir)
 		}
 		if rel, ok = Under(v.root, abs); !ok {
-			rel, ok = Under(resolved(v.root), resolved(abs))
+			rel, ok = Under(Resolved(v.root), Resolved(abs))
 		}
 		return abs, v.spelled(rel), ok && rel != "" && !hidden(rel)
 	}
-	if resolved(v.home) == resolved(v.root) {
+	if Resolved(v.home) == Resolved(v.root) {
 		return fmt.Errorf("the home %s holds keys and cannot be the vault itself; set SOMORA_HOME to another folder", v.home)
 	}
 	var ok bool
@@ -116,7 +116,7 @@ func (v *Vault) placeFolders(cfg Config) error {
 		return fmt.Errorf("wiki folder %q must be a visible folder inside the vault; change wiki.vaultSubfolder", cfg.WikiDir)
 	}
 	abs, rel, ok := inVault(cmp.Or(cfg.AgentsDir, "agents"))
-	if Holds(resolved(abs), resolved(v.root)) || ok && (Within(rel, v.wiki) || Within(v.wiki, rel)) {
+	if Holds(Resolved(abs), Resolved(v.root)) || ok && (Within(rel, v.wiki) || Within(v.wiki, rel)) {
 		return fmt.Errorf("agents folder %s must not hold the vault or overlap the wiki; change agents.dir", abs)
 	}
 	if v.agents = rel; ok {
@@ -126,7 +126,7 @@ func (v *Vault) placeFolders(cfg Config) error {
 	v.outsideAgents, v.agents = abs, "agents"
 	for {
 		own := filepath.Join(v.root, v.agents)
-		if _, err := os.Lstat(own); (err != nil || resolved(own) == resolved(abs)) && !Within(v.wiki, v.agents) {
+		if _, err := os.Lstat(own); (err != nil || Resolved(own) == Resolved(abs)) && !Within(v.wiki, v.agents) {
 			return nil
 		}
 		v.agents = "_" + v.agents

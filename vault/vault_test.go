@@ -195,8 +195,8 @@ func FuzzRows(f *testing.F) {
 	abs := filepath.Join(f.TempDir(), "a.jsonl")
 	f.Fuzz(func(t *testing.T, damage string) {
 		must(t, os.WriteFile(abs, []byte("{\"N\":1}\n"+damage), 0o600))
-		must(t, new(syncer).appendRows(abs, 0o600, []any{row{2}}))
-		rows, err := readRows[row](abs)
+		must(t, appendRows(new(syncer), abs, 0o600, row{2}))
+		rows, err := ReadRows[row](abs)
 		must(t, err)
 		equal(t, []row{rows[0], rows[len(rows)-1]}, []row{{1}, {2}})
 	})

@@ -11,6 +11,7 @@ import (
 
 	"github.com/somora/somora/vault"
 	"github.com/somora/somora/vault/links"
+	"github.com/somora/somora/vault/note"
 )
 
 // The kinds of [Finding], most pressing first.
@@ -34,22 +35,22 @@ type Finding struct {
 	Fix    *Fix     `json:"fix,omitempty"`
 }
 
-// CheckOptions tune [Snapshot.Check]. Zero means the default.
-type CheckOptions struct {
-	OversizedChars int // 50,000
-	WantedBy       int // how many pages must link to a missing one; 3
-}
+const (
+	usualMaxChars = 50_000
+	wantedBy      = 3 // pages must link to a missing one
+)
 
-// Check runs the exact checks. For a remote model, call it on [Snapshot.Public].
-func (s *Snapshot) Check(o CheckOptions) []Finding {
-	dead, wanted := s.deadLinks(cmp.Or(o.WantedBy, 3))
-	misplaced := slices.Concat(s.misfiled(), s.oversized(cmp.Or(o.OversizedChars, 50_000)))
+// Check runs the exact checks. A page of over maxChars is oversized; zero means
+// the default. For a remote model, call it on [Snapshot.Public].
+func (s *Snapshot) Check(maxChars int) []Finding {
+	dead, wanted := s.deadLinks(wantedBy)
+	misplaced := slices.Concat(s.misfiled(), s.oversized(cmp.Or(maxChars, usualMaxChars)))
 	if s.Structure.TemplateVersion == 0 && len(s.Pages) > 0 {
 		misplaced = []Finding{{Kind: NotMigrated, Reason: "The wiki is not on the folder template: `somora wiki migrate` shows what that would change."}}
 	}
 	all := slices.Concat(dead, s.duplicates(), misplaced, wanted, s.suggestions())
 	for i, f := range all {
-		if all[i].Key = f.Kind + ":" + fold(f.Target); f.Kind != WantedPage {
+		if all[i].Key = f.Kind + ":" + note.Fold(f.Target); f.Kind != WantedPage {
 			all[i].Key += ":" + strings.Join(f.Pages, ",")
 		}
 	}
@@ -63,10 +64,10 @@ func (s *Snapshot) deadLinks(wantedBy int) (dead, wanted []Finding) {
 	for _, p := range s.Pages {
 		seen := map[string]bool{}
 		for _, link := range g.links[p] {
-			if link.File != "" || seen[fold(link.Target)] {
+			if link.File != "" || seen[note.Fold(link.Target)] {
 				continue
 			}
-			seen[fold(link.Target)] = true
+			seen[note.Fold(link.Target)] = true
 			key := Slug(cleanSlug(path.Base(link.Target)))
 			f := Finding{Kind: DeadLink, Pages: []string{p.Slug}, Target: link.Target}
 			f.Reason = fmt.Sprintf("%s links to %q, which does not exist.", p.Slug, link.Target)
@@ -144,24 +145,24 @@ func (s *Snapshot) duplicates() (findings []Finding) {
 func (s *Snapshot) misfiled() (findings []Finding) {
 	described, byType := map[string]Folder{}, map[string]string{}
 	for _, f := range s.Folders() {
-		described[fold(f.Path)] = f
+		described[note.Fold(f.Path)] = f
 	}
 	for _, t := range s.Wording.Folders {
 		byType[t.Type] = described[t.Path].Path
 	}
 	delete(byType, "")
 	for _, p := range s.Pages {
-		folder, home := described[fold(p.Folder())], byType[fold(p.Type)]
-		top, _, _ := strings.Cut(fold(p.Folder()), "/")
+		folder, home := described[note.Fold(p.Folder())], byType[note.Fold(p.Type)]
+		top, _, _ := strings.Cut(note.Fold(p.Folder()), "/")
 		f := Finding{Kind: MisfiledPage, Pages: []string{p.Slug}}
 		switch t, _ := s.Wording.Template(folder.Path); {
 		case reserved(p.Folder()):
 			continue
 		case folder.Purpose == "":
-			if f.Reason = p.Slug + " is in no folder that has a purpose."; home == "" && top == fold(p.Folder()) {
+			if f.Reason = p.Slug + " is in no folder that has a purpose."; home == "" && top == note.Fold(p.Folder()) {
 				home, _ = s.Wording.Proposal(top)
 			}
-		case home != "" && t.Type != "" && folder.Purpose == t.Purpose && !strings.HasPrefix(fold(home), top) && p.Type != s.Wording.Types[2]:
+		case home != "" && t.Type != "" && folder.Purpose == t.Purpose && !strings.HasPrefix(note.Fold(home), top) && p.Type != s.Wording.Types[2]:
 			f.Reason = fmt.Sprintf("%s has the type %q, which belongs in %s.", p.Slug, p.Type, home)
 		default:
 			continue

@@ -110,7 +110,7 @@ func (s *Snapshot) PreviewCreate(d Draft) (Result, error) {
 func (s *Snapshot) freeName(name string) string {
 	taken := map[string]bool{"index": true}
 	for _, file := range s.files {
-		if base := fold(path.Base(file)); strings.HasPrefix(base, name) && s.vault.Classify(file).Zone != vault.Memory {
+		if base := note.Fold(path.Base(file)); strings.HasPrefix(base, name) && s.vault.Classify(file).Zone != vault.Memory {
 			taken[cleanSlug(base)] = taken[cleanSlug(base)] || vault.IsMarkdown(base)
 		}
 	}

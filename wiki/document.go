@@ -145,7 +145,7 @@ func (d *document) insert(at int, lines ...line) {
 func (d *document) find(heading string) int {
 	standard := standardSection(heading)
 	return slices.IndexFunc(d.lines, func(l line) bool {
-		return l.level > 1 && (fold(l.heading) == fold(heading) || standard >= 0 && standardSection(l.heading) == standard)
+		return l.level > 1 && (note.Fold(l.heading) == note.Fold(heading) || standard >= 0 && standardSection(l.heading) == standard)
 	})
 }
 

@@ -179,8 +179,8 @@ func normal(text string) string {
 			return -1
 		}
 		return c
-	}, fold(content(text)))
-	return strings.TrimRight(strings.Join(strings.Fields(text), " "), ".。")
+	}, note.Fold(content(text)))
+	return strings.TrimRight(note.OneLine(text), ".。")
 }
 
 // locate finds the one line that a model quotes, wholly or in part.

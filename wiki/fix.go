@@ -83,7 +83,7 @@ func (s *Snapshot) fixed(p *Page, f Fix) ([]byte, error) {
 	var edits []links.Edit
 	related := p.Note.Strings("related")
 	for _, ref := range p.refs {
-		if _, alive := s.resolver.Follow(ref, p.Path, s.Dir); alive || fold(ref.Target) != fold(f.Text) {
+		if _, alive := s.resolver.Follow(ref, p.Path, s.Dir); alive || note.Fold(ref.Target) != note.Fold(f.Text) {
 			continue
 		}
 		shown := cmp.Or(ref.Label, cleanSlug(path.Base(ref.Target)))

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/somora/somora/vault"
+	"github.com/somora/somora/vault/note"
 )
 
 // reserved reports whether a folder is one that never holds pages.
@@ -22,7 +23,7 @@ func (s *Snapshot) Folders() []Folder { return slices.Clone(s.tree()) }
 func (s *Snapshot) allFolders() (folders []Folder) {
 	place := map[string]int{}
 	at := func(path string) *Folder {
-		key := fold(path)
+		key := note.Fold(path)
 		if _, ok := place[key]; !ok {
 			place[key], folders = len(folders), append(folders, Folder{Path: path, Origin: OriginUnknown})
 		}
@@ -35,7 +36,7 @@ func (s *Snapshot) allFolders() (folders []Folder) {
 		}
 	}
 	for _, folder := range s.folders {
-		if _, known := place[fold(folder)]; known || !s.remote { // its name may be all that shows of private pages
+		if _, known := place[note.Fold(folder)]; known || !s.remote { // its name may be all that shows of private pages
 			at(folder).Exists = true
 		}
 	}
@@ -112,7 +113,7 @@ func (s *Snapshot) Map() string {
 	var existing, proposed strings.Builder
 	var examples []string
 	for _, f := range s.Folders() {
-		if f.Purpose != "" && slices.ContainsFunc(s.options.Examples, func(name string) bool { return fold(strings.Trim(name, "/")) == fold(f.Path) }) {
+		if f.Purpose != "" && slices.ContainsFunc(s.options.Examples, func(name string) bool { return note.Fold(strings.Trim(name, "/")) == note.Fold(f.Path) }) {
 			examples = append(examples, f.Path+"/name")
 		}
 		if f.Exists {

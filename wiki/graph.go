@@ -8,6 +8,7 @@ import (
 
 	"github.com/somora/somora/vault"
 	"github.com/somora/somora/vault/links"
+	"github.com/somora/somora/vault/note"
 )
 
 // MaxGraphNodes is how many pages a graph shows: the best connected.
@@ -67,11 +68,11 @@ func (s *Snapshot) Rivals(target string, to *Page) []*Page {
 	if len(twins) < 2 {
 		return nil
 	}
-	ending := "/" + fold(strings.TrimSuffix(strings.TrimSpace(target), ".md"))
-	if ending == "/"+fold(to.Slug) || ending == "/"+fold(s.Dir+"/"+to.Slug) {
+	ending := "/" + note.Fold(strings.TrimSuffix(strings.TrimSpace(target), ".md"))
+	if ending == "/"+note.Fold(to.Slug) || ending == "/"+note.Fold(s.Dir+"/"+to.Slug) {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(twins), func(p *Page) bool { return p == to || !strings.HasSuffix("/"+fold(p.Slug), ending) })
+	return slices.DeleteFunc(slices.Clone(twins), func(p *Page) bool { return p == to || !strings.HasSuffix("/"+note.Fold(p.Slug), ending) })
 }
 
 // Links returns the links of a page in order, those in `related` included.

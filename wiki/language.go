@@ -82,7 +82,7 @@ func (w *Wording) Proposal(folder string) (path string, ok bool) {
 
 // Template returns the template's folder with that path.
 func (w *Wording) Template(path string) (TemplateFolder, bool) {
-	if i := slices.IndexFunc(w.Folders, func(f TemplateFolder) bool { return f.Path == fold(path) }); i >= 0 {
+	if i := slices.IndexFunc(w.Folders, func(f TemplateFolder) bool { return f.Path == note.Fold(path) }); i >= 0 {
 		return w.Folders[i], true
 	}
 	return TemplateFolder{}, false

@@ -104,7 +104,7 @@ func (w *Wiki) ChangeList(run vault.Run, slug, key string, add, remove []string)
 	return w.edit(run, slug, func(_ *Snapshot, _ *Page, old []byte) ([]byte, error) {
 		have := note.Parse(old).Strings(key)
 		among := func(list []string, value string) bool {
-			return slices.ContainsFunc(list, func(other string) bool { return fold(cleanSlug(other)) == fold(cleanSlug(value)) })
+			return slices.ContainsFunc(list, func(other string) bool { return note.Fold(cleanSlug(other)) == note.Fold(cleanSlug(value)) })
 		}
 		values := slices.DeleteFunc(slices.Clone(have), func(value string) bool { return among(remove, value) })
 		for _, value := range add {
@@ -290,7 +290,7 @@ func (s *Snapshot) stamp(src []byte, lists map[string][]string) []byte {
 		have := n.Strings(key)
 		values := slices.Clone(have)
 		for _, value := range lists[key] {
-			if value != "" && !slices.ContainsFunc(values, func(v string) bool { return fold(cleanSlug(v)) == fold(value) }) {
+			if value != "" && !slices.ContainsFunc(values, func(v string) bool { return note.Fold(cleanSlug(v)) == note.Fold(value) }) {
 				values = append(values, value)
 			}
 		}

@@ -84,7 +84,7 @@ func BenchmarkCheckCold(b *testing.B) {
 		if err != nil {
 			b.Fatal(err)
 		}
-		b.ReportMetric(float64(len(s.Check(CheckOptions{}))), "findings")
+		b.ReportMetric(float64(len(s.Check(0))), "findings")
 	}
 }
 

@@ -1,6 +1,10 @@
 package wiki
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/somora/somora/vault/note"
+)
 
 // A place is what a line stands under, and so may be about: "pays 50" says one
 // thing under "Anna" and another under "Bob".
@@ -43,7 +47,7 @@ func (d *document) news(section string, block []line, repeats bool) (fresh []lin
 		if l.code {
 			return saying{text: l.text}
 		}
-		return saying{fold(p.heading), d.normal(p.item), d.normal(l.text)}
+		return saying{note.Fold(p.heading), d.normal(p.item), d.normal(l.text)}
 	}
 	known, title := make(map[saying]bool, len(d.lines)), ""
 	for i, p := range places(d.lines) {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/somora/somora/vault"
+	"github.com/somora/somora/vault/note"
 )
 
 // choose fills in Moves and Skipped.
@@ -18,11 +19,11 @@ func (p *Plan) choose(moves []Move) {
 	taken, spelling := make(map[string]string, len(s.files)), map[string]string{}
 	for _, file := range s.files {
 		if vault.Within(file, s.Dir) {
-			taken[fold(file)] = file
+			taken[note.Fold(file)] = file
 		}
 	}
 	for _, folder := range s.folders {
-		spelling[fold(folder)] = folder
+		spelling[note.Fold(folder)] = folder
 	}
 	var waiting []candidate
 	seen := map[string]bool{}
@@ -61,12 +62,12 @@ func inOrder(waiting []candidate, taken map[string]string) (ready, blocked []can
 	for progress := true; progress; waiting = blocked {
 		progress, blocked = false, nil
 		for _, c := range waiting {
-			if holder := taken[fold(c.To)]; holder != "" && holder != c.From {
+			if holder := taken[note.Fold(c.To)]; holder != "" && holder != c.From {
 				blocked = append(blocked, c)
 				continue
 			}
-			delete(taken, fold(c.From))
-			taken[fold(c.To)], ready, progress = c.To+"\x00", append(ready, c), true
+			delete(taken, note.Fold(c.From))
+			taken[note.Fold(c.To)], ready, progress = c.To+"\x00", append(ready, c), true
 		}
 	}
 	return ready, blocked
@@ -78,12 +79,12 @@ func (p *Plan) followFolds(ready []candidate) (failed map[string]bool) {
 	s := p.snapshot
 	byFrom, byTo := map[string]candidate{}, map[string]candidate{}
 	for _, c := range ready {
-		byFrom[c.From], byTo[fold(slugOf(s.Dir, c.To))] = c, c
+		byFrom[c.From], byTo[note.Fold(slugOf(s.Dir, c.To))] = c, c
 	}
 	p.Moves, failed = nil, map[string]bool{}
 	for _, c := range ready {
 		for into, hops := c.move.Into, 0; into != "" && hops < maxFoldChain; hops++ {
-			next, moves := byTo[fold(cleanSlug(into))]
+			next, moves := byTo[note.Fold(cleanSlug(into))]
 			if page, err := s.Page(into); err == nil {
 				if next, moves = byFrom[page.Path]; !moves {
 					c.Into = page.Path
@@ -118,11 +119,11 @@ func (s *Snapshot) locate(m Move, spelling map[string]string) (FileMove, error) 
 	folder := ""
 	for part := range strings.SplitSeq(vault.Parent(to), "/") {
 		folder = path.Join(folder, part)
-		if err := portable(part); err != nil && spelling[fold(folder)] == "" {
+		if err := portable(part); err != nil && spelling[note.Fold(folder)] == "" {
 			return FileMove{}, err
 		}
-		folder = cmp.Or(spelling[fold(folder)], folder)
-		spelling[fold(folder)] = folder
+		folder = cmp.Or(spelling[note.Fold(folder)], folder)
+		spelling[note.Fold(folder)] = folder
 	}
 	if name := path.Base(to); name != cleanSlug(path.Base(from)) {
 		if err := portable(name); err != nil {

@@ -100,7 +100,5 @@ func portable(name string) error {
 	return nil
 }
 
-func fold(s string) string { return norm.NFC.String(strings.ToLower(s)) }
-
 // oneLine returns a model's text on one line, inert.
 func oneLine(text string) string { return note.OneLine(inert(note.OneLine(text))) }

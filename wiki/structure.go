@@ -88,13 +88,13 @@ func describedIn(src []byte, n *note.Note) []Folder {
 }
 
 func indexFolder(folders []Folder, path string) int {
-	return slices.IndexFunc(folders, func(f Folder) bool { return fold(f.Path) == fold(path) })
+	return slices.IndexFunc(folders, func(f Folder) bool { return note.Fold(f.Path) == note.Fold(path) })
 }
 
 func folderOf(cells []string) (Folder, bool) {
 	cells = append(cells, "", "", "", "")
-	f := Folder{Path: strings.Trim(cleanSlug(strings.ReplaceAll(cells[0], `\`, "/")), "`*/ "), Purpose: cells[1], Origin: fold(cells[2]), Since: cells[3]}
-	switch plain := fold(strings.Trim(f.Purpose, "_*() -—")); {
+	f := Folder{Path: strings.Trim(cleanSlug(strings.ReplaceAll(cells[0], `\`, "/")), "`*/ "), Purpose: cells[1], Origin: note.Fold(cells[2]), Since: cells[3]}
+	switch plain := note.Fold(strings.Trim(f.Purpose, "_*() -—")); {
 	case plain == "", plain == "unknown", strings.Contains(plain, "no description yet"), strings.HasPrefix(plain, "noch ") && strings.Contains(plain, "beschr"):
 		f.Purpose, f.Origin = "", OriginUnknown
 	case f.Origin == "" || f.Origin == OriginUnknown:
@@ -180,18 +180,18 @@ func (s *Snapshot) structure(old []byte, described ...Folder) []byte {
 	rowOf := map[string]int{}
 	for _, at := range rows {
 		f, _ := folderOf(cells(d.lines[at].text))
-		rowOf[fold(f.Path)] = at
+		rowOf[note.Fold(f.Path)] = at
 	}
 	for _, f := range slices.Concat(described, s.Public().Folders()) {
 		row := []string{f.Path, cmp.Or(f.Purpose, words.Undescribed), f.Origin, cmp.Or(f.Since, s.today())}
-		if at, ok := rowOf[fold(f.Path)]; ok {
+		if at, ok := rowOf[note.Fold(f.Path)]; ok {
 			if have, _ := folderOf(cells(d.lines[at].text)); have.Purpose == "" && f.Purpose != "" {
 				own := cells(strings.TrimSuffix(strings.TrimSpace(d.lines[at].text), " |")) // in columns that the user has added
 				d.lines[at].text = tableRow(slices.Concat(row, own[min(len(own), len(row)):])...).text
 			}
 		} else if f.Exists || f.Origin != OriginTemplate || indexFolder(described, f.Path) >= 0 {
 			d.insert(end, tableRow(row...))
-			rowOf[fold(f.Path)], end = end, end+1
+			rowOf[note.Fold(f.Path)], end = end, end+1
 		}
 	}
 	d.listTwins(s.Public())

@@ -76,7 +76,6 @@ type Wiki struct {
 	resolver *links.Resolver  // as of the last snapshot
 	since    map[string]bool  // the files that have changed since, and whether they are there
 	snapshot *Snapshot        // nil once anything in the wiki has changed
-	watchers []func()
 }
 
 // Open returns the wiki of a vault. It reads and creates nothing yet.
@@ -99,29 +98,15 @@ func (w *Wiki) Reload(o Options) {
 	w.options, w.parsed, w.snapshot = o, map[string]*Page{}, nil
 }
 
-// OnChange registers a function that is called, and must not block, whenever a
-// file of the wiki has changed.
-func (w *Wiki) OnChange(f func()) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.watchers = append(w.watchers, f)
-}
-
 // Update takes note of a listing. It does no I/O: the next [Wiki.Snapshot]
 // reads what has changed.
 func (w *Wiki) Update(l *vault.Listing) {
-	for _, notify := range w.update(l) {
-		notify()
-	}
-}
-
-func (w *Wiki) update(l *vault.Listing) (notify []func()) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	changed := func(path string) {
 		if vault.Within(path, w.dir) {
 			delete(w.parsed, path)
-			w.snapshot, notify = nil, w.watchers
+			w.snapshot = nil
 		}
 	}
 	for _, path := range w.files.Sync(l, nil) {
@@ -142,7 +127,6 @@ func (w *Wiki) update(l *vault.Listing) (notify []func()) {
 		changed(w.dir)
 	}
 	w.listed = w.listed || l.Full()
-	return notify
 }
 
 // Refresh looks at the disk within the given vault paths, or at all of it.

@@ -200,7 +200,7 @@ func TestCheckAndFix(t *testing.T) {
 		"somora/people/cy.md", "`Anna Klein` https://example.com/Anna Klein [[graz]]\n\n| a |\n|---|\n| Anna Klein |\n",
 		"somora/places/bo.md", "# Bo\nBorn in 1980.", "somora/odd/dee.md", "---\ntype: person\n---\n"+strings.Repeat("x", 300))
 	var kinds []string
-	for _, finding := range f.now().Check(CheckOptions{OversizedChars: 200}) {
+	for _, finding := range f.now().Check(200) {
 		if kinds = append(kinds, finding.Kind); finding.Fix != nil {
 			f.ok(f.Fix(f.run, *finding.Fix, false))
 		}
@@ -209,7 +209,7 @@ func TestCheckAndFix(t *testing.T) {
 	f.has(f.text("somora/people/bo.md"), "[[people/anna-klein|Anna Klein]] [[Graz]] there", "Born in 1980.", "NOT lost", "wiki:places/bo")
 	f.has(f.text("somora/people/cy.md"), "`Anna Klein` https://example.com/Anna Klein", `| [[people/anna-klein\|Anna Klein]] |`)
 	f.has(f.text("somora/logs/reports/places--bo.md"), "merged_into: people/bo", "Born in 1980.")
-	if left := f.now().Check(CheckOptions{}); len(left) != 1 || left[0].Kind != WantedPage {
+	if left := f.now().Check(0); len(left) != 1 || left[0].Kind != WantedPage {
 		t.Errorf("left: %+v", left)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/somora/somora/vault/note"
 	"github.com/somora/somora/wiki/facts"
 )
 
@@ -66,7 +67,7 @@ func split(lines []*statement, all *facts.Text) (list []*statement) {
 // retired reports whether a line records what no longer holds.
 func (s *statement) retired() bool {
 	return s.inTimeline && slices.ContainsFunc([]*Wording{wordings()[0], wordings()[1]}, func(w *Wording) bool {
-		return strings.Contains(s.key, "— "+fold(w.Superseded)+":")
+		return strings.Contains(s.key, "— "+note.Fold(w.Superseded)+":")
 	})
 }
 

@@ -1,11 +1,8 @@
 package gate
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -57,10 +54,7 @@ func (s *setup) fingerprint(model Model) string {
 // find returns the place of a model's mark, or -1. The caller holds mu.
 func (ms *marks) find(model Model) int {
 	if !ms.loaded {
-		data, _ := os.ReadFile(ms.path) // without the file, each model is simply tried
-		for _, m := range vault.Rows[Mark](bytes.NewReader(data)) {
-			ms.all = append(ms.all, m)
-		}
+		ms.all, _ = vault.ReadRows[Mark](ms.path) // without the file, each model is simply tried
 		ms.loaded = true
 	}
 	return slices.IndexFunc(ms.all, func(m Mark) bool { return m.Model == model.String() })
@@ -108,11 +102,7 @@ func (ms *marks) note(s *setup, model Model, err error, now time.Time) error {
 		}
 		ms.all = append(ms.all, m)
 	}
-	var file bytes.Buffer
-	for _, m := range ms.all {
-		_ = json.NewEncoder(&file).Encode(m) // strings and times of this era
-	}
-	_ = vault.WriteRecord(ms.path, file.Bytes(), 0o600) // at worst, a restart costs one more try
+	_ = vault.ReplaceRecord(ms.path, ms.all) // at worst, a restart costs one more try
 	return err
 }
 

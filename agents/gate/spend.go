@@ -70,7 +70,7 @@ type ledger struct {
 	all, background Tally
 	underway        []*Row        // the expected cost of calls that have not ended
 	freed           chan struct{} // closed when one of those ends
-	unwritten       []any         // rows that the disk refused
+	unwritten       []Row         // rows that the disk refused
 }
 
 // reserve sets aside what a call may cost in all, until release, if there is room

@@ -21,7 +21,6 @@ import (
 
 	"github.com/somora/somora/agents"
 	"github.com/somora/somora/agents/event"
-	"github.com/somora/somora/agents/internal/book"
 	"github.com/somora/somora/agents/internal/offer"
 	"github.com/somora/somora/agents/mate"
 	"github.com/somora/somora/agents/persona"
@@ -30,6 +29,7 @@ import (
 	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/templates"
 	"github.com/somora/somora/vault"
+	"github.com/somora/somora/vault/book"
 )
 
 //go:embed send_message.md

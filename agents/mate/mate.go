@@ -20,12 +20,12 @@ import (
 	"time"
 
 	"github.com/somora/somora/agents"
-	"github.com/somora/somora/agents/internal/book"
 	"github.com/somora/somora/agents/internal/offer"
 	"github.com/somora/somora/agents/team"
 	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/inbox"
 	"github.com/somora/somora/templates"
+	"github.com/somora/somora/vault/book"
 )
 
 // The states of a teammate.

@@ -5,8 +5,6 @@ import (
 	"strings"
 	"unicode"
 
-	"golang.org/x/text/unicode/norm"
-
 	"github.com/somora/somora/vault/note"
 )
 
@@ -37,7 +35,7 @@ func part(text, anchor string) (string, bool) {
 
 // spelling reduces a heading to what Obsidian compares: neither case nor punctuation.
 func spelling(heading string) string {
-	return strings.Join(strings.FieldsFunc(norm.NFC.String(strings.ToLower(heading)), func(c rune) bool {
+	return strings.Join(strings.FieldsFunc(note.Fold(heading), func(c rune) bool {
 		return unicode.IsSpace(c) || unicode.IsPunct(c) || c < unicode.MaxASCII && unicode.IsSymbol(c)
 	}), " ")
 }

@@ -94,7 +94,7 @@ func isFence(line string) bool { return strings.TrimSpace(line) == "---" }
 // setBody replaces what follows a note's properties.
 func setBody(text, body string) string {
 	p := split(text, true)
-	body = strings.TrimSpace(plain(body)) + "\n"
+	body = strings.TrimSpace(note.LineFeeds(body)) + "\n"
 	switch {
 	case p.from > 0:
 		p.lines, body = p.lines[:p.to+1], "\n"+body

@@ -19,6 +19,7 @@ import (
 
 	"github.com/somora/somora/vault"
 	"github.com/somora/somora/vault/extract"
+	"github.com/somora/somora/vault/note"
 )
 
 // The files of an agent.
@@ -176,10 +177,8 @@ func (f *Folder) read(file string) string {
 	if err != nil {
 		f.report(place{file: file}, true, err.Error())
 	}
-	return plain(text)
+	return note.LineFeeds(text)
 }
-
-func plain(text string) string { return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text) }
 
 func (f *Folder) bytes(name string) (data []byte, err error) {
 	if text, ok := f.draft[name]; ok {

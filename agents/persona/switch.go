@@ -13,6 +13,7 @@ import (
 
 	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/vault"
+	"github.com/somora/somora/vault/note"
 )
 
 // The groups of settings that have switches.
@@ -101,7 +102,7 @@ func (p *page) find(group, leaf string) (outer, list *ast.MappingValueNode) {
 		}
 		return nil
 	}
-	file, err := parser.ParseBytes([]byte(plain(strings.Join(p.lines[p.from:p.to], ""))), 0)
+	file, err := parser.ParseBytes([]byte(note.LineFeeds(strings.Join(p.lines[p.from:p.to], ""))), 0)
 	if err != nil {
 		return nil, nil
 	}

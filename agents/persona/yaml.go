@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/adrg/frontmatter"
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/lexer"
@@ -23,19 +22,15 @@ var errNoEffect = errors.New("has no effect in somora; correct or remove it")
 func (f *Folder) properties(file, text string) string {
 	trimmed := strings.TrimLeft(text, " \t\n")
 	fence := place{file, 1 + strings.Count(text[:len(text)-len(trimmed)], "\n")}
-	first, _, _ := strings.Cut(trimmed, "\n")
-	if strings.TrimSpace(first) != "---" {
+	p := split(trimmed, true)
+	if len(p.lines) == 0 || !isFence(p.lines[0]) {
 		return strings.TrimSpace(text)
 	}
-	var pairs []*ast.MappingValueNode
-	body, err := frontmatter.MustParse(strings.NewReader(trimmed), nil, frontmatter.NewFormat("---", "---", func(data []byte, _ any) error {
-		pairs = f.parse(fence, data)
-		return nil
-	}))
-	if err != nil {
+	if p.from == 0 {
 		f.report(fence, true, "the properties are never closed; add a line of --- after them")
+		return ""
 	}
-	for _, pair := range pairs {
+	for _, pair := range f.parse(fence, strings.Join(p.lines[p.from:p.to], "")) {
 		key := keyOf(pair)
 		group, _, _ := strings.Cut(strings.ToLower(key), ".")
 		switch {
@@ -46,7 +41,7 @@ func (f *Folder) properties(file, text string) string {
 			f.identity(place{file, fence.line + lineOf(pair)}, key, pair.Value)
 		}
 	}
-	return strings.TrimSpace(string(body))
+	return strings.TrimSpace(strings.Join(p.lines[p.to+1:], ""))
 }
 
 func (f *Folder) identity(at place, key string, node ast.Node) {
@@ -66,14 +61,14 @@ func (f *Folder) identity(at place, key string, node ast.Node) {
 // settings reads agent.yaml.
 func (f *Folder) settings(text string) {
 	start := place{file: SettingsFile}
-	for _, pair := range f.parse(start, []byte(text)) {
+	for _, pair := range f.parse(start, text) {
 		f.setting(start, keyOf(pair), pair)
 	}
 }
 
 // parse returns the top-level keys of YAML that begins after a place.
-func (f *Folder) parse(start place, data []byte) (pairs []*ast.MappingValueNode) {
-	tokens := lexer.Tokenize(string(data))
+func (f *Folder) parse(start place, text string) (pairs []*ast.MappingValueNode) {
+	tokens := lexer.Tokenize(text)
 	if line, excess := yamlshape.Excess(tokens); excess != "" {
 		f.report(place{start.file, start.line + line}, true, "the file "+excess+"; remove what is not a setting")
 		return nil

@@ -18,7 +18,6 @@ import (
 	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/inbox/review"
 	"github.com/somora/somora/templates"
-	"github.com/somora/somora/vault"
 )
 
 // key names the role among a session's settings.
@@ -26,14 +25,13 @@ const key = "role"
 
 // Roles applies and drafts definitions. It is safe for concurrent use.
 type Roles struct {
-	vault *vault.Vault
 	team  *agents.Team
 	board *review.Board
 }
 
 // New adds roles and drafts to a team.
-func New(v *vault.Vault, team *agents.Team, board *review.Board) *Roles {
-	r := &Roles{v, team, board}
+func New(team *agents.Team, board *review.Board) *Roles {
+	r := &Roles{team, board}
 	tools := tool.Lazy(func() tool.List {
 		return tool.List{tool.New("agent_create", "agents", draftText, r.draft).Choose("kind", persona.Chat, persona.Builder)}
 	})

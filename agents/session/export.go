@@ -77,7 +77,7 @@ func call(row vault.SessionRow) string {
 		return note.Inert(Fence(row.Tool + " " + string(row.Input)))
 	}
 	for i, todo := range input.Todos {
-		input.Todos[i].Content = note.Inert(strings.Join(strings.Fields(todo.Content), " "))
+		input.Todos[i].Content = note.Inert(note.OneLine(todo.Content))
 	}
 	return Checklist(input.Todos)
 }
@@ -86,7 +86,7 @@ func call(row vault.SessionRow) string {
 func Checklist(todos []Todo) string {
 	lines := make([]string, len(todos))
 	for i, todo := range todos {
-		text := strings.Join(strings.Fields(todo.Content), " ")
+		text := note.OneLine(todo.Content)
 		switch todo.Status {
 		case "completed":
 			lines[i] = "- [x] " + text

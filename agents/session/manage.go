@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/somora/somora/vault"
+	"github.com/somora/somora/vault/note"
 )
 
 const previewRunes = 120
@@ -102,7 +103,7 @@ func (s *Session) Info() (Info, error) {
 	for _, last := range turns {
 		info.Updated = cmp.Or(last[len(last)-1].TS, info.Updated)
 		info.Private, info.Untrusted, info.Sources = last.Private(), last.Untrusted(), last.Sources()
-		info.Preview = fmt.Sprintf("%.*s", previewRunes, strings.Join(strings.Fields(last[0].Text), " "))
+		info.Preview = fmt.Sprintf("%.*s", previewRunes, note.OneLine(last[0].Text))
 	}
 	return info, err
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path"
 	"slices"
 	"strconv"
@@ -27,12 +26,10 @@ func (s *Session) part(n int) string {
 }
 
 func (s *Session) parts() (n int) {
-	for {
-		if _, err := os.Lstat(s.vault.Abs(s.part(n + 1))); err != nil {
-			return n
-		}
+	for s.vault.Exists(s.part(n + 1)) {
 		n++
 	}
+	return n
 }
 
 // through returns the time of the last row that a note holds.

@@ -143,7 +143,7 @@ func (l *List) load(file vault.File, before *page) *page {
 		p.Problem = err.Error()
 		return p
 	}
-	p.Private = l.privacy.Text(file.Path, data) || strings.Contains(p.Text, note.PrivateMark)
+	p.Private = l.opts.Team.Privacy().Text(file.Path, data) || strings.Contains(p.Text, note.PrivateMark)
 	p.Untrusted, p.stamp, p.changed = inbox.Clipped(file.Path, data), file.Stamp, time.Now()
 	// A sync keeps a file's time, so that counts only for what was there at the start.
 	if before != nil && before.hash == p.hash {

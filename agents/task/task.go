@@ -23,13 +23,11 @@ import (
 	"time"
 
 	"github.com/somora/somora/agents"
-	"github.com/somora/somora/agents/internal/book"
 	"github.com/somora/somora/agents/mate"
-	"github.com/somora/somora/agents/privacy"
 	"github.com/somora/somora/agents/team"
 	"github.com/somora/somora/inbox"
-	"github.com/somora/somora/recall"
 	"github.com/somora/somora/vault"
+	"github.com/somora/somora/vault/book"
 )
 
 // Errors that are the caller's to correct.
@@ -66,24 +64,22 @@ func (c Config) Idle() time.Duration {
 
 // Options are what a List needs.
 type Options struct {
-	Vault     *vault.Vault
-	Team      *agents.Team
-	Crew      *team.Crew
-	Inbox     *inbox.Inbox
-	Mates     *mate.Mates
-	Config    Config
-	LocalOnly recall.LocalOnly
-	Log       *slog.Logger
+	Vault  *vault.Vault
+	Team   *agents.Team
+	Crew   *team.Crew
+	Inbox  *inbox.Inbox
+	Mates  *mate.Mates
+	Config Config
+	Log    *slog.Logger
 	// Serving makes it act on all tasks, and not only on those that this process's turns have set.
 	Serving bool
 }
 
 // A List is the tasks of a vault. It is safe for concurrent use.
 type List struct {
-	opts    Options
-	dir     string
-	privacy *privacy.Judge
-	news    chan struct{}
+	opts Options
+	dir  string
+	news chan struct{}
 	// awaits says that a task runs or waits for room, so that any job's end may matter.
 	awaits atomic.Bool
 	// tally is the last count, until a task may have changed.
@@ -100,7 +96,7 @@ type List struct {
 func New(o Options) *List {
 	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
 	l := &List{
-		opts: o, dir: path.Join(o.Vault.AgentsDir(), "_tasks"), privacy: privacy.New(o.Vault, o.LocalOnly), news: make(chan struct{}, 1),
+		opts: o, dir: path.Join(o.Vault.AgentsDir(), "_tasks"), news: make(chan struct{}, 1),
 		book: book.Book[record]{Path: filepath.Join(o.Vault.Home(), "tasks.jsonl")}, mine: map[string]bool{},
 	}
 	l.extend()

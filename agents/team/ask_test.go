@@ -256,9 +256,9 @@ func TestStoppingARequestStopsItsTree(t *testing.T) {
 	}
 	f.closed(root)
 	f.count(work.Wake, 0)
-	for _, job := range f.inbox.Tree(root) {
-		if job.State != inbox.StateCancelled {
-			t.Errorf("%s is %s", job.Agent, job.State)
+	for _, job := range f.Crew.tree(root).jobs {
+		if stateOf(job) != inbox.StateCancelled {
+			t.Errorf("%s is %s", job.Agent, stateOf(job))
 		}
 	}
 }

@@ -27,7 +27,7 @@ func (c *Crew) block(_ context.Context, s *agents.Scene) string {
 	all, _ := c.team.List()
 	for _, def := range all {
 		m := chart.Member{Name: def.Name, Closed: c.accepts(def, Rights{For: []string{s.Turn.Agent}}) != nil}
-		if len(current.Entry(def.Name).InvolveFor) == 0 && !c.privacy.Any(def.Files) {
+		if len(current.Entry(def.Name).InvolveFor) == 0 && !c.team.Privacy().Any(def.Files) {
 			m.Description = clip.Line(def.Description, descriptionBytes)
 		}
 		members = append(members, m)

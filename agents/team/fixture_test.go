@@ -106,7 +106,7 @@ func (f *fixture) start() {
 	f.must(err)
 	o.Team, err = agents.New(agents.Options{
 		Vault: o.Vault, Recall: f, Turns: f.turns, Ceiling: o.Ceiling,
-		Config: agents.Config{DefaultModel: "big", Spend: f.spend, Providers: map[string]agents.Provider{
+		Config: agents.Config{DefaultModel: "big", Spend: f.spend, Providers: map[string]gate.Provider{
 			"far":  {Engine: gate.OpenAICompatible, BaseURL: f.server.URL, Models: models("big", "small", "down")},
 			"cli":  {Engine: gate.ClaudeCLI, Command: program, Models: models("cli")},
 			"near": {Engine: gate.OpenAICompatible, BaseURL: f.server.URL, Models: models("own"), Local: true},

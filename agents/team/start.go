@@ -47,8 +47,6 @@ type Work struct {
 	// Apart makes it the root of a new tree: it has a budget of its own, the
 	// caller's answer does not wait for it, and it wakes nobody.
 	Apart bool
-	// Background work runs after other work, within a part of the spend cap.
-	Background bool
 }
 
 // Start hands work over and returns its job's id. Unless it is read with
@@ -122,7 +120,7 @@ func (c *Crew) order(from Caller, w Work) (job inbox.Job, rights Rights, err err
 	job = inbox.Job{
 		ID: w.ID, Agent: def.Name, Session: opened.Name, Text: w.Text, Frame: cmp.Or(w.Frame, header(from, w.Sub)), Origin: inbox.OriginAgent,
 		Attachments: w.Attachments, MaxRounds: w.MaxRounds, Brief: brief,
-		Private: from.Private, Untrusted: from.Untrusted, Background: w.Background,
+		Private: from.Private, Untrusted: from.Untrusted,
 	}
 	if brief.Models, brief.Substituted = refs(pick.models), pick.note; len(pick.models) > 0 {
 		job.Provider, job.Model = pick.models[0].Provider, pick.models[0].ID

@@ -32,12 +32,10 @@ import (
 
 	"github.com/somora/somora/agents"
 	"github.com/somora/somora/agents/builtin"
-	"github.com/somora/somora/agents/privacy"
 	"github.com/somora/somora/agents/team/chart"
 	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/inbox"
 	"github.com/somora/somora/inbox/work"
-	"github.com/somora/somora/recall"
 	"github.com/somora/somora/vault"
 )
 
@@ -46,14 +44,13 @@ var ErrRefused = errors.New("not handed over")
 
 // Options are what a Crew needs.
 type Options struct {
-	Vault     *vault.Vault
-	Team      *agents.Team
-	Inbox     *inbox.Inbox
-	Config    Config
-	Ceiling   tool.Config
-	LocalOnly recall.LocalOnly
-	LoadFile  builtin.Loader // for pictures that go with a message
-	Log       *slog.Logger
+	Vault    *vault.Vault
+	Team     *agents.Team
+	Inbox    *inbox.Inbox
+	Config   Config
+	Ceiling  tool.Config
+	LoadFile builtin.Loader // for pictures that go with a message
+	Log      *slog.Logger
 	// Serving makes it take up the trees that earlier processes left open.
 	Serving bool
 }
@@ -66,7 +63,6 @@ type Crew struct {
 	team     *agents.Team
 	inbox    *inbox.Inbox
 	ceiling  tool.Config
-	privacy  *privacy.Judge
 	loadFile builtin.Loader
 	log      *slog.Logger
 	serving  bool
@@ -96,7 +92,7 @@ type turn struct {
 func New(o Options) *Crew {
 	c := &Crew{
 		Chart: chart.Open(o.Vault),
-		vault: o.Vault, team: o.Team, inbox: o.Inbox, ceiling: o.Ceiling, privacy: privacy.New(o.Vault, o.LocalOnly),
+		vault: o.Vault, team: o.Team, inbox: o.Inbox, ceiling: o.Ceiling,
 		loadFile: o.LoadFile, log: cmp.Or(o.Log, slog.New(slog.DiscardHandler)), serving: o.Serving,
 		news:  news{trees: map[string]bool{}, next: make(chan struct{})},
 		turns: map[string]*turn{}, waits: map[*wait]bool{}, kept: map[string]bool{},

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/somora/somora/agents/internal/clip"
 	"github.com/somora/somora/inbox"
 	"github.com/somora/somora/inbox/work"
@@ -198,11 +200,7 @@ func (s *Span) Details() (lines [][2]string) {
 
 // Summary returns the totals in one line.
 func (t Trace) Summary() string {
-	turns := fmt.Sprintf("%d turns", t.Turns)
-	if t.Turns == 1 {
-		turns = "1 turn"
-	}
-	facts := []string{t.State, turns, fmt.Sprintf("%d of %d steps", t.Budget.Steps, t.Budget.MaxSteps)}
+	facts := []string{t.State, english.Plural(t.Turns, "turn", ""), fmt.Sprintf("%d of %d steps", t.Budget.Steps, t.Budget.MaxSteps)}
 	if t.Ended != 0 {
 		facts = append(facts, Seconds(t.Ended-t.Began))
 	}

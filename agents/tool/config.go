@@ -3,7 +3,6 @@ package tool
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -135,25 +134,11 @@ func (c Config) Folder(home, wish string) (string, error) {
 
 // Resolve returns the real place of a path, which may start with "~" or be
 // relative to base. It follows the links in as much of it as exists.
-func Resolve(base, path string) string {
-	path = Absolute(base, path)
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	}
-	if dir := filepath.Dir(path); dir != path {
-		return filepath.Join(Resolve("", dir), filepath.Base(path))
-	}
-	return path
-}
+func Resolve(base, path string) string { return vault.Resolved(Absolute(base, path)) }
 
 // Absolute is [Resolve] without following links.
 func Absolute(base, path string) string {
-	if path == "~" || strings.HasPrefix(filepath.ToSlash(path), "~/") {
-		if home, err := os.UserHomeDir(); err == nil {
-			return filepath.Join(home, path[1:])
-		}
-	}
-	if filepath.IsAbs(path) {
+	if path = vault.ExpandTilde(path); filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
 	return filepath.Join(base, path)

@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/somora/somora/vault/note"
 )
 
 const (
@@ -46,8 +47,8 @@ func (p Page) Of(turn *Turn, text string) (string, error) {
 			out.WriteString(strconv.Itoa(no) + "\t")
 		}
 		if no == first {
-			from := runeStart(line, max(p.Column, 1)-1)
-			if to := runeStart(line, from+room); to < len(line) {
+			from := len(note.Prefix(line, max(p.Column, 1)-1))
+			if to := len(note.Prefix(line, from+room)); to < len(line) {
 				return out.String() + line[from:to] + fmt.Sprintf("\n[the line is longer; go on with offset=%d, column=%d]", no, to+1), nil
 			}
 			line = line[from:]
@@ -55,12 +56,4 @@ func (p Page) Of(turn *Turn, text string) (string, error) {
 		out.WriteString(line + "\n")
 	}
 	return out.String(), nil
-}
-
-func runeStart(s string, at int) int {
-	at = min(at, len(s))
-	for at > 0 && at < len(s) && !utf8.RuneStart(s[at]) {
-		at--
-	}
-	return at
 }

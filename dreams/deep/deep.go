@@ -25,8 +25,8 @@ import (
 	"time"
 
 	"github.com/somora/somora/dreams"
-	"github.com/somora/somora/dreams/ledger"
 	"github.com/somora/somora/vault"
+	"github.com/somora/somora/vault/book"
 	"github.com/somora/somora/vault/note"
 	"github.com/somora/somora/wiki"
 )
@@ -60,7 +60,7 @@ type run struct {
 	Options
 	*dreams.Run
 	worker *dreams.Worker
-	record *ledger.Ledger[memo]
+	record *book.Book[*memo]
 
 	written  []string             // slugs, which the index may not have yet
 	modified map[string]time.Time // of pages, before this run wrote them
@@ -68,7 +68,7 @@ type run struct {
 }
 
 func (r *run) all(ctx context.Context) (err error) {
-	if r.record, err = ledger.Open[memo](filepath.Join(r.Vault.Home(), "deep.jsonl"), r.DryRun); err != nil {
+	if r.record, err = book.Open[*memo](filepath.Join(r.Vault.Home(), "deep.jsonl"), r.DryRun); err != nil {
 		return err
 	}
 	if err := r.Wiki.Refresh(); err != nil {
@@ -155,7 +155,7 @@ func (r *run) finish() error {
 		entries  []wiki.Entry
 		keys     []string
 	)
-	for path, m := range r.record.Rows {
+	for path, m := range r.record.Records {
 		for _, f := range m.Filings {
 			if !f.Logged && f.Proof == nil {
 				unlogged, keys = append(unlogged, f), append(keys, path)
@@ -184,7 +184,7 @@ func (r *run) finish() error {
 
 func (r *run) lastRunUndone() bool {
 	var last *filing
-	for _, m := range r.record.Rows {
+	for _, m := range r.record.Records {
 		for _, f := range m.Filings {
 			if last == nil || f.At.After(last.At) {
 				last = f

@@ -45,7 +45,7 @@ func (r *run) newer(p piece, page *wiki.Page, line wiki.Statement) bool {
 	if said.Before(since) && since.Before(r.Now().Add(24*time.Hour)) { // a later time is from a wrong clock
 		return false
 	}
-	for _, m := range r.record.Rows {
+	for _, m := range r.record.Records {
 		for _, f := range m.Filings {
 			if f.Page == page.Slug && f.Said.After(said) && f.Said.Format(time.DateOnly) == line.Said.Format(time.DateOnly) {
 				return false

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -123,7 +122,7 @@ func (r *run) read(file vault.File, agent string) (*memory, error) {
 	case bytes.IndexByte(src, 0) >= 0 || !bytes.Equal(bytes.ToValidUTF8(src, nil), src):
 		return nil, errors.New("it is not UTF-8 text: save it as that")
 	}
-	name := strings.TrimSuffix(path.Base(file.Path), path.Ext(file.Path))
+	name := vault.BareName(file.Path)
 	n := &memory{path: file.Path, id: agent + "/" + name, source: src, units: unitsOf(src, parsed), replaces: property("replaces")}
 	n.origin = wiki.Source{ID: n.id, Agent: agent, Said: file.ModTime}
 	n.origin.Line, _ = strconv.Atoi(property("line"))

@@ -50,10 +50,10 @@ type skip struct {
 }
 
 func (r *run) memo(path string) *memo {
-	if r.record.Rows[path] == nil {
-		r.record.Rows[path] = &memo{}
+	if r.record.Records[path] == nil {
+		r.record.Records[path] = &memo{}
 	}
-	m := r.record.Rows[path]
+	m := r.record.Records[path]
 	if m.Skips == nil {
 		m.Skips = map[string]*skip{}
 	}
@@ -197,7 +197,7 @@ func (r *run) recover() error {
 	if err != nil {
 		return err
 	}
-	for path, m := range r.record.Rows {
+	for path, m := range r.record.Records {
 		i := slices.IndexFunc(m.Filings, func(f *filing) bool { return f.Proof != nil })
 		if i < 0 {
 			continue
@@ -227,7 +227,7 @@ func (r *run) recover() error {
 func (r *run) forget(listing *vault.Listing) error {
 	var changed []string
 	expired := vault.Expired(r.Vault.Home(), r.Now(), vault.HistoryAge)
-	for path, m := range r.record.Rows {
+	for path, m := range r.record.Records {
 		count, gone, touched := len(m.Filings), listing.Gone(path), false
 		for _, f := range m.Filings {
 			if gone && f.DrainedBy == "" { // a later note of that name is another note
@@ -236,7 +236,7 @@ func (r *run) forget(listing *vault.Listing) error {
 		}
 		m.Filings = slices.DeleteFunc(m.Filings, func(f *filing) bool { return gone && expired(f.At) })
 		if gone && len(m.Filings) == 0 {
-			delete(r.record.Rows, path)
+			delete(r.record.Records, path)
 			touched = true
 		}
 		if touched || len(m.Filings) < count {

@@ -12,6 +12,7 @@ import (
 	"github.com/somora/somora/dreams"
 	"github.com/somora/somora/recall"
 	"github.com/somora/somora/templates"
+	"github.com/somora/somora/vault/note"
 	"github.com/somora/somora/wiki"
 )
 
@@ -115,7 +116,7 @@ func (r *run) candidates(ctx context.Context, s *wiki.Snapshot, p piece) ([]*wik
 func (r *run) check(ctx context.Context, s *wiki.Snapshot, p piece, a routeAnswer, first bool) (target, error) {
 	title := strings.TrimSpace(a.About)
 	if a.Action == "skip" {
-		return target{skip: cmp.Or(dreams.Clip(strings.Join(strings.Fields(a.Reason), " "), 200), "no lasting fact")}, nil
+		return target{skip: cmp.Or(dreams.Clip(note.OneLine(a.Reason), 200), "no lasting fact")}, nil
 	}
 	twins := s.Called(title)
 	if page, err := s.Page(a.Page); err == nil && a.Action == "merge" && (len(twins) == 0 || slices.Contains(twins, page)) {

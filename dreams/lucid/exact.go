@@ -12,7 +12,7 @@ import (
 
 // exact proposes what code can see, most pressing first, and makes the links.
 func (r *run) exact(ctx context.Context, s *wiki.Snapshot) error {
-	found := s.Check(wiki.CheckOptions{OversizedChars: r.Config.OversizedChars})
+	found := s.Check(r.Config.OversizedChars)
 	if err := r.catchUp(s, found); err != nil {
 		return err
 	}

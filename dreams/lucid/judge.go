@@ -71,12 +71,12 @@ func (j *judge) todo(whole *wiki.Snapshot) (todo []*passage, err error) {
 		}
 	}
 	var gone []string
-	for key := range j.record.Rows {
+	for key := range j.record.Records {
 		a, b, _ := strings.Cut(key, "+")
 		b, _, _ = strings.Cut(b, "+")
 		if !strings.Contains(key, ":") && (j.Force || len(whole.Unreadable) == 0 && (!exists[a] || b != "" && !exists[b])) {
 			gone = append(gone, key)
-			delete(j.record.Rows, key)
+			delete(j.record.Records, key)
 		}
 	}
 	for _, page := range j.view.Pages {

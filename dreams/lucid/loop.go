@@ -14,11 +14,11 @@ import (
 	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/agents/tool/approval"
 	"github.com/somora/somora/dreams"
-	"github.com/somora/somora/dreams/ledger"
 	"github.com/somora/somora/dreams/tools"
 	"github.com/somora/somora/inbox/review"
 	"github.com/somora/somora/templates"
 	"github.com/somora/somora/vault"
+	"github.com/somora/somora/vault/book"
 )
 
 // loopPatience is how long a review loop lasts without a turn.
@@ -32,8 +32,8 @@ type Loop struct {
 	tools func() []tool.Tool
 
 	mu     sync.Mutex
-	record *ledger.Ledger[Holder] // nil until it is needed
-	job    string                 // the turn whose calls are counted
+	record *book.Book[*Holder] // nil until it is needed
+	job    string              // the turn whose calls are counted
 	calls  int
 }
 
@@ -66,11 +66,11 @@ func (l *Loop) change(do func(*Holder) (*Holder, error)) (err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.record == nil {
-		if l.record, err = ledger.Open[Holder](filepath.Join(l.Vault.Home(), "lucid-loop.jsonl"), false); err != nil {
+		if l.record, err = book.Open[*Holder](filepath.Join(l.Vault.Home(), "lucid-loop.jsonl"), false); err != nil {
 			return err
 		}
 	}
-	old := l.record.Rows["holder"]
+	old := l.record.Records["holder"]
 	if old != nil && l.now().Sub(old.Active).Abs() > loopPatience {
 		old = nil
 	}
@@ -78,7 +78,7 @@ func (l *Loop) change(do func(*Holder) (*Holder, error)) (err error) {
 	if err != nil || next == old {
 		return err
 	}
-	l.record.Rows["holder"] = next
+	l.record.Records["holder"] = next
 	return l.record.Save("holder")
 }
 

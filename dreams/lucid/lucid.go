@@ -21,9 +21,9 @@ import (
 
 	"github.com/somora/somora/agents/gate"
 	"github.com/somora/somora/dreams"
-	"github.com/somora/somora/dreams/ledger"
 	"github.com/somora/somora/inbox/review"
 	"github.com/somora/somora/vault"
+	"github.com/somora/somora/vault/book"
 	"github.com/somora/somora/wiki"
 )
 
@@ -54,13 +54,13 @@ type mark struct{}
 type run struct {
 	Options
 	*dreams.Run
-	record  *ledger.Ledger[mark]
+	record  *book.Book[*mark]
 	decided map[string]bool // keys of findings that are not to be proposed
 	summary []string
 }
 
 func (r *run) all(ctx context.Context) (err error) {
-	if r.record, err = ledger.Open[mark](filepath.Join(r.Vault.Home(), "lucid.jsonl"), r.DryRun); err != nil {
+	if r.record, err = book.Open[*mark](filepath.Join(r.Vault.Home(), "lucid.jsonl"), r.DryRun); err != nil {
 		return err
 	}
 	s, err := r.Wiki.Fresh()
@@ -95,11 +95,11 @@ func (r *run) count(n int, one, many string) {
 	}
 }
 
-func (r *run) done(key string) bool { return r.record.Rows[key] != nil }
+func (r *run) done(key string) bool { return r.record.Records[key] != nil }
 
 func (r *run) markDone(keys ...string) error {
 	for _, key := range keys {
-		r.record.Rows[key] = &mark{}
+		r.record.Records[key] = &mark{}
 	}
 	return r.record.Save(keys...)
 }

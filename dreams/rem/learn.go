@@ -1,7 +1,6 @@
 package rem
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -76,11 +75,11 @@ func (r *REM) Plan(ctx context.Context, req dreams.Request) (*Plan, error) {
 	}
 	p.local, p.room = call.Model.Local, s.room(call)
 	if !req.Force {
-		record, err := vault.ReadRecord(r.learnedPath())
+		rows, err := vault.ReadRows[learned](r.learnedPath())
 		if err != nil {
 			return nil, err
 		}
-		for _, row := range vault.Rows[learned](bytes.NewReader(record)) {
+		for _, row := range rows {
 			p.read[row.Hash] = true
 		}
 	}

@@ -2,7 +2,6 @@ package rem
 
 import (
 	"cmp"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"time"
 
 	"github.com/somora/somora/dreams"
+	"github.com/somora/somora/vault"
 	"github.com/somora/somora/vault/note"
 	"github.com/somora/somora/wiki"
 	"github.com/somora/somora/wiki/facts"
@@ -28,7 +28,7 @@ type source struct {
 	private bool
 }
 
-func (s source) title() string { return strings.TrimSuffix(path.Base(s.Path), path.Ext(s.Path)) }
+func (s source) title() string { return vault.BareName(s.Path) }
 
 // A finding is a claim that code has checked. Its exported fields are the payload
 // that a tick gets.

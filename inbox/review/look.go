@@ -4,9 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path"
-	"strings"
 
 	"github.com/somora/somora/vault"
 	"github.com/somora/somora/vault/note"
@@ -148,13 +146,13 @@ func (b *Board) shelve(s *sheet, file string) error {
 		if src, err := b.vault.Read(s.Path); err == nil && file != s.Path && b.vault.Remove(vault.Run{}, file, src) == nil {
 			return nil
 		}
-		to := b.freeName(done, strings.TrimSuffix(path.Base(file), path.Ext(file)))
+		to := b.freeName(done, vault.BareName(file))
 		if err := b.vault.Move(vault.Run{}, file, to); err != nil {
 			return err
 		}
 		file = to
 	}
-	if file != s.Path && b.exists(s.Path) {
+	if file != s.Path && b.vault.Exists(s.Path) {
 		return nil // a copy
 	}
 	return b.record.place(s, file)
@@ -162,7 +160,7 @@ func (b *Board) shelve(s *sheet, file string) error {
 
 // show brings a note's own file up to date, and writes it if it never was.
 func (b *Board) show(s *sheet) error {
-	if !s.Written && !s.inline() && !b.exists(s.Path) {
+	if !s.Written && !s.inline() && !b.vault.Exists(s.Path) {
 		if err := b.vault.Create(vault.Run{}, s.Path, b.render(parse(b.skeleton(s)), s)); err != nil {
 			return err
 		}
@@ -170,14 +168,9 @@ func (b *Board) show(s *sheet) error {
 	return b.look(s.Path)
 }
 
-func (b *Board) exists(file string) bool {
-	_, err := os.Lstat(b.vault.Abs(file))
-	return err == nil
-}
-
 func (b *Board) freeName(dir, name string) string {
 	for n, file := 2, path.Join(dir, name+".md"); ; n++ {
-		if !b.exists(file) {
+		if !b.vault.Exists(file) {
 			return file
 		}
 		file = path.Join(dir, fmt.Sprintf("%s %d.md", name, n))

@@ -135,11 +135,7 @@ func (r *record) write(rows ...row) error {
 	if r.broken != nil {
 		return r.broken
 	}
-	values := make([]any, len(rows))
-	for i, row := range rows {
-		values[i] = row
-	}
-	if err := vault.AppendRecord(r.path, values...); err != nil {
+	if err := vault.AppendRecord(r.path, rows...); err != nil {
 		return fmt.Errorf("record the review: %w", err)
 	}
 	for _, row := range rows {

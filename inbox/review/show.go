@@ -15,7 +15,7 @@ func (b *Board) List(closed bool) []Note {
 	var notes []Note
 	for _, s := range b.record.all() {
 		// A note or block that the user has deleted asks for nothing.
-		if closed || s.open() && (!s.Written || b.exists(s.Path)) {
+		if closed || s.open() && (!s.Written || b.vault.Exists(s.Path)) {
 			if n := b.noteOf(s, nil); closed || !s.inline() || n.Problem == "" {
 				notes = append(notes, n)
 			}

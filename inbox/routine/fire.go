@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"strings"
 	"time"
 
@@ -44,9 +43,9 @@ func (r *Runner) follow(ctx context.Context, e entry, s *state, now time.Time) e
 	case !submitted, w.State == inbox.StateCancelled:
 	case w.State == inbox.StateDone, w.State == inbox.StateFailed:
 		about, detail := []string{s.Path}, f.Due.In(now.Location()).Format("2006-01-02 15.04")
-		name := stem(s.Path)
+		name := vault.BareName(s.Path)
 		if f.Note != "" {
-			about, name = append(about, f.Note), name+" - "+stem(f.Note)
+			about, name = append(about, f.Note), name+" - "+vault.BareName(f.Note)
 		}
 		if err := r.Inbox.Publish(f.Job, name+".md", detail, about...); err != nil {
 			return err
@@ -76,9 +75,9 @@ func (r *Runner) job(ctx context.Context, e entry, f firing, now time.Time) (inb
 	job := inbox.Job{
 		ID: f.Job, Session: f.Session, Agent: e.agent, Origin: inbox.OriginRoutine, Background: true,
 		Text: e.Request, Model: e.model, Path: cmp.Or(f.Note, e.path), Sources: []string{e.path},
-		Run: vault.NewRun("@" + e.agent + " routine " + stem(e.path)),
+		Run: vault.NewRun("@" + e.agent + " routine " + vault.BareName(e.path)),
 		Frame: fmt.Sprintf("This is the user's routine %q, due on %s. Nobody is here to answer a question. Your answer is saved as a note.",
-			stem(e.path), f.Due.In(e.zone).Format("Monday, 2 January 2006 at 15:04")),
+			vault.BareName(e.path), f.Due.In(e.zone).Format("Monday, 2 January 2006 at 15:04")),
 	}
 	if f.Note != "" {
 		doc, err := r.Index.Get(ctx, f.Note, recall.Viewer{})
@@ -100,5 +99,3 @@ func (r *Runner) job(ctx context.Context, e entry, f firing, now time.Time) (inb
 	job.Attached, job.Sources = strings.TrimSpace(job.Attached+"\n\n"+text), append(job.Sources, sources...)
 	return job, err
 }
-
-func stem(p string) string { return strings.TrimSuffix(path.Base(p), path.Ext(p)) }

@@ -1,7 +1,6 @@
 package work
 
 import (
-	"bytes"
 	"maps"
 	"slices"
 	"strings"
@@ -32,12 +31,12 @@ func (t *taken) read() error {
 	if t.archived != nil {
 		return nil
 	}
-	data, err := vault.ReadRecord(t.path)
+	rows, err := vault.ReadRows[[]string](t.path)
 	if err != nil {
 		return err
 	}
 	t.archived = map[string]bool{}
-	for _, keys := range vault.Rows[[]string](bytes.NewReader(data)) {
+	for _, keys := range rows {
 		for _, key := range keys {
 			t.archived[key] = true
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/somora/somora/recall/embed/convert"
 	"github.com/somora/somora/recall/embed/fetch"
+	"github.com/somora/somora/vault"
 )
 
 // The files of a model, as sentence-transformers lays them out.
@@ -30,7 +31,7 @@ const (
 func locate(ctx context.Context, model string, report fetch.Report) (dir, graph string, err error) {
 	if hubName(model) {
 		dir, err = hubEntry(model).Ensure(ctx, func(dir string) error { return download(ctx, model, dir, report) })
-	} else if dir, err = expand(model); err == nil && !isFile(filepath.Join(dir, tokenizerFile)) {
+	} else if dir, err = filepath.Abs(vault.ExpandTilde(model)); err == nil && !isFile(filepath.Join(dir, tokenizerFile)) {
 		err = fmt.Errorf("%s is not a folder with a %s; name such a folder, or a Hugging Face model as owner/name", dir, tokenizerFile)
 	}
 	if err != nil {
@@ -68,15 +69,6 @@ func hubName(model string) bool {
 	return len(parts) == 2 && !slices.ContainsFunc(parts, func(part string) bool {
 		return part == "" || part[0] == '.' || strings.Trim(part, allowed) != ""
 	})
-}
-
-// expand makes a configured path absolute, with ~ as the user's home.
-func expand(path string) (string, error) {
-	if rest, ok := strings.CutPrefix(filepath.ToSlash(path), "~/"); ok {
-		home, err := os.UserHomeDir()
-		return filepath.Join(home, rest), err
-	}
-	return filepath.Abs(path)
 }
 
 func isFile(path string) bool {

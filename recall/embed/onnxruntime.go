@@ -2,16 +2,18 @@ package embed
 
 import (
 	"context"
+	"path/filepath"
 
 	"github.com/somora/somora/recall/embed/fetch"
 	"github.com/somora/somora/recall/embed/ort"
+	"github.com/somora/somora/vault"
 )
 
 // findRuntime loads the configured library; without one, that of the cache, that
 // of the system, or a download.
 func findRuntime(ctx context.Context, configured string, report fetch.Report) (*ort.Library, error) {
 	if configured != "" {
-		path, err := expand(configured)
+		path, err := filepath.Abs(vault.ExpandTilde(configured))
 		if err != nil {
 			return nil, err
 		}

@@ -12,6 +12,8 @@ import (
 	"github.com/emersion/go-message"
 	_ "github.com/emersion/go-message/charset" // mails come in every encoding
 	"github.com/emersion/go-message/mail"
+
+	"github.com/somora/somora/vault/note"
 )
 
 // decoration is the size below which a picture inside a mail's text is taken for a logo.
@@ -107,7 +109,7 @@ func (l *letter) part(e *message.Entity, depth int) (text, remark string, err er
 	case inline && (kind == "text/css" || strings.HasPrefix(kind, "image/") && len(data) < decoration):
 		return "", "", nil
 	}
-	name = cmp.Or(strings.Join(strings.Fields(strings.ReplaceAll(name, "/", " ")), " "), "attachment")
+	name = cmp.Or(note.OneLine(strings.ReplaceAll(name, "/", " ")), "attachment")
 	if kind == "message/rfc822" && !strings.EqualFold(path.Ext(name), ".eml") {
 		name += ".eml"
 	}

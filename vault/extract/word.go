@@ -10,6 +10,8 @@ import (
 	"io"
 	"path"
 	"strings"
+
+	"github.com/somora/somora/vault/note"
 )
 
 const (
@@ -222,7 +224,7 @@ func (w *wordText) close(name string) {
 		w.lead = ""
 		w.line.Reset()
 	case name == "tc" && w.tables == 1:
-		w.cells = append(w.cells, strings.ReplaceAll(strings.Join(strings.Fields(w.line.String()), " "), "|", `\|`))
+		w.cells = append(w.cells, strings.ReplaceAll(note.OneLine(w.line.String()), "|", `\|`))
 		w.cells = append(w.cells, make([]string, min(max(w.span, 1), 63)-1)...) // Word has at most 63 columns
 		w.span = 0
 		w.line.Reset()

@@ -131,7 +131,7 @@ func addressRefs(src []byte, vault string) (refs []Ref) {
 		_, query, _ := strings.Cut(string(src[at[0]:at[1]]), "?")
 		values, _ := url.ParseQuery(strings.ReplaceAll(query, "+", "%2B")) // what can be read of it
 		before, rest, ok := strings.Cut("&"+query, "&file=")
-		if !ok || n.InCode(at[0]) || values.Has("vault") && fold(values.Get("vault")) != fold(vault) {
+		if !ok || n.InCode(at[0]) || values.Has("vault") && note.Fold(values.Get("vault")) != note.Fold(vault) {
 			continue
 		}
 		written, _, _ := strings.Cut(rest, "&")

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/unicode/norm"
+	"github.com/somora/somora/vault/note"
 )
 
 // A Resolver knows the files of a vault. It never changes, and is safe for
@@ -111,7 +111,7 @@ func (r *Resolver) ending(key string) []string {
 // empty one is the note itself.
 func (r *Resolver) Resolve(target, from string) (file string, ok bool) {
 	// A markdown link can spell out the blank that a name starts with.
-	if strings.HasPrefix(target, " ") && slices.Contains(r.ending("/"+fold(target)), target) {
+	if strings.HasPrefix(target, " ") && slices.Contains(r.ending("/"+note.Fold(target)), target) {
 		return target, true
 	}
 	if target = strings.TrimSpace(target); target == "" {
@@ -126,7 +126,7 @@ func (r *Resolver) Resolve(target, from string) (file string, ok bool) {
 			places = []string{name}
 		}
 		for _, place := range places {
-			files := r.ending(fold(place))
+			files := r.ending(note.Fold(place))
 			// "LICENSE" means the note, even beside a file with no extension.
 			if len(files) == 0 || path.Ext(name) == "" {
 				continue
@@ -144,11 +144,11 @@ func (r *Resolver) Resolve(target, from string) (file string, ok bool) {
 // Stem is the same for a file's path and for every target that can resolve to it.
 func Stem(target string) string {
 	stem, _, _ := strings.Cut(path.Base(path.Clean(strings.TrimSpace(target))), ".")
-	return fold(strings.TrimSpace(stem))
+	return note.Fold(strings.TrimSpace(stem))
 }
 
 func endings(file string) []string {
-	whole := "/" + fold(file)
+	whole := "/" + note.Fold(file)
 	keys := []string{whole}
 	for i := range len(whole) {
 		if whole[i] == '/' {
@@ -157,8 +157,6 @@ func endings(file string) []string {
 	}
 	return keys
 }
-
-func fold(s string) string { return norm.NFC.String(strings.ToLower(s)) }
 
 func shorter(a, b string) int {
 	return cmp.Or(cmp.Compare(utf8.RuneCountInString(a), utf8.RuneCountInString(b)), cmp.Compare(a, b))

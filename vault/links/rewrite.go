@@ -63,7 +63,7 @@ func (r *Resolver) Rivals(target string) int {
 	if isRelative(target) || strings.HasPrefix(target, "/") {
 		return 1
 	}
-	for _, name := range []string{fold(target), fold(target) + ".md"} {
+	for _, name := range []string{note.Fold(target), note.Fold(target) + ".md"} {
 		if files := r.ending(name); len(files) > 0 && path.Ext(name) != "" {
 			if strings.Contains(name, "/") && len(r.ending("/"+name)) > 0 {
 				return 1
@@ -119,8 +119,8 @@ func (w *Rewriter) inBase(file string) string { return strings.TrimPrefix(file, 
 
 // spell returns a target that leads to want and to nothing else.
 func (w *Rewriter) spell(ref Ref, was, want, from, to string) string {
-	old := fold(strings.TrimSpace(ref.Target))
-	names := func(file string) bool { return fold(file) == old || fold(file) == old+".md" }
+	old := note.Fold(strings.TrimSpace(ref.Target))
+	names := func(file string) bool { return note.Fold(file) == old || note.Fold(file) == old+".md" }
 	var tries []string
 	switch {
 	case ref.Form == Exact:

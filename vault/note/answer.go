@@ -52,7 +52,7 @@ func callout(src []byte, place Span, indent, title, body string) string {
 	lead := lineEnding(src, place.Start) + indent + "> "
 	var out strings.Builder
 	out.WriteString(strings.TrimRight(lead+"[!"+answerType+"] "+OneLine(title), " "))
-	for line := range strings.Lines(strings.TrimRight(strings.TrimLeft(lineFeeds(body), "\n"), " \t\n")) {
+	for line := range strings.Lines(strings.TrimRight(strings.TrimLeft(LineFeeds(body), "\n"), " \t\n")) {
 		line = strings.TrimSuffix(line, "\n")
 		if text := strings.TrimLeft(line, " \t"); opensCallout([]byte(text)) {
 			line = line[:len(line)-len(text)] + `\` + text // it would end the answer
@@ -100,8 +100,4 @@ func lineEnding(src []byte, end int) string {
 		return "\r\n"
 	}
 	return string(src[end])
-}
-
-func lineFeeds(text string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 }

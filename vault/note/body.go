@@ -14,5 +14,5 @@ func (n *Note) Body() string {
 		}
 	}
 	body.Write(n.original[from:])
-	return strings.TrimSpace(strings.TrimPrefix(lineFeeds(body.String()), bom))
+	return strings.TrimSpace(strings.TrimPrefix(LineFeeds(body.String()), bom))
 }

@@ -10,10 +10,6 @@ import (
 	"sync"
 	"unicode"
 
-	meta "github.com/yuin/goldmark-meta"
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/text"
 	"gopkg.in/yaml.v2"
 )
 
@@ -22,8 +18,6 @@ import (
 const maxFrontmatter = 256 << 10
 
 // readFrontmatter fills in the properties and returns where the body starts.
-// It finds the fences itself: goldmark-meta misses them after a BOM, ends at an
-// empty list item, and takes a whole note for YAML if the second is missing.
 func (n *Note) readFrontmatter(r *reader) int {
 	first := 1
 	for first < len(n.starts) && n.line(first).Empty() {
@@ -79,12 +73,11 @@ func decodeProps(source []byte) (map[string]any, error) {
 	if len(source) > maxFrontmatter {
 		return nil, fmt.Errorf("they are longer than %d KB", maxFrontmatter>>10)
 	}
-	block, context := ast.NewTextBlock(), parser.NewContext()
-	block.Lines().Append(text.NewSegment(0, len(source)))
-	doc := ast.NewDocument()
-	doc.AppendChild(doc, block)
-	meta.NewParser().Close(block, text.NewReader(source), context)
-	return meta.TryGet(context)
+	props := map[string]any{}
+	if err := yaml.Unmarshal(source, &props); err != nil {
+		return nil, err
+	}
+	return props, nil
 }
 
 // salvage decodes broken frontmatter one property at a time, so that a typo in
@@ -216,7 +209,7 @@ func flatten(texts []string, value any) (_ []string, exact bool) {
 func (n *Note) propertyTags() []string {
 	var tags []string
 	for _, value := range append(n.Strings("tags"), n.Strings("tag")...) {
-		tags = append(tags, strings.FieldsFunc(normalTag(value), func(r rune) bool {
+		tags = append(tags, strings.FieldsFunc(Fold(value), func(r rune) bool {
 			return r == ',' || r == '#' || unicode.IsSpace(r)
 		})...)
 	}

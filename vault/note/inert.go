@@ -29,7 +29,7 @@ func Inert(modelText string) string {
 			return -1
 		}
 		return c
-	}, lineFeeds(modelText))
+	}, LineFeeds(modelText))
 	text = strings.ReplaceAll(text, "<%", "< %") // Templater does not care what is code
 	if strings.Contains(text, "%%") {            // nor do the tags of somora's boxes
 		text = boxTag().ReplaceAllString(text, "%"+guard+"%$1")

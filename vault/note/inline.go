@@ -8,7 +8,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/yuin/goldmark/util"
-	"golang.org/x/text/unicode/norm"
 )
 
 // A reader holds the state of one Parse.
@@ -290,7 +289,7 @@ func (r *reader) readTag(i int) int {
 	if len(bytes.TrimLeft(name, "0123456789")) == 0 {
 		return 0
 	}
-	r.Tags = append(r.Tags, normalTag(string(name)))
+	r.Tags = append(r.Tags, Fold(string(name)))
 	r.out = append(append(r.out, '#'), name...)
 	return i + 1 + len(name)
 }
@@ -301,8 +300,6 @@ func endsTag(c rune) bool {
 	}
 	return unicode.IsSpace(c) || unicode.IsPunct(c) || c == utf8.RuneError
 }
-
-func normalTag(tag string) string { return norm.NFC.String(strings.ToLower(tag)) }
 
 // readMath drops the marks of a formula and keeps what is between them as it
 // is. "$5 and $6" is no formula.

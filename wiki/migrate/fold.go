@@ -35,7 +35,7 @@ func (st Step) key() string { return st.Page + "\n" + st.page.Hash() + "\n" + st
 
 // entries reads those on record, and has the judge, if any, write the others.
 func (m *Migrator) entries(ctx context.Context, r *record, e *effect, judge Judge) error {
-	past, err := rows[entry](r, "entries.jsonl")
+	past, err := vault.ReadRows[entry](r.path("entries.jsonl"))
 	e.entries = map[string][]wiki.Edit{}
 	for _, row := range past {
 		e.entries[row.Key] = row.Edits
@@ -206,7 +206,7 @@ func headline(s *wiki.Snapshot, st Step, text string) (_ []wiki.Edit, whole bool
 	line := "- " + date + " — " + cmp.Or(title, st.Page)
 	// On one line, nothing would show what stood under what.
 	if text = "\n" + text; retellable(s, st.page) && !strings.Contains(text, "\n#") && !strings.Contains(text, "\n ") && !strings.Contains(text, "\n\t") {
-		line, whole = line+": "+strings.Join(strings.Fields(strings.ReplaceAll(strings.TrimPrefix(text, "\n- "), "\n- ", " · ")), " "), true
+		line, whole = line+": "+note.OneLine(strings.ReplaceAll(strings.TrimPrefix(text, "\n- "), "\n- ", " · ")), true
 	}
 	return []wiki.Edit{{Op: wiki.OpAdd, Section: s.Wording.Timeline, Text: line}}, whole
 }

@@ -83,7 +83,7 @@ func (m *Migrator) hear(r *record, o JudgeOptions) (*hearing, error) {
 		room := (h.judge.Window()*3/4 - len(h.system)/3) / (pageTokens + verdictTokens)
 		h.batch = max(1, min(cmp.Or(o.BatchSize, defaultBatch), room))
 	}
-	past, err := rows[verdict](r, "verdicts.jsonl")
+	past, err := vault.ReadRows[verdict](r.path("verdicts.jsonl"))
 	for _, v := range past {
 		h.verdicts[v.Page] = v
 	}
@@ -172,7 +172,7 @@ func (m *Migrator) askAll(ctx context.Context, r *record, h *hearing) error {
 			}
 			mu.Lock()
 			defer mu.Unlock()
-			rows := make([]any, len(pages))
+			rows := make([]verdict, len(pages))
 			for i, p := range pages {
 				v := check(rules, homes, p, answers[i+1])
 				h.verdicts[p.Slug], rows[i] = v, v

@@ -1,7 +1,6 @@
 package migrate
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -77,7 +76,7 @@ func (m *Migrator) load(id string) (*record, error) {
 		return nil, fmt.Errorf("%w: %q; the newest is %s", ErrUnknown, id, ids[0])
 	}
 	r := m.recordOf(id)
-	marks, err := rows[mark](r, "journal.jsonl")
+	marks, err := vault.ReadRows[mark](r.path("journal.jsonl"))
 	for _, row := range marks {
 		r.take(row)
 	}
@@ -130,20 +129,12 @@ func (r *record) read(name string, into any) error {
 	return nil
 }
 
-func rows[T any](r *record, name string) (all []T, err error) {
-	data, err := vault.ReadRecord(r.path(name))
-	for _, row := range vault.Rows[T](bytes.NewReader(data)) {
-		all = append(all, row)
-	}
-	return all, err
-}
-
 // clock returns the time, or if the clock was set back, one after all plans and
 // runs: their stamps say which is the newest.
 func (m *Migrator) clock() time.Time {
 	now := m.Now()
 	for _, id := range IDs(m.Vault.Home()) {
-		marks, _ := rows[struct{ Stamp string }](m.recordOf(id), "journal.jsonl") // its own commands report a failure
+		marks, _ := vault.ReadRows[struct{ Stamp string }](m.recordOf(id).path("journal.jsonl")) // its own commands report a failure
 		for _, row := range append(marks, struct{ Stamp string }{id}) {
 			if at, err := time.ParseInLocation(timeLayout, row.Stamp, time.UTC); err == nil && row.Stamp >= now.Format(timeLayout) {
 				now = at.Add(time.Second)
@@ -180,7 +171,7 @@ func (r *record) expect(phases ...Phase) error {
 // Unfinished returns the migration whose run or undo has begun and not ended, or "".
 func (m *Migrator) Unfinished() (id string, phase Phase) {
 	for _, id := range IDs(m.Vault.Home()) {
-		marks, _ := rows[struct{ Phase Phase }](m.recordOf(id), "journal.jsonl") // its own commands report a failure
+		marks, _ := vault.ReadRows[struct{ Phase Phase }](m.recordOf(id).path("journal.jsonl")) // its own commands report a failure
 		if n := len(marks) - 1; n >= 0 && (marks[n].Phase == Running || marks[n].Phase == Undoing) {
 			return id, marks[n].Phase
 		}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/somora/somora/inbox/review"
 	"github.com/somora/somora/vault"
+	"github.com/somora/somora/vault/note"
 	"github.com/somora/somora/wiki"
 )
 
@@ -42,7 +43,7 @@ type Report struct {
 
 // Confirms reports whether text is [Phrase], however it is cased or quoted.
 func Confirms(text string) bool {
-	return strings.EqualFold(strings.Join(strings.Fields(strings.Trim(text, "\"'„“”.! \t\r\n")), " "), Phrase)
+	return strings.EqualFold(note.OneLine(strings.Trim(text, "\"'„“”.! \t\r\n")), Phrase)
 }
 
 // start returns the effect of what is approved. It calls listed once it has

@@ -3,6 +3,8 @@ package migrate
 import (
 	"cmp"
 	"slices"
+
+	"github.com/somora/somora/vault"
 )
 
 // Status is all that is known of a migration.
@@ -50,7 +52,7 @@ func (m *Migrator) status(r *record) (*Status, error) {
 			st.Approvals[g.Key] = g.Status
 		}
 	}
-	verdicts, err := rows[struct{}](r, "verdicts.jsonl")
+	verdicts, err := vault.ReadRows[struct{}](r.path("verdicts.jsonl"))
 	st.Verdicts = len(verdicts)
 	return st, cmp.Or(err, r.read("plan", &st.Summary))
 }

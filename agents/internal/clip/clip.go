@@ -4,11 +4,13 @@ package clip
 import (
 	"strings"
 	"unicode/utf8"
+
+	"github.com/somora/somora/vault/note"
 )
 
 // Line returns the start of a text on one line.
 func Line(text string, size int) string {
-	return Text(strings.Join(strings.Fields(Text(text, 0, 4*size)), " "), 0, size)
+	return Text(note.OneLine(Text(text, 0, 4*size)), 0, size)
 }
 
 // Text returns a window of text, with an ellipsis where it was cut.

@@ -45,7 +45,7 @@ func (f *Files) kindOf(file string) (_ kind, agent string) {
 	class := store.Classify(file)
 	name := strings.TrimPrefix(file, store.AgentsDir()+"/"+class.Agent+"/")
 	// A second spelling of a file would hide the first.
-	spelled := slices.Contains([]string{"AGENTS.md", "SOUL.md", "USER.md", settingsFile}, name) || exists(store.Abs(file))
+	spelled := slices.Contains([]string{"AGENTS.md", "SOUL.md", "USER.md", settingsFile}, name) || store.Exists(file)
 	switch {
 	case class.Agent == "" || class.Conflict || path.Clean(file) != file:
 	case class.Zone == vault.Memory && vault.IsMarkdown(file):

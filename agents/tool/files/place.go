@@ -124,7 +124,7 @@ func (v *view) meansVault(name string) (rel string, ok bool) {
 		return "", false
 	}
 	ofAgent := slices.ContainsFunc(store.Agents(), func(agent string) bool { return vault.Within(name, store.AgentsDir()+"/"+agent) })
-	if name != "vault" && (ofAgent || exists(store.Abs(name))) {
+	if name != "vault" && (ofAgent || store.Exists(name)) {
 		return name, true
 	}
 	return strings.TrimPrefix(name[min(len(name), len("vault")):], "/"), vault.Within(name, "vault")

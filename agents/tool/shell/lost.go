@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -29,10 +28,8 @@ func (s *Shell) forget(id string) { _ = os.Remove(s.record(id)) } // a foregroun
 func (s *Shell) remembered() (jobs []Job) {
 	files, _ := os.ReadDir(filepath.Join(s.opts.Home, recordDir)) // it appears with the first job
 	for _, file := range files {
-		data, _ := os.ReadFile(filepath.Join(s.opts.Home, recordDir, file.Name())) // the next start tries again
-		for _, j := range vault.Rows[Job](bytes.NewReader(data)) {
-			jobs = append(jobs, j)
-		}
+		rows, _ := vault.ReadRows[Job](filepath.Join(s.opts.Home, recordDir, file.Name())) // the next start tries again
+		jobs = append(jobs, rows...)
 	}
 	return jobs
 }

@@ -142,7 +142,7 @@ func history(ctx context.Context, c *Chat, arg string) error {
 	if err != nil {
 		return err
 	}
-	page, err := c.ChatHistory(ctx, c.Lane(), 5000, 0)
+	page, err := c.ChatHistory(ctx, c.Lane(), 5000)
 	if err != nil {
 		return err
 	}
@@ -198,7 +198,7 @@ func reset(ctx context.Context, c *Chat, arg string) error {
 func archive(ctx context.Context, c *Chat, _ string) error {
 	state, err := c.Session(ctx, c.Lane())
 	if err == nil {
-		err = c.Archive(ctx, c.Lane(), true)
+		err = c.Archive(ctx, c.Lane())
 	}
 	if err != nil {
 		return err

@@ -178,7 +178,7 @@ func toolLog(ctx context.Context, c *Chat, arg string) error {
 	if err != nil {
 		return err
 	}
-	page, err := c.ChatHistory(ctx, c.Lane(), historyRows, 0)
+	page, err := c.ChatHistory(ctx, c.Lane(), historyRows)
 	if err != nil {
 		return err
 	}

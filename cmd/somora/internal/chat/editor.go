@@ -10,6 +10,7 @@ import (
 	"charm.land/lipgloss/v2"
 
 	"github.com/somora/somora/cmd/somora/internal/termtext"
+	"github.com/somora/somora/vault/note"
 )
 
 // Longer text, or text with tabs, which the text area would change, is kept
@@ -77,7 +78,7 @@ func (e *editor) recall(back int) {
 }
 
 func (e *editor) insert(text string) {
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	text = note.LineFeeds(text)
 	lines := strings.Count(strings.TrimRight(text, "\n"), "\n") + 1
 	if lines > inlineLines || len(text) > inlineBytes || strings.Contains(text, "\t") {
 		label := fmt.Sprintf("[paste %d: %d line%s]", len(e.pastes)/2+1, lines, flag(lines > 1, "s"))

@@ -91,7 +91,7 @@ func (c *Chat) connect(ctx context.Context, lane server.Lane) (conn connection, 
 	// In this order, a turn that ends meanwhile is in the one or in the other.
 	var history server.ChatHistory
 	if conn.work, err = c.SessionWork(ctx, lane); err == nil {
-		history, err = c.ChatHistory(ctx, lane, historyRows, 0)
+		history, err = c.ChatHistory(ctx, lane, historyRows)
 	}
 	if err == nil {
 		conn.health, err = client.Get[server.Health](ctx, c.Client, "/health")

@@ -92,10 +92,5 @@ func typedPath(arg string) string {
 	if arg = strings.Trim(arg, `"'`); filepath.Separator == '/' {
 		arg = strings.NewReplacer(`\ `, " ", `\(`, "(", `\)`, ")", `\'`, "'", `\&`, "&").Replace(arg)
 	}
-	if rest, ok := strings.CutPrefix(arg, "~/"); ok {
-		if home, err := os.UserHomeDir(); err == nil {
-			return filepath.Join(home, rest)
-		}
-	}
-	return arg
+	return vault.ExpandTilde(arg)
 }

@@ -14,7 +14,6 @@ import (
 // A call is one run of a command, with its link to the home's owner.
 type call struct {
 	*service.Link
-	cmd  *cobra.Command
 	args []string
 }
 
@@ -31,7 +30,7 @@ func (a *app) withOwner(ctx context.Context, do func(context.Context, *service.L
 // calls makes cmd run do.
 func (a *app) calls(cmd *cobra.Command, do func(context.Context, call) error) *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return a.withOwner(cmd.Context(), func(ctx context.Context, owner *service.Link) error { return do(ctx, call{owner, cmd, args}) })
+		return a.withOwner(cmd.Context(), func(ctx context.Context, owner *service.Link) error { return do(ctx, call{owner, args}) })
 	}
 	return cmd
 }

@@ -3,14 +3,13 @@ package cli
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
-
-	"github.com/somora/somora/cmd/somora/internal/server"
 
 	"github.com/spf13/cobra"
 
 	"github.com/somora/somora/agents/team"
+	"github.com/somora/somora/cmd/somora/internal/server"
+	"github.com/somora/somora/vault/note"
 )
 
 func (a *app) trace() *cobra.Command {
@@ -66,7 +65,7 @@ func (a *app) showSpan(span *team.Span, first, rest string) {
 	a.out.printf("%s%s · %s\n", first, oneLine(span.Agent), oneLine(span.Facts()))
 	lines := span.Details()
 	if span.Kind == "ask" || span.Kind == "sub" {
-		lines = append([][2]string{{"Task", fmt.Sprintf("%.100s", strings.Join(strings.Fields(span.Text), " "))}}, lines...)
+		lines = append([][2]string{{"Task", fmt.Sprintf("%.100s", note.OneLine(span.Text))}}, lines...)
 	}
 	stem := "│ "
 	if len(span.Children) == 0 {

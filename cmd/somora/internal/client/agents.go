@@ -2,11 +2,8 @@ package client
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
-	"net/url"
 
-	"github.com/somora/somora/agents"
 	"github.com/somora/somora/agents/persona"
 	"github.com/somora/somora/cmd/somora/internal/server"
 )
@@ -36,16 +33,6 @@ func (c *Client) DeleteAgent(ctx context.Context, agent string) (server.Deleted,
 	return Call[server.Deleted](ctx, c, http.MethodDelete, Path("agents", agent), nil)
 }
 
-// SavePersona replaces one of an agent's files.
-func (c *Client) SavePersona(ctx context.Context, agent, file string, save server.SavePersona) (server.Saved, error) {
-	return Call[server.Saved](ctx, c, http.MethodPut, Path("agents", agent, "persona", file), save)
-}
-
-// PromptPreview returns what a session's next turn would start from.
-func (c *Client) PromptPreview(ctx context.Context, lane server.Lane) (agents.Preview, error) {
-	return Get[agents.Preview](ctx, c, Path("agents", lane.Agent, "prompt-preview")+"?session="+url.QueryEscape(lane.Session))
-}
-
 // Models lists the configured models.
 func (c *Client) Models(ctx context.Context) (server.Models, error) {
 	return Get[server.Models](ctx, c, "/models")
@@ -54,9 +41,4 @@ func (c *Client) Models(ctx context.Context) (server.Models, error) {
 // Tools lists an agent's tools.
 func (c *Client) Tools(ctx context.Context, agent string) (server.Tools, error) {
 	return Get[server.Tools](ctx, c, Path("agents", agent, "tools"))
-}
-
-// Invoke calls one of an agent's tools.
-func (c *Client) Invoke(ctx context.Context, agent, tool string, input json.RawMessage) (server.Invoked, error) {
-	return Post[server.Invoked](ctx, c, Path("agents", agent, "tools", tool), input)
 }

@@ -49,11 +49,10 @@ func sessionPath(lane server.Lane, rest ...string) string {
 	return Path("agents", cmp.Or(lane.Agent, agents.Somora), "sessions", cmp.Or(lane.Session, inbox.MainSession)) + Path(rest...)
 }
 
-// ChatHistory returns the last rows before a time, or of all if that is zero.
-func (c *Client) ChatHistory(ctx context.Context, lane server.Lane, limit int, before int64) (server.ChatHistory, error) {
+// ChatHistory returns a session's last rows.
+func (c *Client) ChatHistory(ctx context.Context, lane server.Lane, limit int) (server.ChatHistory, error) {
 	query := laneQuery(lane)
 	query.Set("limit", strconv.Itoa(limit))
-	query.Set("before", strconv.FormatInt(before, 10))
 	return Get[server.ChatHistory](ctx, c, "/chat/history?"+query.Encode())
 }
 
@@ -120,13 +119,9 @@ func (c *Client) Compact(ctx context.Context, lane server.Lane, instructions str
 	return Post[server.Compacted](ctx, c, sessionPath(lane, "compact"), server.Compact{Instructions: instructions})
 }
 
-// Archive puts a session away, or brings it back.
-func (c *Client) Archive(ctx context.Context, lane server.Lane, archived bool) error {
-	action := "unarchive"
-	if archived {
-		action = "archive"
-	}
-	_, err := Post[server.Done](ctx, c, sessionPath(lane, action), nil)
+// Archive puts a session away.
+func (c *Client) Archive(ctx context.Context, lane server.Lane) error {
+	_, err := Post[server.Done](ctx, c, sessionPath(lane, "archive"), nil)
 	return err
 }
 

@@ -26,6 +26,7 @@ import (
 	"github.com/somora/somora/dreams"
 	"github.com/somora/somora/inbox"
 	"github.com/somora/somora/recall"
+	"github.com/somora/somora/vault"
 	"github.com/somora/somora/watch"
 )
 
@@ -158,7 +159,7 @@ func (c *Config) settle(home Home, d *decoder) error {
 		return bad("wiki.vaultSubfolder", "must name a folder inside the vault, such as somora")
 	}
 	for _, path := range []*string{&c.Obsidian.Vault, &c.Agents.Dir, &c.Memory.Embedding.Model, &c.Memory.Embedding.Runtime} {
-		*path = expandTilde(*path)
+		*path = vault.ExpandTilde(*path)
 	}
 	// Relative to the file, because commands run from any folder.
 	for _, path := range []*string{&c.Obsidian.Vault, &c.Memory.Embedding.Runtime} {
@@ -169,8 +170,7 @@ func (c *Config) settle(home Home, d *decoder) error {
 	if model := &c.Memory.Embedding.Model; strings.HasPrefix(*model, ".") {
 		*model = home.Path(*model)
 	}
-	if rel, err := filepath.Rel(c.Obsidian.Vault, string(home)); err == nil && filepath.IsLocal(rel) &&
-		(rel == "." || !strings.Contains("/"+filepath.ToSlash(rel), "/.")) {
+	if rel, inside := vault.Under(c.Obsidian.Vault, string(home)); inside && !strings.Contains("/"+rel, "/.") {
 		return bad("obsidian.vault", "holds somora's home, whose keys must stay out of the vault; set SOMORA_HOME to a folder elsewhere")
 	}
 	if key, remedy := c.settlePrivacy(); remedy != "" {
@@ -204,16 +204,4 @@ func (d *decoder) place(err error) error {
 		}
 	}
 	return fmt.Errorf("%s: %w", d.file, err)
-}
-
-func expandTilde(path string) string {
-	rest, ok := strings.CutPrefix(path, "~")
-	if !ok || rest != "" && !os.IsPathSeparator(rest[0]) {
-		return path
-	}
-	user, err := os.UserHomeDir()
-	if err != nil {
-		return path
-	}
-	return filepath.Join(user, rest)
 }

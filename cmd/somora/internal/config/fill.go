@@ -85,16 +85,12 @@ func (c *Config) Save(home Home) error {
 	case !bytes.Equal(c.loaded, now):
 		return Errorf("%s was changed meanwhile, and is left as it is; run the command again", home.File())
 	}
-	path := home.File()
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target // a link into the user's dotfiles stays a link
-	}
-	return vault.WriteRecord(path, c.source, 0o600)
+	return vault.WriteRecord(home.File(), c.source, 0o600) // a link into the user's dotfiles stays a link
 }
 
 // findVault makes the user's dir absolute, or says why it cannot be a vault.
 func findVault(dir string) (string, error) {
-	dir, err := filepath.Abs(expandTilde(dir))
+	dir, err := filepath.Abs(vault.ExpandTilde(dir))
 	if err != nil {
 		return "", err
 	}

@@ -25,7 +25,7 @@ func FindHome() (Home, error) {
 		}
 		dir = filepath.Join(user, ".somora")
 	}
-	dir, err := filepath.Abs(expandTilde(dir))
+	dir, err := filepath.Abs(vault.ExpandTilde(dir))
 	return Home(dir), err
 }
 

@@ -17,7 +17,7 @@ import (
 func (c *Config) settlePrivacy() (key, remedy string) {
 	for i, written := range c.Privacy.LocalOnly.Folders {
 		folder := strings.TrimSpace(written)
-		if rel, inside := vault.Under(c.Obsidian.Vault, expandTilde(folder)); inside && filepath.IsAbs(expandTilde(folder)) {
+		if rel, inside := vault.Under(c.Obsidian.Vault, vault.ExpandTilde(folder)); inside && filepath.IsAbs(vault.ExpandTilde(folder)) {
 			folder = filepath.ToSlash(rel)
 		}
 		folder = strings.TrimSuffix(strings.TrimSuffix(folder, "/**"), "/*")

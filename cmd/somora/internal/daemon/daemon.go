@@ -21,6 +21,7 @@ import (
 	"unicode"
 
 	"github.com/somora/somora/vault"
+	"github.com/somora/somora/vault/note"
 )
 
 // ErrNotInstalled is the error for a service that the system does not know.
@@ -133,7 +134,7 @@ func (s *Service) do(ctx context.Context, steps func(*Service) []step) error {
 func run(ctx context.Context, steps []step) error {
 	for _, one := range steps {
 		said, err := exec.CommandContext(ctx, one.args[0], one.args[1:]...).CombinedOutput()
-		switch text := strings.Join(strings.Fields(string(said)), " "); {
+		switch text := note.OneLine(string(said)); {
 		case err == nil || one.optional:
 		case errors.Is(err, exec.ErrNotFound):
 			return fmt.Errorf("this system has no %s; have its own service manager run `somora serve`", one.args[0])

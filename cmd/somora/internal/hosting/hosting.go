@@ -18,14 +18,11 @@
 package hosting
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"sync"
@@ -65,8 +62,8 @@ type Seat struct {
 func Open(v *vault.Vault, serving bool) *Seat {
 	s := &Seat{vault: v, serving: serving, file: path.Join(v.AgentsDir(), "Host.md")}
 	s.place = sync.OnceValue(func() place { return here(v.Root()) })
-	data, _ := os.ReadFile(filepath.Join(v.Home(), RecordFile)) // without it, Host.md tells
-	for _, row := range vault.Rows[record](bytes.NewReader(data)) {
+	rows, _ := vault.ReadRows[record](filepath.Join(v.Home(), RecordFile)) // without it, Host.md tells
+	for _, row := range rows {
 		s.known, s.kept = row, row
 	}
 	if serving && s.known.Machine != "" && s.place().machine != "" && s.known.Machine != s.place().machine { // the home has been copied here
@@ -174,10 +171,7 @@ func (s *Seat) remember() error {
 	if s.known.Machine == "" {
 		s.known.Machine = s.place().machine
 	}
-	row, err := json.Marshal(s.known)
-	if err == nil {
-		err = vault.WriteRecord(filepath.Join(s.vault.Home(), RecordFile), append(row, '\n'), 0o600)
-	}
+	err := vault.ReplaceRecord(filepath.Join(s.vault.Home(), RecordFile), []record{s.known})
 	if err == nil {
 		s.kept = s.known
 	}

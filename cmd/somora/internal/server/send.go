@@ -13,6 +13,7 @@ import (
 	"github.com/somora/somora/agents"
 	"github.com/somora/somora/inbox"
 	"github.com/somora/somora/vault"
+	"github.com/somora/somora/vault/note"
 )
 
 // maxAttachments is how many files may come with one message.
@@ -186,5 +187,5 @@ func (s *server) sendSync(r *http.Request, body Send) (any, error) {
 }
 
 func headline(text string) string {
-	return fmt.Sprintf("%.60s", strings.Join(strings.Fields(text), " "))
+	return fmt.Sprintf("%.60s", note.OneLine(text))
 }

@@ -1,7 +1,6 @@
 package service
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -30,10 +29,7 @@ func (s *Service) bind() error {
 		return err
 	}
 	before := strings.TrimSuffix(string(data), "\n")
-	if resolved, err := filepath.EvalSymlinks(root); err == nil {
-		root = resolved
-	}
-	if !exists(root) {
+	if root = vault.Resolved(root); !exists(root) {
 		return nil // a drive that is away, or a slip in the settings
 	}
 	if before != root {
@@ -65,8 +61,7 @@ func (s *Service) moved(before, root string) bool {
 }
 
 func (s *Service) shelf(root string) string {
-	sum := sha256.Sum256([]byte(root))
-	return s.Home.Path("vaults", fmt.Sprintf("%s-%x", strings.Trim(filepath.Base(root), `/\`), sum[:4]))
+	return s.Home.Path("vaults", strings.Trim(filepath.Base(root), `/\`)+"-"+vault.Digest(root, 8))
 }
 
 func moveRecords(from, to string) error {

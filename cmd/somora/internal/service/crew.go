@@ -10,7 +10,7 @@ import (
 func (s *Service) openCrew() error {
 	cfg := s.config()
 	s.Crew = team.New(team.Options{
-		Vault: s.Vault, Team: s.Team, Inbox: s.Inbox, Config: cfg.Crew, Ceiling: cfg.Tools, LocalOnly: cfg.Privacy.LocalOnly,
+		Vault: s.Vault, Team: s.Team, Inbox: s.Inbox, Config: cfg.Crew, Ceiling: cfg.Tools,
 		LoadFile: s.teamOptions.LoadFile, Log: s.Log, Serving: s.serving,
 	})
 	s.run(s.Crew.Run)

@@ -16,7 +16,7 @@ import (
 // openTasks adds what builds on the crew: roles, builders, teammates, messages and tasks.
 func (s *Service) openTasks() error {
 	cfg := s.config()
-	s.Roles = roles.New(s.Vault, s.Team, s.Review)
+	s.Roles = roles.New(s.Team, s.Review)
 	s.Builders = builder.New(builder.Options{
 		Vault: s.Vault, Team: s.Team, Crew: s.Crew, Inbox: s.Inbox, Ceiling: cfg.Tools, LoadFile: s.teamOptions.LoadFile, Tools: s.teamOptions.Tools,
 		Changed: s.statusChanged,
@@ -24,7 +24,7 @@ func (s *Service) openTasks() error {
 	s.Mates = mate.New(mate.Options{Home: s.Vault.Home(), Team: s.Team, Crew: s.Crew, Inbox: s.Inbox, Idle: cfg.Tasks.Idle(), Stopped: s.statusChanged})
 	s.Mail = mail.New(s.Vault.Home(), s.Team, s.Crew, s.Mates)
 	s.Tasks = task.New(task.Options{
-		Vault: s.Vault, Team: s.Team, Crew: s.Crew, Inbox: s.Inbox, Mates: s.Mates, Config: cfg.Tasks, LocalOnly: cfg.Privacy.LocalOnly,
+		Vault: s.Vault, Team: s.Team, Crew: s.Crew, Inbox: s.Inbox, Mates: s.Mates, Config: cfg.Tasks,
 		Log: s.Log, Serving: s.serving,
 	})
 	s.run(s.Tasks.Run)

@@ -67,7 +67,7 @@ func (k *Keeper) render(s server.Status, runs []vault.RunInfo) string {
 	section(&b, s.Say("Stray files"), s.Say(andMore), s.Inbox.Stray, notice)
 	var conflicts []string
 	for _, file := range s.Inbox.Conflicts {
-		if _, err := os.Lstat(k.vault.Abs(file)); err == nil {
+		if k.vault.Exists(file) {
 			conflicts = append(conflicts, file)
 		}
 	}

@@ -14,7 +14,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -57,8 +56,8 @@ type Keeper struct {
 // Open reads the home's memory. private tells which notes may not be named.
 func Open(v *vault.Vault, private func(path string, n *note.Note) bool) *Keeper {
 	k := &Keeper{vault: v, file: path.Join(v.AgentsDir(), "Status.md"), private: private}
-	data, _ := os.ReadFile(filepath.Join(v.Home(), RecordFile)) // without it, the note tells
-	for _, row := range vault.Rows[record](bytes.NewReader(data)) {
+	rows, _ := vault.ReadRows[record](filepath.Join(v.Home(), RecordFile)) // without it, the note tells
+	for _, row := range rows {
 		k.record = row
 	}
 	if k.record.Undos == nil {

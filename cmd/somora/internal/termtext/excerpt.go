@@ -2,7 +2,8 @@ package termtext
 
 import (
 	"strings"
-	"unicode/utf8"
+
+	"github.com/somora/somora/vault/note"
 )
 
 // Excerpt returns about size bytes of a passage, from shortly before its first
@@ -40,8 +41,5 @@ func wordStart(text string, i int) int {
 	if space := strings.LastIndexAny(text[:i], " \n"); space >= 0 && i-space < longestWord {
 		return space + 1
 	}
-	for i > 0 && !utf8.RuneStart(text[i]) {
-		i--
-	}
-	return i
+	return len(note.Prefix(text, i))
 }

@@ -12,6 +12,8 @@ import (
 
 	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
+
+	"github.com/somora/somora/vault/note"
 )
 
 // IsControl tells whether r could move the cursor, start an escape sequence or
@@ -31,7 +33,7 @@ func Clean(text string) string {
 }
 
 // OneLine cleans text and folds its white space.
-func OneLine(text string) string { return strings.Join(strings.Fields(Clean(text)), " ") }
+func OneLine(text string) string { return note.OneLine(Clean(text)) }
 
 // A Style is a list of SGR parameters. Styles combine with +. They use the
 // terminal's own palette, which suits its background.

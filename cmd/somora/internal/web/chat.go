@@ -14,6 +14,7 @@ import (
 	"github.com/somora/somora/agents"
 	"github.com/somora/somora/cmd/somora/internal/server"
 	"github.com/somora/somora/cmd/somora/internal/web/markdown"
+	"github.com/somora/somora/vault"
 )
 
 // How many sessions are listed in the open, and in all.
@@ -112,8 +113,8 @@ const onDisk = "\x00"
 
 func (f workFiles) Resolve(target, from string) (string, bool) {
 	inside := target
-	if rel, err := filepath.Rel(f.Vault.Abs(""), target); err == nil && filepath.IsLocal(rel) {
-		inside = "/" + filepath.ToSlash(rel)
+	if rel, ok := vault.Under(f.Vault.Root(), target); ok {
+		inside = "/" + rel
 	}
 	if file, ok := f.files.Resolve(inside, from); ok {
 		return file, true

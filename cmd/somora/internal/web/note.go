@@ -73,7 +73,7 @@ func (f files) note(file, title string, src []byte, n *note.Note) noteView {
 		}
 	}
 	return noteView{
-		Path: file, Title: cmp.Or(title, strings.TrimSuffix(path.Base(file), path.Ext(file))), Obsidian: f.obsidian(file),
+		Path: file, Title: cmp.Or(title, vault.BareName(file)), Obsidian: f.obsidian(file),
 		Properties: markdown.Properties(f, file, n), Problem: n.PropsErr, Body: markdown.Note(f, file, src),
 	}
 }

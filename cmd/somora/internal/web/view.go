@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/somora/somora/cmd/somora/internal/server"
 )
 
@@ -125,12 +127,7 @@ func icon(name string) template.HTML {
 
 func number(n int) string { return humanize.Comma(int64(n)) }
 
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return number(n) + " " + noun + "s"
-}
+func count(n int, noun string) string { return number(n) + " " + english.PluralWord(n, noun, "") }
 
 // when shows a [time.Time] or epoch milliseconds.
 func when(moment any) string {

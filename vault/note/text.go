@@ -4,6 +4,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // Shorten cuts text to at most limit characters, the last of which is then "…".
@@ -48,3 +50,12 @@ func Prefix(text string, size int) string {
 	}
 	return text[:max(size, 0)]
 }
+
+// LineFeeds ends each line of a text with a line feed alone.
+func LineFeeds(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
+}
+
+// Fold makes equal the spellings of a name or tag that Obsidian takes for one: in
+// any letter case, and with its accents composed or not.
+func Fold(name string) string { return norm.NFC.String(strings.ToLower(name)) }
