@@ -17,7 +17,12 @@ const boundFile = "vault.path"
 
 // vaultRecords are true of one vault only: an undo or a recorded answer must
 // never land in another vault's note of the same name.
-var vaultRecords = []string{"history", "writing", "work.jsonl", "work.taken.jsonl", "reviews.jsonl", "routines.jsonl", "vault.jsonl", hosting.RecordFile, statusnote.RecordFile, "index"}
+var vaultRecords = []string{
+	"vault.jsonl", "history", "writing", "index", hosting.RecordFile, statusnote.RecordFile,
+	"work.jsonl", "work.taken.jsonl", "reviews.jsonl", "routines.jsonl",
+	"tasks.jsonl", "teammates.jsonl", "messages.jsonl", "team.valid.yaml", "commands",
+	"dreams.jsonl", "deep.jsonl", "lucid.jsonl", "lucid-loop.jsonl", "learned.jsonl", "wiki-migration",
+}
 
 // bind makes the home's records those of the configured vault, however the
 // setting came to change. Another vault's records are set aside under vaults/,
