@@ -165,7 +165,7 @@ func (s *search) find(name string) (*file, error) {
 		tries = slices.Insert(tries, 0, own+"/sessions/"+rest+".jsonl")
 	}
 	for _, try := range tries {
-		f := cmp.Or(s.byPath[try+".md"], s.byPath[try])
+		f := cmp.Or(s.byPath[try+".md"], s.byPath[try], s.byPath[try+".jsonl"])
 		if f == nil {
 			try, _, _ = strings.Cut(try, "#")
 			resolved, _ := s.resolver().Resolve(try, "")

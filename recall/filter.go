@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/somora/somora/recall/lang"
 	"github.com/somora/somora/recall/query"
 	"github.com/somora/somora/recall/vector"
 )
@@ -129,69 +128,6 @@ func (p *passage) unit() unit {
 		return unit{p.file, p.line}
 	}
 	return unit{file: p.file}
-}
-
-// filterText applies a "phrase" or a -word to whole notes and messages.
-func (s *search) filterText(filter query.Filter) error {
-	words := lang.Words(nil, filter.Value)
-	holders, err := s.holdingAll(words)
-	if err != nil {
-		return err
-	}
-	holds := map[unit]bool{}
-	for _, number := range holders {
-		p := &s.passages.items[number]
-		if filter.Kind == query.Word && len(words) == 1 {
-			holds[p.unit()] = true
-		} else if !holds[p.unit()] {
-			c, err := s.content(number)
-			if err != nil {
-				return err
-			}
-			holds[p.unit()] = hasPhrase(c.text, words) || hasPhrase(c.headings, words) ||
-				p.flags&isMessage == 0 && hasPhrase(s.files.items[p.file].title(), words)
-		}
-	}
-	for number, admitted := range s.admitted {
-		if admitted && holds[s.passages.items[number].unit()] == filter.Not {
-			s.admitted[number], s.rowsOf[number] = false, vector.None
-		}
-	}
-	return nil
-}
-
-// holdingAll returns the admitted passages that hold every one of words.
-func (s *search) holdingAll(words []lang.Word) (holders []int32, err error) {
-	words = words[:min(len(words), maxTerms)]
-	text, headings := s.view.Field(fieldText), s.view.Field(fieldHeading)
-	seen := make([]uint8, len(s.admitted))
-	for i, w := range words {
-		for _, v := range s.spellings(w, s.languages()) {
-			visit := func(number int32, _ int) {
-				if s.admitted[number] && seen[number] == uint8(i) && v.langs.Has(s.passages.items[number].lang) {
-					if seen[number]++; i == len(words)-1 {
-						holders = append(holders, number)
-					}
-				}
-			}
-			text.Postings(v.text, visit)
-			headings.Postings(v.text, visit)
-		}
-	}
-	return holders, cmp.Or(text.Err(), headings.Err())
-}
-
-func hasPhrase(text string, phrase []lang.Word) bool {
-	// A pair that joins the phrase to what precedes it would stand in its way.
-	isPair := func(w lang.Word) bool { return w.Kind == lang.Pair }
-	words := slices.DeleteFunc(lang.Words(nil, text), isPair)
-	phrase = slices.DeleteFunc(slices.Clone(phrase), isPair)
-	for i := 0; i+len(phrase) <= len(words); i++ {
-		if slices.EqualFunc(words[i:i+len(phrase)], phrase, func(a, b lang.Word) bool { return a.Text == b.Text }) {
-			return true
-		}
-	}
-	return false
 }
 
 // newest lists what was admitted, one passage for each note or message.

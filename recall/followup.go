@@ -78,12 +78,15 @@ func (s *search) addSubject() error {
 	s.terms = slices.DeleteFunc(s.terms, func(t term) bool { return roles()[t.word.Text] != 0 })
 	held := map[int32]int{} // by file: how many of the follow-up's words
 	for _, t := range s.terms {
-		holders, err := s.holdingAll([]lang.Word{t.word})
+		passages, err := s.holding([]lang.Word{t.word})
 		if err != nil {
 			return err
 		}
-		for i, number := range holders {
-			holders[i] = s.passages.items[number].file
+		var holders []int32
+		for number, holds := range passages {
+			if holds != 0 {
+				holders = append(holders, s.passages.items[number].file)
+			}
 		}
 		slices.Sort(holders)
 		for _, file := range slices.Compact(holders) {

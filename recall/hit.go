@@ -36,6 +36,8 @@ func (h Hit) Key() string { return fmt.Sprintf("%s#%08x", h.Ref, crc32.ChecksumI
 // Link returns a wikilink to the passage.
 func (h Hit) Link() string {
 	switch {
+	case h.Source == SourceSession: // Obsidian opens the note that is kept beside it
+		return links.Wikilink(strings.TrimSuffix(h.Path, ".jsonl")+".md", "")
 	case h.Page > 0:
 		return links.Wikilink(h.Path, fmt.Sprintf("page=%d", h.Page))
 	case extension(h.Path) != ".md" || strings.EqualFold(h.Heading, h.Title):
@@ -74,7 +76,8 @@ func (s *search) hits(ranked []*candidate) ([]Hit, error) {
 			continue
 		}
 		taken[c.unit()] = true
-		if err := s.read(c); err != nil {
+		c, err := s.quotable(c, ranked)
+		if err != nil {
 			return nil, err
 		}
 		f := s.files.items[c.file]
@@ -95,6 +98,24 @@ func (s *search) hits(ranked []*candidate) ([]Hit, error) {
 		hits = append(hits, hit)
 	}
 	return hits, nil
+}
+
+// quotable reads the passage that stands for a note. A heading with nothing beneath
+// it gives way to the note's best text, unless it is what was sought.
+func (s *search) quotable(best *candidate, ranked []*candidate) (*candidate, error) {
+	if err := s.read(best); err != nil || s.AllPassages || best.content.text != "" || len(s.matches(best.content.heading(), best.lang)) > 0 {
+		return best, err
+	}
+	for _, c := range ranked {
+		if c.unit() != best.unit() {
+			continue
+		}
+		if err := s.read(c); err != nil || c.content.text != "" {
+			c.score = best.score
+			return c, err
+		}
+	}
+	return best, nil
 }
 
 // spans joins matches that touch.

@@ -16,6 +16,8 @@ const (
 	reread = 24
 	// logBoost holds the wiki's monthly logs back, which name every subject.
 	logBoost = 0.5
+	// formBoost holds blank forms back.
+	formBoost = 0.1
 )
 
 // A candidate is a passage that may become a hit.
@@ -87,6 +89,10 @@ func (s *search) boost(f *file) float32 {
 	boosts := s.Config.Boosts
 	boost := boosts.Vault
 	switch f.Source {
+	case SourceVault:
+		if s.isForm(f) {
+			boost *= formBoost
+		}
 	case SourceMemory:
 		boost = boosts.Memory
 	case SourceSession:
@@ -97,6 +103,14 @@ func (s *search) boost(f *file) float32 {
 		}
 	}
 	return float32(math.Log(max(boost, least)/max(boosts.Vault, least))) / slope
+}
+
+// isForm reports whether a file is a template that the query does not ask for. It
+// is named for what the notes made from it are about, and says nothing of that.
+func (s *search) isForm(f *file) bool {
+	return s.Vault.Classify(f.Path).Template && !slices.ContainsFunc(s.terms, func(t term) bool {
+		return strings.Contains(t.word.Text, "templat") || strings.Contains(t.word.Text, "vorlage")
+	})
 }
 
 // gather returns the passages that are best by words, by whole notes or by vector.

@@ -198,7 +198,7 @@ func (d *draft) addProperties(n *note.Note) {
 		for _, value := range values {
 			d.Props = append(d.Props, [2]string{caseless(key), caseless(note.Prefix(value, maxValueBytes))})
 		}
-		if plain := plainText(strings.Join(values, ", ")); plain != "" {
+		if plain := plainText(strings.Join(values, ", ")); plain != "" && !isBookkeeping(d.Source, key) {
 			fmt.Fprintf(&text, "%s: %s\n", key, plain)
 		}
 	}
@@ -225,6 +225,18 @@ func (d *draft) addProperties(n *note.Note) {
 	if len(d.passages) > body {
 		d.passages[body].summary = note.Prefix(plainText(first("description", "summary")), chunk.MaxBytes)
 	}
+}
+
+// isBookkeeping reports whether somora gives a property to every file of a source.
+// As text, an agent's name in it would match them all.
+func isBookkeeping(source, key string) bool {
+	switch key {
+	case "slug", "sources", "created", "updated":
+		return source == SourceWiki
+	case "session", "turn", "stated_at":
+		return source == SourceMemory
+	}
+	return false
 }
 
 // plainText drops the markup, addresses and blobs of a property's value.

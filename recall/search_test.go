@@ -95,6 +95,59 @@ func TestFilters(t *testing.T) {
 	}
 }
 
+func TestAPhraseIsFoundWhereverTheNoteIsCut(t *testing.T) {
+	var words, signs []string
+	for i := range 900 {
+		words, signs = append(words, fmt.Sprintf("w%dx", i)), append(signs, string(rune(0x4e00+i)))
+	}
+	f := newFixture(t, files{
+		"Long.md": strings.Join(words, " "), "Signs.md": strings.Join(signs, ""),
+		"Parted.md": "The red\n\n# Other\n\nfox ran.",
+	}, keywordsOnly)
+	for i := 0; i+4 <= len(words); i += 3 {
+		f.finds(`"`+strings.Join(words[i:i+4], " ")+`"`, "Long.md")
+		f.finds(`"`+strings.Join(signs[i:i+4], "")+`"`, "Signs.md")
+	}
+	f.finds(`"`+strings.Join(words[100:600], " ")+`"`, "Long.md")
+	f.finds(`"w1x w300x"`)
+	f.finds(`"red fox"`)
+}
+
+func TestBlankFormsAndTablesOfNotesAreNoAnswer(t *testing.T) {
+	f := newFixture(t, files{
+		"Templates/Recipe template.md": "---\ncuisine:\n---\n## Ingredients\n\n-",
+		"Soup.md":                      "A recipe with few ingredients: leek, water and salt.",
+		"Porto.md":                     "---\ncountry: Portugal\n---\n## Trips\n\n![[Trips.base#Location]]",
+	}, keywordsOnly)
+	wantFirst(t, f.search(Query{Text: "recipe ingredients"}), "Soup.md")
+	wantFirst(t, f.search(Query{Text: "recipe template"}), "Templates/Recipe template.md")
+	if hits := f.search(Query{Text: "porto"}); len(hits) != 1 || hits[0].Text != "country: Portugal" {
+		t.Errorf("got %+v, want the properties", hits)
+	}
+	if hits := f.search(Query{Text: "trips"}); len(hits) != 1 || hits[0].Heading != "Trips" {
+		t.Errorf("got %+v, want the heading", hits)
+	}
+}
+
+func TestBookkeepingIsFilteredByButNotSearched(t *testing.T) {
+	page := "somora/people/ann.md"
+	f := newFixture(t, files{page: "---\nsources: [writer/ann]\nphone: 5550100\n---\nAnn fixes pipes."}, keywordsOnly)
+	f.finds("writer")
+	f.finds("[sources:writer]", page)
+	f.finds("5550100", page)
+}
+
+func TestASessionIsCitedByItsNote(t *testing.T) {
+	f := newFixture(t, files{"agents/al/AGENTS.md": "Be kind.", "agents/al/sessions/main.jsonl": talk("the plumber came")}, keywordsOnly)
+	hits := f.search(Query{Agent: "al", Text: "plumber"})
+	if len(hits) != 1 || hits[0].Link() != "[[agents/al/sessions/main]]" {
+		t.Fatalf("got %+v", hits)
+	}
+	if _, err := f.Get(t.Context(), hits[0].Link(), Viewer{Agent: "al"}); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestCrowdsDoNotHideTheAnswer(t *testing.T) {
 	notes := files{
 		"Verdict.md":  "The best film this year, by rating, was the one about the lighthouse.",

@@ -104,7 +104,9 @@ func (s *search) weigh(candidates []*candidate) {
 			s.weighMessage(c)
 		} else {
 			s.set(c, byNote, whole)
-			s.set(c, byTitle, s.share(s.titles[c.file]))
+			if s.titles[c.file] > 0 && !s.isForm(f) {
+				s.set(c, byTitle, s.share(s.titles[c.file]))
+			}
 			if s.rowsOf[c.number] != vector.None && s.rowsOf[f.passages[0]] != vector.None {
 				s.set(c, byLead, opening-meaning)
 			}

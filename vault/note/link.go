@@ -77,7 +77,7 @@ func (r *reader) readWikilink(start, open int) int {
 
 // shown returns the words of a wikilink.
 func (l Link) shown() string {
-	if l.Embed && isMedia(l.Target) {
+	if l.Embed && (isMedia(l.Target) || strings.HasSuffix(l.Target, ".base")) { // a base shows as a table of other notes
 		return altText(l.Label)
 	}
 	if l.Label != "" {
