@@ -12,6 +12,7 @@ import (
 	"cmp"
 	_ "embed" // for the descriptions
 	"fmt"
+	"path/filepath"
 	"sync"
 
 	"github.com/somora/somora/agents/privacy"
@@ -73,12 +74,30 @@ func (f *Files) Tools() tool.List {
 
 // Confide makes private every file in a turn's workspace that changes until done
 // is called. It is for programs that know private text.
-func (f *Files) Confide(turn *tool.Turn) (done func(), err error) {
+func (f *Files) Confide(turn *tool.Turn) (done func(), err error) { return f.watch(turn, false) }
+
+// Distrust is like Confide for programs that know outside text: the files become untrusted.
+func (f *Files) Distrust(turn *tool.Turn) (done func(), err error) { return f.watch(turn, true) }
+
+func (f *Files) watch(turn *tool.Turn, untrusted bool) (done func(), err error) {
 	v := f.view(turn)
 	if v.workErr != nil {
 		return nil, v.workErr
 	}
-	return f.marks.confide(v.work)
+	return f.marks.watch(v.work, untrusted)
+}
+
+// Distrusted reports whether abs is a file that holds outside text by the ledger.
+func (f *Files) Distrusted(abs string) bool {
+	if !f.marks.distrusts() {
+		return false
+	}
+	data, err := place{abs: abs, root: filepath.Dir(abs)}.bytes()
+	if err != nil {
+		return false
+	}
+	_, untrusted, _ := f.marks.of(abs, data) // true, if it cannot tell
+	return untrusted
 }
 
 // Problems says which of the config's folders agents cannot write in, and why.

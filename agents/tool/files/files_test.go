@@ -229,6 +229,32 @@ func TestWorkspaceFilesKeepTheirMarks(t *testing.T) {
 	}
 }
 
+func TestWhatACommandDownloadsIsUntrustedUntilItIsEdited(t *testing.T) {
+	f := newFixture(t, "work")
+	reads := func(name string, want bool) {
+		t.Helper()
+		u := remote()
+		if f.Gives(u, "file_read", args{"path": name}, "text"); u.Untrusted() != want || u.Private() {
+			t.Errorf("%s: untrusted is %v, and private %v", name, u.Untrusted(), u.Private())
+		}
+	}
+	done, err := f.Distrust(remote())
+	if err != nil {
+		t.Fatal(err)
+	}
+	tooltest.Write(t, f.dir, map[string]string{"work/a.txt": "outside text", "work/b.txt": "more text"})
+	reads("a.txt", true)
+	done()
+	tooltest.Write(t, f.dir, map[string]string{"work/copy.txt": "outside text", "work/b.txt": "my text"})
+	f.Source = New(f.opts).Tools() // as after a restart
+	reads("a.txt", true)
+	reads("copy.txt", true)
+	reads("b.txt", false)
+	if !f.Distrusted(filepath.Join(f.dir, "work", "a.txt")) || f.Distrusted(filepath.Join(f.dir, "work", "b.txt")) {
+		t.Error("the shell is told otherwise")
+	}
+}
+
 func TestPersonaEditsAreInertAndUndoable(t *testing.T) {
 	f, u := newFixture(t, "work"), remote()
 	const name = "vault/agents/al/AGENTS.md"

@@ -29,7 +29,7 @@ type mark struct {
 	Untrusted bool   `json:"untrusted,omitempty"` // the content
 
 	// Since, in Unix nanoseconds, opens a time in which all that changes in the
-	// folder Path is private. A row with Done closes it.
+	// folder Path is private or, with Untrusted, that instead. A row with Done closes it.
 	Since int64 `json:"since,omitempty"`
 	Done  bool  `json:"done,omitempty"`
 }
@@ -64,7 +64,7 @@ func (l *ledger) load() error {
 		}
 	}
 	for _, cutOff := range slices.Collect(maps.Keys(l.open)) {
-		_ = l.add(l.closing(cutOff, changedIn(cutOff))...) // if this fails it stays open, which is safe
+		_ = l.add(closing(cutOff)...) // if this fails it stays open, which is safe
 	}
 	return nil
 }
@@ -72,7 +72,7 @@ func (l *ledger) load() error {
 func (l *ledger) take(m mark) {
 	switch {
 	case m.Done:
-		delete(l.open, mark{Path: m.Path, Since: m.Since})
+		delete(l.open, mark{Path: m.Path, Since: m.Since, Untrusted: m.Untrusted})
 	case m.Since != 0:
 		l.open[m] = true
 	default:
@@ -121,45 +121,57 @@ func (l *ledger) of(abs string, data []byte) (private, untrusted bool, err error
 	if len(l.sums) > 0 && len(data) > 0 {
 		content = l.sums[sum(data)]
 	}
-	private = l.paths[abs] || content.Private
+	private, untrusted = l.paths[abs] || content.Private, content.Untrusted
 	for watch := range l.open {
-		private = private || abs != watch.Path && vault.Holds(watch.Path, abs) && changed(abs) >= watch.Since
+		if watch.covers(abs) {
+			private, untrusted = private || !watch.Untrusted, untrusted || watch.Untrusted
+		}
 	}
-	return private, content.Untrusted, nil
+	return private, untrusted, nil
 }
 
-func (l *ledger) confide(dir string) (done func(), err error) {
+// watch marks what changes in a folder until done is called: as untrusted, or else as private.
+func (l *ledger) watch(dir string, untrusted bool) (done func(), err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	watch := mark{Path: dir, Since: time.Now().Add(-clockSlack).UnixNano()}
+	watch := mark{Path: dir, Since: time.Now().Add(-clockSlack).UnixNano(), Untrusted: untrusted}
 	if err := l.load(); err != nil {
 		return nil, err
 	}
 	return func() {
-		paths := changedIn(watch)
+		marks := closing(watch)
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		_ = l.add(l.closing(watch, paths)...) // if this fails it stays open, which is safe
+		known := func(m mark) bool { return m.Private && l.paths[m.Path] }
+		_ = l.add(slices.DeleteFunc(marks, known)...) // if this fails it stays open, which is safe
 	}, l.add(watch)
 }
 
-func (l *ledger) closing(watch mark, paths []string) (marks []mark) {
-	for _, abs := range paths {
-		if !l.paths[abs] {
-			marks = append(marks, mark{Path: abs, Private: true})
+// covers reports whether a file has changed under a watch.
+func (m mark) covers(abs string) bool {
+	return abs != m.Path && vault.Holds(m.Path, abs) && changed(abs) >= m.Since
+}
+
+// closing returns the marks of what has changed under a watch, and the row that ends it.
+func closing(watch mark) (marks []mark) {
+	_ = filepath.WalkDir(watch.Path, func(abs string, _ fs.DirEntry, _ error) error {
+		if !watch.covers(abs) {
+			return nil
 		}
-	}
+		if !watch.Untrusted {
+			marks = append(marks, mark{Path: abs, Private: true})
+		} else if data, _ := (place{abs: abs, root: watch.Path}).bytes(); len(data) > 0 { // what no tool can read needs no mark
+			marks = append(marks, mark{Sum: sum(data), Untrusted: true})
+		}
+		return nil
+	})
 	watch.Done = true
 	return append(marks, watch)
 }
 
-// changedIn lists what has changed under a watch.
-func changedIn(watch mark) (paths []string) {
-	_ = filepath.WalkDir(watch.Path, func(abs string, _ fs.DirEntry, _ error) error {
-		if abs != watch.Path && changed(abs) >= watch.Since {
-			paths = append(paths, abs)
-		}
-		return nil
-	})
-	return paths
+// distrusts reports whether any file may be untrusted.
+func (l *ledger) distrusts() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.load() != nil || len(l.sums)+len(l.open) > 0
 }

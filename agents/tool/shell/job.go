@@ -41,6 +41,7 @@ type Job struct {
 type job struct {
 	Job
 	background bool
+	dir        string
 	marks      tool.Turn // of the turns that have fed it
 	log        child.Log
 	read       atomic.Int64 // how much of the log the agent has had
@@ -51,8 +52,9 @@ type job struct {
 	done       chan struct{}
 	outcome    string // read after done
 
-	mu       sync.Mutex
-	confided func() // ends the watch on its workspace, if there is one
+	mu sync.Mutex
+	// These end the watches on its workspace, if there are any.
+	confided, distrusted func()
 }
 
 // program returns the command line that runs a command in this system's shell.
@@ -77,7 +79,7 @@ func (s *Shell) start(turn *tool.Turn, in execInput) (_ *job, err error) {
 			ID: strings.ToLower(rand.Text()[:6]), Agent: turn.Agent, Session: turn.Session, Parent: turn.Job,
 			Command: in.Command, Started: time.Now(),
 		},
-		background: in.Background, log: child.Log{Keep: keptOutput}, done: make(chan struct{}),
+		background: in.Background, dir: in.Cwd, log: child.Log{Keep: keptOutput}, done: make(chan struct{}),
 	}
 	defer func() {
 		if err != nil {
@@ -118,27 +120,41 @@ func (s *Shell) start(turn *tool.Turn, in execInput) (_ *job, err error) {
 }
 
 // feed gives a job the marks of a turn that is about to start it or write to it.
-// From the moment that it could know private text, its workspace is watched.
+// From the moment that it could know private or outside text, its workspace is watched.
 func (s *Shell) feed(j *job, turn *tool.Turn, input string) (err error) {
 	if err := refuse(input); err != nil {
 		return err
 	}
-	j.marks.Mark(turn.Private(), turn.Untrusted() || downloads(input))
+	fetched := downloads(input)
+	j.marks.Mark(turn.Private(), turn.Untrusted() || fetched || s.namesDistrusted(j.dir, input))
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.confided == nil && s.exposes(turn) {
 		j.confided, err = s.opts.Confide(turn)
 	}
+	// A builder's files are the user's code, whatever it has looked up on the way.
+	if err == nil && j.distrusted == nil && (fetched || j.marks.Untrusted() && turn.Project == "") {
+		j.distrusted, err = s.opts.Distrust(turn)
+	}
 	return err
+}
+
+// namesDistrusted reports whether a word of a command is a file with outside text.
+func (s *Shell) namesDistrusted(dir, command string) bool {
+	const most = 200 // past that it is a script or a text, not a list of files
+	words := strings.FieldsFunc(command, func(r rune) bool { return strings.ContainsRune(" \t\n\"'`;|&<>()=", r) })
+	return slices.ContainsFunc(words[:min(len(words), most)], func(word string) bool { return s.opts.Distrusted(tool.Absolute(dir, word)) })
 }
 
 func (j *job) unwatch() {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.confided != nil {
-		j.confided()
+	for _, done := range []func(){j.confided, j.distrusted} {
+		if done != nil {
+			done()
+		}
 	}
-	j.confided = func() {}
+	j.confided, j.distrusted = func() {}, func() {}
 }
 
 // makeRoom forgets old jobs, and says why no new one can start.

@@ -51,6 +51,9 @@ type Options struct {
 	HasPrivate func() bool // whether the vault has private notes
 	// Confide makes private what changes in a turn's workspace until done is called.
 	Confide func(*tool.Turn) (done func(), err error)
+	// Distrust does the same for untrusted text, and Distrusted knows such files.
+	Distrust   func(*tool.Turn) (done func(), err error)
+	Distrusted func(abs string) bool
 	// Wake queues a turn that tells an agent of a job's end. If it is nil, nothing
 	// outlasts the turn for long, and background jobs are refused.
 	Wake func(j Job, text string)

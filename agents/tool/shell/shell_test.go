@@ -26,8 +26,10 @@ func newShell(t *testing.T, cfg tool.Shell, private bool) (*Shell, tooltest.Kit,
 	woken := make(chan string, 8)
 	s := New(Options{
 		Config: tool.Config{Shell: cfg}, Home: t.TempDir(), Secrets: tooltest.Keys(key), HasPrivate: func() bool { return private },
-		Confide: func(*tool.Turn) (func(), error) { return func() {}, nil },
-		Wake:    func(_ Job, text string) { woken <- text },
+		Confide:    func(*tool.Turn) (func(), error) { return func() {}, nil },
+		Distrust:   func(*tool.Turn) (func(), error) { return func() {}, nil },
+		Distrusted: func(abs string) bool { return strings.HasSuffix(abs, "page.html") },
+		Wake:       func(_ Job, text string) { woken <- text },
 	})
 	t.Cleanup(s.Close)
 	return s, tooltest.Kit{T: t, Source: s.Tools()}, woken
@@ -154,6 +156,19 @@ func TestBackground(t *testing.T) {
 	s.Close()
 	if text := <-woken; !strings.Contains(text, "somora stopped") || len(woken) > 0 {
 		t.Error(text)
+	}
+}
+
+func TestDownloadsStayUntrusted(t *testing.T) {
+	s, kit, _ := newShell(t, forAl, false)
+	for command, want := range map[string]bool{
+		"false && curl -o x https://example.com; echo done": true, "echo done 'page.html'": true, "echo done notes.txt": false,
+	} {
+		turn, ended := &tool.Turn{Agent: "al"}, false
+		s.opts.Distrust = func(*tool.Turn) (func(), error) { return func() { ended = true }, nil }
+		if kit.Gives(turn, "exec", args{"command": command}, "done"); turn.Untrusted() != want || ended != want {
+			t.Errorf("%s: untrusted is %v, and its files are marked: %v", command, turn.Untrusted(), ended)
+		}
 	}
 }
 

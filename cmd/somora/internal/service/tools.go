@@ -32,7 +32,10 @@ func (s *Service) openTools() error {
 	disk := files.New(files.Options{
 		Vault: s.Vault, Config: cfg.Tools, LocalOnly: cfg.Privacy.LocalOnly, Secrets: secrets, HasPrivate: hasPrivate, Review: s.Review,
 	})
-	commands := shell.Options{Config: cfg.Tools, Home: home, Secrets: secrets, HasPrivate: hasPrivate, Confide: disk.Confide}
+	commands := shell.Options{
+		Config: cfg.Tools, Home: home, Secrets: secrets, HasPrivate: hasPrivate,
+		Confide: disk.Confide, Distrust: disk.Distrust, Distrusted: disk.Distrusted,
+	}
 	if s.serving {
 		commands.Wake = s.wake
 	}
