@@ -3,6 +3,7 @@ package agents
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path"
 	"strings"
 
@@ -62,7 +63,7 @@ func (u *turn) perceive(ctx context.Context) error {
 		if _, held := errors.AsType[*gate.Hold](err); held || ctx.Err() != nil {
 			return errors.Join(err, context.Cause(ctx))
 		} else if err != nil {
-			failure, piece.Remark = err, "not read, because "+err.Error()
+			failure, piece.Remark = err, fmt.Sprintf("not read, because %v", err)
 		}
 		if piece.Remark != "" {
 			u.remark("`%s`: %s.", clip.Line(strings.ReplaceAll(piece.Name, "`", "'"), 200), piece.Remark)
@@ -116,7 +117,7 @@ func (u *turn) look(ctx context.Context, piece extract.Piece, few bool) (_ strin
 // material presents what was dropped, or what a routine is about.
 func (u *turn) material(ctx context.Context, tokens int) (string, error) {
 	u.Turn.See(u.Job.Attached)
-	text, err := u.whole(ctx, u.Job.Attached, tokens, u.word("this text"))
+	text, err := u.whole(ctx, u.Job.Attached, tokens, "this text")
 	if u.Job.Origin == inbox.OriginRoutine {
 		return templates.Prompt("routine", "text", text), err
 	}

@@ -63,7 +63,7 @@ func (u *turn) findRepeated(ctx context.Context) (err error) {
 func (u *turn) markPrivate(private bool, why string, args ...any) {
 	if private && !u.Turn.Private() {
 		u.Turn.Mark(true, false)
-		u.why = u.word(why, args...)
+		u.why = fmt.Sprintf(why, args...)
 	}
 }
 

@@ -204,7 +204,7 @@ func (u *turn) attached(tokens int) string {
 	u.Turn.See(u.Job.Attached)
 	request, _, _ := strings.Cut(u.Job.Text, "\n")
 	from := strings.LastIndex(u.Job.Attached, request) - tokens*engine.BytesPerToken*3/4
-	return templates.Prompt("note", "link", links.Wikilink(u.Job.Path, ""), "text", u.fit(u.Job.Attached, from, tokens, u.word("this file")))
+	return templates.Prompt("note", "link", links.Wikilink(u.Job.Path, ""), "text", u.fit(u.Job.Attached, from, tokens, "this file"))
 }
 
 // fit fences a text. If it must be cut, both the model and the user are told.

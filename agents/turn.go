@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -80,6 +81,9 @@ func (t *Team) Answer(ctx context.Context, job inbox.Job) (text string, err erro
 	text = u.withKept(text)
 	if u.Turn.Private() {
 		u.remark("%s", note.PrivateMark)
+	}
+	for i, remark := range u.remarks {
+		u.remarks[i] = t.say(remark)
 	}
 	if len(u.remarks) > 0 {
 		text += "\n\n*" + strings.Join(u.remarks, " ") + "*"
@@ -301,7 +305,7 @@ func (u *turn) finish(rows ...vault.SessionRow) {
 func (u *turn) remark(format string, args ...any) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	if text := u.word(format, args...); !slices.Contains(u.remarks, text) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(u.remarks, text) {
 		u.remarks = append(u.remarks, text)
 	}
 }

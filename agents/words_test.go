@@ -15,7 +15,11 @@ import (
 
 func TestEveryTranslationIsInUse(t *testing.T) {
 	var source strings.Builder
-	files, _ := filepath.Glob("*.go") // the pattern is valid
+	var files []string
+	for _, dir := range []string{".", "team", "engine", "../vault/extract"} {
+		more, _ := filepath.Glob(dir + "/*.go") // the pattern is valid
+		files = append(files, more...)
+	}
 	for _, file := range files {
 		if data, _ := os.ReadFile(file); !strings.HasPrefix(file, "words") && !strings.HasSuffix(file, "_test.go") {
 			source.Write(data)
@@ -34,6 +38,23 @@ func TestGermanRemarks(t *testing.T) {
 	f.model(false)
 	f.team.language, f.hits = "de", nil
 	f.has(f.answer(inNote("Private/Diary.md", "Dear diary", "Und?")), "Dazu scheint", "weil diese Notiz privat ist und der Anbieter `lab`")
+}
+
+func TestReasonsInsideRemarksAreGerman(t *testing.T) {
+	f := newFixture(t)
+	call := enginetest.Call("session_list", "{}")
+	f.model(true, append(slices.Repeat([]enginetest.Reply{call}, maxRepeats), enginetest.Reply{Text: "Fertig."})...)
+	f.team.language = "de"
+	f.has(f.answer(typed("Los")), "*Vorzeitig beendet: das Modell hat `session_list` 5-mal gleich aufgerufen.*")
+	for english, want := range map[string]string{
+		"`a.txt`: not read, because 100% odd.": "`a.txt`: nicht gelesen: 100% odd.",
+		"No translation.":                      "No translation.",
+		"The model saw only about 40% of this file; more does not fit its `contextWindow` of 9 tokens.": "Das Modell hat nur etwa 40 % von dieser Datei gesehen; mehr passt nicht in sein `contextWindow` von 9 Tokens.",
+	} {
+		if got := f.team.say(english); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
 }
 
 func TestFailuresNameTheirCause(t *testing.T) {

@@ -3,6 +3,7 @@ package team
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -204,7 +205,7 @@ func (t tree) exhausted() string {
 	return ""
 }
 
-func stoppedEarly(why string) string { return "Stopped early: " + why + "." }
+func stoppedEarly(why string) string { return fmt.Sprintf("Stopped early: %s.", why) }
 
 // sign completes an answer that goes to the user: with the findings, if the budget
 // has left it none of its own, and in a chat with the reason and the trace.

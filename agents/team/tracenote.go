@@ -37,7 +37,7 @@ func (c *Crew) tracePath(root work.Job) string {
 }
 
 func (c *Crew) traceLink(root work.Job) string {
-	return "Who did what: " + strings.TrimSuffix(links.Wikilink(c.tracePath(root), ""), "]]") + "|trace]]."
+	return fmt.Sprintf("Who did what: %s|trace]].", strings.TrimSuffix(links.Wikilink(c.tracePath(root), ""), "]]"))
 }
 
 // writeTrace brings a tree's note up to date. It is derived, so it has no history.

@@ -32,14 +32,14 @@ func wordsIn(language string) *words {
 	if language == "de" {
 		return &words{
 			memoriesOf: "Erinnerungen von %s", learnedFrom: "Gelernt aus %s", day: "2.1.2006",
-			intro: "Ein Haken legt den Text im Gedächtnis ab, von wo er ins Wiki wandert. Du kannst ihn vorher ändern.",
+			intro: "Ein Haken legt den Text im Gedächtnis ab, von wo er ins Wiki wandert.",
 			said:  "Du hast am %s gesagt: „%s“", wrote: "In %s steht: „%s“", replaces: "Berichtigt: „%s“", stored: "Gespeichert als %s",
 			perhaps: "Vielleicht bekannt: ", like: "Ähnlich: „%s“",
 		}
 	}
 	return &words{
 		memoriesOf: "Memories of %s", learnedFrom: "Learned from %s", day: "2 January 2006",
-		intro: "A tick stores the text in memory, from where it goes to the wiki. You can edit it first.",
+		intro: "A tick stores the text in memory, from where it goes to the wiki.",
 		said:  "On %s you said: “%s”", wrote: "%s says: “%s”", replaces: "It corrects: “%s”", stored: "Stored as %s",
 		perhaps: "Perhaps known: ", like: "It is close to: “%s”",
 	}

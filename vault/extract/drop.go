@@ -194,7 +194,7 @@ func remedy(ext string) string {
 func plain(data []byte) (text, remark string, err error) {
 	// Spreadsheets on Windows still save CSV in the system's code page.
 	if encoding, name, marked := charset.DetermineEncoding(data, ""); !marked && !utf8.Valid(data) {
-		remark = "it is not valid UTF-8, and was read as " + name + "; if letters are wrong, save it as UTF-8"
+		remark = fmt.Sprintf("it is not valid UTF-8, and was read as %s; if letters are wrong, save it as UTF-8", name)
 		if data, err = encoding.NewDecoder().Bytes(data); err != nil {
 			return "", "", err
 		}
