@@ -2,6 +2,8 @@ package cli
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -168,7 +170,7 @@ func (m *migration) showReport(r *migrate.Report, err error) error {
 // printTrees shows the folders as they are, beside what the groups that count would make of them.
 func (m *migration) printTrees(st *migrate.Status, heading string, most int, counts func(migrate.Group) bool) {
 	const width = 36
-	columns := [2][]string{migrate.Outline(st.Folders), migrate.Outline(migrate.After(st.Folders, st.Groups, counts))}
+	columns, same := outlines(st.Folders, migrate.After(st.Folders, st.Groups, counts), most)
 	for i, lines := range columns {
 		if len(lines) > most {
 			lines = append(lines[:most-1], fmt.Sprintf("… %d more folders", len(lines)-most+1))
@@ -188,4 +190,27 @@ func (m *migration) printTrees(st *migrate.Status, heading string, most int, cou
 		line := strings.TrimRight(fmt.Sprintf("  %-*s  %s", width, cells[0], cells[1]), " ")
 		m.out.styled(m.out.paint(map[bool]termtext.Style{true: termtext.Bold}[row == 0], line) + "\n")
 	}
+	if same > 0 {
+		m.out.printf("  Folders that stay as they are: %d\n", same)
+	}
+}
+
+// outlines returns two trees or, if one has too many lines, only the folders in
+// which they differ, and the number of the others.
+func outlines(before, after map[string]int, most int) (columns [2][]string, same int) {
+	columns = [2][]string{migrate.Outline(before), migrate.Outline(after)}
+	if max(len(columns[0]), len(columns[1])) <= most {
+		return columns, 0
+	}
+	for i, folders := range []map[string]int{before, after} {
+		columns[i], same = nil, 0
+		for _, folder := range slices.Sorted(maps.Keys(folders)) {
+			if before[folder] == after[folder] {
+				same++
+			} else if folders[folder] > 0 {
+				columns[i] = append(columns[i], fmt.Sprintf("%s/ (%d)", folder, folders[folder]))
+			}
+		}
+	}
+	return columns, same
 }

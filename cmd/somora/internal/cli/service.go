@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -90,7 +91,8 @@ func (a *app) installService(ctx context.Context, s *daemon.Service) error {
 		return err
 	}
 	a.out.printf("Installed %s\n", s.File())
-	if names := config.Variables(home); len(names) > 0 {
+	saved, _ := daemon.Environment(s.Home) // prepare has just written it
+	if names := slices.DeleteFunc(config.Variables(home), func(name string) bool { return saved[name] == "" }); len(names) > 0 {
 		a.out.printf("It reads %s from %s, which only you can read. Install again when a key changes.\n", strings.Join(names, ", "), home.Path(daemon.EnvironmentFile))
 	}
 	if runtime.GOOS == "linux" {
