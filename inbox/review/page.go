@@ -95,7 +95,7 @@ func parseFor(id string, src []byte) *page {
 }
 
 func (p *page) read(i int, line, id string) {
-	tag := tagPattern().FindStringSubmatch(line[strings.Index(line, "%%"):]) // a search from the start is slow on long lines
+	tag := tagPattern().FindStringSubmatch(line[max(0, strings.Index(line, "%%")):]) // a search from the start is slow on long lines
 	if tag == nil || id != "" && tag[1] != id || p.id != "" && tag[1] != p.id {
 		return
 	}
