@@ -139,10 +139,16 @@ func groupsOf(s *wiki.Snapshot, pages []*wiki.Page, verdicts map[string]verdict)
 	return slices.Collect(maps.Values(groups))
 }
 
-// survivorOf prefers the twin that is kept, and then one that has been given a home.
+// survivorOf prefers the twin that is kept, then one that is already where another
+// is to go (which could not move onto it), and then one that has been given a home.
 func survivorOf(s *wiki.Snapshot, twins []*wiki.Page, verdicts map[string]verdict) *wiki.Page {
-	for _, action := range []string{Keep, Move} {
-		if some := slices.DeleteFunc(slices.Clone(twins), func(p *wiki.Page) bool { return verdicts[p.Slug].Action != action }); len(some) > 0 {
+	isKept := func(p *wiki.Page) bool { return verdicts[p.Slug].Action == Keep }
+	moves := func(p *wiki.Page) bool { return verdicts[p.Slug].Action == Move }
+	isThere := func(p *wiki.Page) bool {
+		return slices.ContainsFunc(twins, func(q *wiki.Page) bool { return moves(q) && verdicts[q.Slug].Target == vault.Parent(p.Slug) })
+	}
+	for _, prefers := range []func(*wiki.Page) bool{isKept, isThere, moves} {
+		if some := slices.DeleteFunc(slices.Clone(twins), func(p *wiki.Page) bool { return !prefers(p) }); len(some) > 0 {
 			return s.Survivor(some)
 		}
 	}

@@ -261,6 +261,15 @@ func TestTwinsChainsAndCircles(t *testing.T) {
 	r.holds("somora/people/anna.md", "Born 1984.", "Phone 555 0100", "Likes tea.")
 }
 
+func TestTwinsEndUpWhereOneOfThemWasToGo(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, tree{"somora/people/bob.md": "# Bob\n\nGolf.\n", "somora/old/bob.md": "# Bob\n\nPhone 555 0100, and much else.\n"})
+	r.judge.decide = byPage(map[string]answer{"old/bob": {Action: Move, Target: "people"}, "people/bob": {Action: Unclear}})
+	r.approved(everything)
+	equal(t, len(r.runIt().Skipped()), 0)
+	r.holds("somora/people/bob.md", "Golf.", "Phone 555 0100")
+}
+
 func TestAVaultThatGoesAwayLeavesTheRunToBeFinished(t *testing.T) {
 	t.Parallel()
 	for _, stage := range []string{"Moving pages and their links", "Writing the index and the log"} {
