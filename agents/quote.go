@@ -37,7 +37,7 @@ func (u *turn) quote(ctx context.Context) (string, error) {
 	}
 	hits = u.shareable(hits[:min(len(hits), maxQuotes)], true)
 	u.see(hits)
-	text := cmp.Or(quotes(hits), u.say(nothingFound))
+	text := cmp.Or(quotes(hits), u.Say(nothingFound))
 	// On record, a pasted passage that no model has read would close the session to its model.
 	if u.Session == nil || u.repeated != "" && !u.pastPrivate() {
 		return text, nil

@@ -83,7 +83,7 @@ func (t *Team) Answer(ctx context.Context, job inbox.Job) (text string, err erro
 		u.remark("%s", note.PrivateMark)
 	}
 	for i, remark := range u.remarks {
-		u.remarks[i] = t.say(remark)
+		u.remarks[i] = t.Say(remark)
 	}
 	if len(u.remarks) > 0 {
 		text += "\n\n*" + strings.Join(u.remarks, " ") + "*"

@@ -8,10 +8,10 @@ import (
 	"sync"
 )
 
-// say puts what somora itself says in an answer into the vault's language. It
+// Say puts what somora itself says in an answer into the vault's language. It
 // works on the finished English, because reasons come from many packages and
 // stand inside each other. What has no translation stays as it is.
-func (t *Team) say(english string) string {
+func (t *Team) Say(english string) string {
 	if t.language != "de" {
 		return english
 	}
@@ -25,7 +25,7 @@ func (t *Team) say(english string) string {
 				return "%"
 			}
 			values = values[1:]
-			return t.say(values[0])
+			return t.Say(values[0])
 		})
 	}
 	return english

@@ -51,7 +51,7 @@ func TestReasonsInsideRemarksAreGerman(t *testing.T) {
 		"No translation.":                      "No translation.",
 		"The model saw only about 40% of this file; more does not fit its `contextWindow` of 9 tokens.": "Das Modell hat nur etwa 40 % von dieser Datei gesehen; mehr passt nicht in sein `contextWindow` von 9 Tokens.",
 	} {
-		if got := f.team.say(english); got != want {
+		if got := f.team.Say(english); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

@@ -1,6 +1,7 @@
 package recall
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -142,8 +143,24 @@ func (r *reader) readDocument(ctx context.Context, d *draft, size int64) error {
 		return err
 	}
 	n := note.Parse(data)
+	if d.Source == SourceWiki {
+		dropProvenance(n, data)
+	}
 	d.addNote(n, r.exchanges(n))
 	return nil
+}
+
+// dropProvenance takes out the footnotes that say where a page's lines came from.
+// As text they would read as part of its last section.
+func dropProvenance(n *note.Note, src []byte) {
+	footnotes, offset := map[int]bool{}, 0
+	for line := range bytes.Lines(src) {
+		if bytes.HasPrefix(line, []byte("[^src-")) {
+			footnotes[n.LineAt(offset)] = true
+		}
+		offset += len(line)
+	}
+	n.Lines = slices.DeleteFunc(n.Lines, func(line note.Line) bool { return footnotes[line.No] })
 }
 
 // exchanges returns the lines of n that hold requests and their answers.

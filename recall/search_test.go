@@ -131,7 +131,7 @@ func TestBlankFormsAndTablesOfNotesAreNoAnswer(t *testing.T) {
 
 func TestBookkeepingIsFilteredByButNotSearched(t *testing.T) {
 	page := "somora/people/ann.md"
-	f := newFixture(t, files{page: "---\nsources: [writer/ann]\nphone: 5550100\n---\nAnn fixes pipes."}, keywordsOnly)
+	f := newFixture(t, files{page: "---\nsources: [writer/ann]\nphone: 5550100\n---\nAnn fixes pipes. [^src-1a]\n\n[^src-1a]: 2026-03-01 · writer\n"}, keywordsOnly)
 	f.finds("writer")
 	f.finds("[sources:writer]", page)
 	f.finds("5550100", page)

@@ -89,7 +89,7 @@ func (c *Crew) keep(root string) (next time.Time, err error) {
 		if err := c.writeTrace(t.concluded()); err != nil {
 			c.log.Warn("team: cannot write a trace", "tree", root, "error", err)
 		} else {
-			answer += "\n\n*" + c.traceLink(t.root) + "*"
+			answer += "\n\n*" + c.team.Say(c.traceLink(t.root)) + "*"
 		}
 		c.inbox.Conclude(root, answer)
 	} else if err := c.writeTrace(t); err != nil {
@@ -186,8 +186,8 @@ func (t tree) concluded() tree {
 func (c *Crew) whole(t tree) string {
 	more := t.afterword(t.root)
 	answer := strings.Join(append([]string{t.root.Interim}, more.texts...), "\n\n")
-	if why := t.exhausted(); why != "" && !strings.Contains(answer, why) {
-		answer += "\n\n*" + stoppedEarly(why) + "*"
+	if why := t.exhausted(); why != "" && !strings.Contains(answer, c.team.Say(why)) {
+		answer += "\n\n*" + c.team.Say(stoppedEarly(why)) + "*"
 	}
 	if more.private && !strings.Contains(answer, note.PrivateMark) {
 		answer += "\n\n*" + note.PrivateMark + "*"
