@@ -3,7 +3,6 @@ package dreams
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/somora/somora/agents/engine"
 	"github.com/somora/somora/agents/gate"
@@ -83,9 +82,6 @@ type Question struct {
 func (w *Worker) Decide(ctx context.Context, q Question, out any) error {
 	call := w.call
 	call.Agent, call.Private = q.Agent, q.Private
-	if q.Private {
-		call.Fallback = slices.DeleteFunc(slices.Clone(call.Fallback), func(m gate.Model) bool { return !m.Local })
-	}
 	req := engine.Request{System: q.System, Messages: []engine.Message{{Role: engine.User, Text: q.Prompt}}, Thinking: w.thinking}
 	reply, err := w.run.dreams.Gate.DecideWith(ctx, call, req, q.Schema, out)
 	if tokens := reply.Usage.In + reply.Usage.Out; err == nil || tokens > 0 {

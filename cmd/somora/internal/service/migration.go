@@ -77,12 +77,7 @@ func (j judge) Price(calls, in, out int) string {
 
 func (j judge) Decide(ctx context.Context, q migrate.Question, out any) error {
 	call := j.call
-	call.Private, call.Fallback = q.Private, nil
-	for _, backup := range j.call.Fallback {
-		if backup.Local || !q.Private {
-			call.Fallback = append(call.Fallback, backup)
-		}
-	}
+	call.Private = q.Private
 	req := engine.Request{System: q.System, Messages: []engine.Message{{Role: engine.User, Text: q.Prompt}}, Thinking: j.thinking}
 	_, err := j.gate.DecideWith(ctx, call, req, q.Schema, out)
 	if err != nil && !dreams.Fatal(err) {
