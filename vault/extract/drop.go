@@ -14,6 +14,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/net/html/charset"
+
+	"github.com/somora/somora/vault/note"
 )
 
 // The limits of [Files], for all the files together.
@@ -202,11 +204,7 @@ func plain(data []byte) (text, remark string, err error) {
 	if text, err = Text(data); errors.Is(err, ErrBinary) {
 		err = errors.New("this kind of file is not supported: save it as UTF-8 text, PDF, .docx, HTML, PNG or JPEG")
 	}
-	return lineFeeds(text), remark, err
-}
-
-func lineFeeds(text string) string {
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	return note.LineFeeds(text), remark, err
 }
 
 // pagedPDF marks the pages, and names those that have no text.

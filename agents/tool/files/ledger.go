@@ -1,11 +1,9 @@
 package files
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -52,16 +50,13 @@ func (l *ledger) load() error {
 	if l.paths != nil {
 		return nil
 	}
-	file, err := os.Open(l.path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	marks, err := vault.ReadRows[mark](l.path)
+	if err != nil {
 		return fmt.Errorf("cannot tell which files are private: %w", err)
 	}
 	l.paths, l.sums, l.open = map[string]bool{}, map[string]mark{}, map[mark]bool{}
-	if file != nil {
-		defer func() { _ = file.Close() }()
-		for _, m := range vault.Rows[mark](file) {
-			l.take(m)
-		}
+	for _, m := range marks {
+		l.take(m)
 	}
 	for _, cutOff := range slices.Collect(maps.Keys(l.open)) {
 		_ = l.add(closing(cutOff)...) // if this fails it stays open, which is safe
@@ -83,11 +78,7 @@ func (l *ledger) take(m mark) {
 }
 
 func (l *ledger) add(marks ...mark) error {
-	rows := make([]any, len(marks))
-	for i, m := range marks {
-		rows[i] = m
-	}
-	if err := vault.AppendRecord(l.path, rows...); err != nil {
+	if err := vault.AppendRecord(l.path, marks...); err != nil {
 		return err
 	}
 	for _, m := range marks {
