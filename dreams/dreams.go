@@ -72,7 +72,7 @@ type Options struct {
 // Dreams are the phases of one home. They are safe for concurrent use.
 type Dreams struct {
 	Options
-	wake chan struct{}
+	wake alarm.Bell
 
 	mu     sync.Mutex
 	phases []*phase
@@ -98,7 +98,7 @@ func Open(opts Options) *Dreams {
 	if opts.Changed == nil {
 		opts.Changed = func() {}
 	}
-	return &Dreams{Options: opts, wake: make(chan struct{}, 1), record: &record{path: filepath.Join(opts.Home, "dreams.jsonl")}}
+	return &Dreams{Options: opts, wake: alarm.NewBell(), record: &record{path: filepath.Join(opts.Home, "dreams.jsonl")}}
 }
 
 // Add registers a phase. Those that are due together run in the order of adding.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/somora/somora/agents/gate"
@@ -29,7 +28,7 @@ func (d *Dreams) Serve(ctx context.Context) error {
 		d.setSchedules()
 		name, at := d.first()
 		if name == "" || at.After(d.now()) {
-			d.wait(ctx, at)
+			d.wake.Wait(ctx, at, d.Until)
 		} else if report, err := d.Run(ctx, name, Request{Scheduled: true}); report.Error != "" && ctx.Err() == nil {
 			d.Log.Warn("a dream did not finish", "phase", name, "cause", err)
 		}
@@ -37,31 +36,11 @@ func (d *Dreams) Serve(ctx context.Context) error {
 	return nil
 }
 
-// wait returns at a time, unless that is zero, or when the schedule may have changed.
-func (d *Dreams) wait(ctx context.Context, at time.Time) {
-	var ringing sync.WaitGroup
-	defer ringing.Wait()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	if !at.IsZero() {
-		ringing.Go(func() { d.Until(ctx, at); cancel() })
-	}
-	select {
-	case <-d.wake:
-	case <-ctx.Done():
-	}
-}
-
 // now drops the monotonic reading, which does not count sleep.
 func (d *Dreams) now() time.Time { return d.Now().Round(0) }
 
 // Wake has the schedule looked at again.
-func (d *Dreams) Wake() {
-	select {
-	case d.wake <- struct{}{}:
-	default:
-	}
-}
+func (d *Dreams) Wake() { d.wake.Ring() }
 
 // Resume ends the pauses after failures and holds, for when the settings have changed.
 func (d *Dreams) Resume() {

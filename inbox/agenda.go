@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/somora/somora/inbox/alarm"
 )
 
 // An agenda is the set of paths that a door must look at, now or later. It
@@ -12,11 +14,11 @@ import (
 type agenda struct {
 	mu   sync.Mutex
 	due  map[string]time.Time
-	wake chan struct{}
+	wake alarm.Bell
 }
 
 func newAgenda() *agenda {
-	return &agenda{due: map[string]time.Time{}, wake: make(chan struct{}, 1)}
+	return &agenda{due: map[string]time.Time{}, wake: alarm.NewBell()}
 }
 
 // now asks for a look at the paths, all in one batch.
@@ -36,10 +38,7 @@ func (a *agenda) after(d time.Duration, paths ...string) {
 		}
 	}
 	a.mu.Unlock()
-	select {
-	case a.wake <- struct{}{}:
-	default:
-	}
+	a.wake.Ring()
 }
 
 // take removes the paths that are due, and returns the time of the next.

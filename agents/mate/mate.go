@@ -24,6 +24,7 @@ import (
 	"github.com/somora/somora/agents/team"
 	"github.com/somora/somora/agents/tool"
 	"github.com/somora/somora/inbox"
+	"github.com/somora/somora/inbox/alarm"
 	"github.com/somora/somora/templates"
 	"github.com/somora/somora/vault/book"
 )
@@ -73,7 +74,7 @@ type Options struct {
 // Mates are the teammates of a home. They are safe for concurrent use.
 type Mates struct {
 	opts Options
-	news chan struct{}
+	news alarm.Bell
 
 	mu   sync.Mutex
 	book book.Book[record]
@@ -83,7 +84,7 @@ type Mates struct {
 
 // New adds teammates to a team.
 func New(o Options) *Mates {
-	m := &Mates{opts: o, news: make(chan struct{}, 1), book: book.Book[record]{Path: filepath.Join(o.Home, "teammates.jsonl")}, active: map[string]time.Time{}}
+	m := &Mates{opts: o, news: alarm.NewBell(), book: book.Book[record]{Path: filepath.Join(o.Home, "teammates.jsonl")}, active: map[string]time.Time{}}
 	m.extend()
 	return m
 }
@@ -188,10 +189,7 @@ func Sender(from team.Caller) string { return cmp.Or(Own(from.Session), from.Age
 
 func (m *Mates) touch(name string) {
 	m.active[name] = time.Now()
-	select {
-	case m.news <- struct{}{}:
-	default:
-	}
+	m.news.Ring()
 }
 
 // Judge approves a teammate's plan, or sends it back with a reason.

@@ -224,7 +224,7 @@ func (l *List) wrote(ctx context.Context, e *entry, from team.Caller, data []byt
 	l.tally.Store(nil)
 	if l.opts.Serving || from.Agent != "" {
 		l.advance(ctx)
-		l.kick()
+		l.news.Ring()
 	}
 	return l.get(e.Name)
 }

@@ -26,6 +26,7 @@ import (
 	"github.com/somora/somora/agents/mate"
 	"github.com/somora/somora/agents/team"
 	"github.com/somora/somora/inbox"
+	"github.com/somora/somora/inbox/alarm"
 	"github.com/somora/somora/vault"
 	"github.com/somora/somora/vault/book"
 )
@@ -79,7 +80,7 @@ type Options struct {
 type List struct {
 	opts Options
 	dir  string
-	news chan struct{}
+	news alarm.Bell
 	// awaits says that a task runs or waits for room, so that any job's end may matter.
 	awaits atomic.Bool
 	// tally is the last count, until a task may have changed.
@@ -96,24 +97,17 @@ type List struct {
 func New(o Options) *List {
 	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
 	l := &List{
-		opts: o, dir: path.Join(o.Vault.AgentsDir(), "_tasks"), news: make(chan struct{}, 1),
+		opts: o, dir: path.Join(o.Vault.AgentsDir(), "_tasks"), news: alarm.NewBell(),
 		book: book.Book[record]{Path: filepath.Join(o.Vault.Home(), "tasks.jsonl")}, mine: map[string]bool{},
 	}
 	l.extend()
 	l.awaits.Store(true) // until the first look
 	o.Inbox.Subscribe(func(w inbox.Work) {
 		if w.State != inbox.StateQueued && w.State != inbox.StateRunning && (l.awaits.Load() || mate.Own(w.Session) != "") {
-			l.kick() // a task may have ended, or a teammate be free
+			l.news.Ring() // a task may have ended, or a teammate be free
 		}
 	})
 	return l
-}
-
-func (l *List) kick() {
-	select {
-	case l.news <- struct{}{}:
-	default:
-	}
 }
 
 // Sync hears of changes to the vault. It does not block.
@@ -124,7 +118,7 @@ func (l *List) Sync(listing *vault.Listing) {
 			vault.Parent(scope) == l.opts.Vault.AgentsDir() && !vault.IsMarkdown(scope)
 	}) {
 		l.tally.Store(nil)
-		l.kick()
+		l.news.Ring()
 	}
 }
 

@@ -1,4 +1,4 @@
-// Package alarm waits for a time on the wall clock.
+// Package alarm waits for a time on the wall clock, or for a [Bell].
 //
 // Go's timers count the time for which the machine is awake, so after a sleep,
 // or when the clock is set, they ring at the wrong time. Linux has a timer that

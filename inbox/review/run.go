@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/somora/somora/inbox/alarm"
 	"github.com/somora/somora/vault"
 )
 
@@ -17,11 +18,11 @@ type hints struct {
 	mu     sync.Mutex
 	due    map[string]bool
 	listed vault.Mirror
-	wake   chan struct{}
+	wake   alarm.Bell
 }
 
 func newHints() *hints {
-	return &hints{due: map[string]bool{}, wake: make(chan struct{}, 1)}
+	return &hints{due: map[string]bool{}, wake: alarm.NewBell()}
 }
 
 func (h *hints) add(files ...string) {
@@ -30,10 +31,7 @@ func (h *hints) add(files ...string) {
 		h.due[file] = true
 	}
 	h.mu.Unlock()
-	select {
-	case h.wake <- struct{}{}:
-	default:
-	}
+	h.wake.Ring()
 }
 
 func (h *hints) take() []string {

@@ -39,7 +39,7 @@ type Options struct {
 // A Runner is the routines of all agents. It is safe for concurrent use.
 type Runner struct {
 	Options
-	wake chan struct{}
+	wake alarm.Bell
 
 	heard    sync.Mutex
 	listings []*vault.Listing
@@ -55,7 +55,7 @@ type Runner struct {
 
 // New starts nothing, and reads nothing.
 func New(o Options) *Runner {
-	r := &Runner{Options: o, wake: make(chan struct{}, 1)}
+	r := &Runner{Options: o, wake: alarm.NewBell()}
 	r.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
 	if r.Now == nil {
 		r.Now = alarm.Now
@@ -78,38 +78,18 @@ func (r *Runner) Sync(l *vault.Listing) {
 	r.heard.Lock()
 	r.listings = append(r.listings, l)
 	r.heard.Unlock()
-	r.poke()
-}
-
-func (r *Runner) poke() {
-	select {
-	case r.wake <- struct{}{}:
-	default:
-	}
+	r.wake.Ring()
 }
 
 // Run fires routines until ctx ends. Only the home's owner may call it.
 func (r *Runner) Run(ctx context.Context) error {
 	defer r.Inbox.Subscribe(func(w inbox.Work) {
 		if w.Origin == inbox.OriginRoutine {
-			r.poke()
+			r.wake.Ring()
 		}
 	})()
 	for ctx.Err() == nil {
-		var timer sync.WaitGroup
-		waiting, cancel := context.WithCancel(ctx)
-		if next := r.step(ctx); !next.IsZero() {
-			timer.Go(func() {
-				r.Until(waiting, next)
-				cancel()
-			})
-		}
-		select {
-		case <-r.wake:
-		case <-waiting.Done():
-		}
-		cancel()
-		timer.Wait()
+		r.wake.Wait(ctx, r.step(ctx), r.Until)
 	}
 	return nil
 }

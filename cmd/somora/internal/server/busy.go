@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/somora/somora/inbox"
+	"github.com/somora/somora/inbox/alarm"
 )
 
 // busy runs work that must not be cut off or sent again; see [Owner.Busy].
@@ -34,13 +35,8 @@ func (s *server) queueing(do func() (jobs []string, err error)) error {
 
 // stayFor returns when a job has ended or is held.
 func (s *server) stayFor(id string) {
-	changed := make(chan struct{}, 1)
-	defer s.Inbox.Subscribe(func(inbox.Work) {
-		select {
-		case changed <- struct{}{}:
-		default:
-		}
-	})()
+	changed := alarm.NewBell()
+	defer s.Inbox.Subscribe(func(inbox.Work) { changed.Ring() })()
 	for s.Life.Err() == nil {
 		if work, _ := s.Inbox.Job(id); !slices.Contains([]string{inbox.StateQueued, inbox.StateRunning, inbox.StateWaiting}, work.State) {
 			return

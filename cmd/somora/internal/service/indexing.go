@@ -67,16 +67,9 @@ func (s *Service) changed(listing *vault.Listing) {
 	}
 	if !s.synced.fired() || time.Since(began) > heavySync || began.Round(0).Sub(s.tidied) > tidyEvery {
 		s.tidied = began.Round(0) // by the wall clock, which goes on while a laptop sleeps
-		s.wantTidy()
+		s.tidyDue.Ring()
 	}
 	s.synced.fire()
-}
-
-func (s *Service) wantTidy() {
-	select {
-	case s.indexed <- struct{}{}:
-	default:
-	}
 }
 
 // tidy hands memory back after heavy indexing, because an idle Go program keeps
@@ -87,7 +80,7 @@ func (s *Service) tidy(context.Context) error {
 		select {
 		case <-s.life.Done():
 			return nil
-		case <-s.indexed:
+		case <-s.tidyDue:
 		}
 		tool.PruneOutput(s.Vault.Home())
 		if err := s.Vault.Prune(); err != nil {

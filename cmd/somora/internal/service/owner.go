@@ -57,7 +57,7 @@ func (s *Service) Searchable(ctx context.Context, vectors bool) error {
 func (s *Service) CatchUp(ctx context.Context, rebuild bool) error {
 	s.model.allowDownload()
 	return s.repeatable(ctx, func(ctx context.Context) error {
-		defer s.wantTidy()
+		defer s.tidyDue.Ring()
 		if err := s.Vault.Check(); err != nil {
 			return err
 		}

@@ -24,6 +24,7 @@ import (
 	"github.com/somora/somora/cmd/somora/internal/mcp"
 	"github.com/somora/somora/cmd/somora/internal/server"
 	"github.com/somora/somora/cmd/somora/internal/web"
+	"github.com/somora/somora/inbox/alarm"
 	"github.com/somora/somora/watch"
 )
 
@@ -66,9 +67,9 @@ type Service struct {
 
 	synced  signal // the first listing is searchable
 	model   modelLoading
-	indexed chan struct{}            // asks for memory to be handed back
+	tidyDue alarm.Bell               // asks for memory to be handed back
 	tidied  time.Time                // when that was last asked for
-	noteDue chan struct{}            // asks for Status.md to be brought up to date
+	noteDue alarm.Bell               // asks for Status.md to be brought up to date
 	spent   atomic.Pointer[spending] // on the latest day with a call
 
 	mu   sync.Mutex
@@ -89,8 +90,8 @@ func (h *Host) open(cfg *config.Config) (*Service, error) {
 
 func (h *Host) assemble(cfg *config.Config) (*Service, error) {
 	s := &Service{
-		Options: h.opts, host: h, noteDue: make(chan struct{}, 1),
-		synced: newSignal(), model: newModelLoading(), indexed: make(chan struct{}, 1),
+		Options: h.opts, host: h, noteDue: alarm.NewBell(),
+		synced: newSignal(), model: newModelLoading(), tidyDue: alarm.NewBell(),
 	}
 	s.settings.Store(cfg)
 	s.Changes = new(server.Changes)

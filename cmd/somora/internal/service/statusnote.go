@@ -24,10 +24,7 @@ const (
 // jobs do that by themselves.
 func (s *Service) statusChanged() {
 	s.Changes.Notify()
-	select {
-	case s.noteDue <- struct{}{}:
-	default:
-	}
+	s.noteDue.Ring()
 }
 
 // openStatusNote has the host keep Status.md, also while it is paused.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/somora/somora/agents"
 	"github.com/somora/somora/agents/session"
+	"github.com/somora/somora/inbox/alarm"
 )
 
 // openTranscripts keeps each session readable in Obsidian. The answer does not
@@ -13,13 +14,10 @@ import (
 func (s *Service) openTranscripts() error {
 	type ref struct{ agent, id string }
 	var due sync.Map
-	wake := make(chan struct{}, 1)
+	wake := alarm.NewBell()
 	s.teamOptions.Extensions = append(s.teamOptions.Extensions, agents.Extension{Ended: func(agent, id string, _ bool) {
 		due.Store(ref{agent, id}, nil)
-		select {
-		case wake <- struct{}{}:
-		default:
-		}
+		wake.Ring()
 	}})
 	flush := func() {
 		for key := range due.Range {
