@@ -108,7 +108,7 @@ func (s *search) boost(f *file) float32 {
 // isForm reports whether a file is a template that the query does not ask for. It
 // is named for what the notes made from it are about, and says nothing of that.
 func (s *search) isForm(f *file) bool {
-	return s.Vault.Classify(f.Path).Template && !slices.ContainsFunc(s.terms, func(t term) bool {
+	return f.Template && !slices.ContainsFunc(s.terms, func(t term) bool {
 		return strings.Contains(t.word.Text, "templat") || strings.Contains(t.word.Text, "vorlage")
 	})
 }

@@ -70,7 +70,8 @@ func (d *draft) add(c chunk.Chunk, p passage, page int) {
 // index holds of it; one that cannot be understood is found by its name.
 func (r *reader) read(ctx context.Context, j job) *draft {
 	d := &draft{record: record{Path: j.Path, Stamp: j.Stamp, Modified: j.ModTime.Unix(), Lang: r.fallback}}
-	d.Source, d.Agent = r.sourceOf(j.Path)
+	source, place := r.sourceOf(j.Path)
+	d.Source, d.Agent, d.Template = source, place.Agent, place.Template
 	if !utf8.ValidString(j.Path) {
 		d.RawPath = []byte(j.Path)
 	}

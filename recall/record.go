@@ -32,7 +32,8 @@ type record struct {
 	Props    [][2]string `json:"props,omitempty"` // keys and values, in lower case
 	Links    []string    `json:"links,omitempty"`
 	Local    bool        `json:"local,omitempty"` // has the property `somora: local`
-	Date     int64       `json:"date,omitempty"`  // its own, in epoch seconds
+	Template bool        `json:"template,omitempty"`
+	Date     int64       `json:"date,omitempty"` // its own, in epoch seconds
 	Modified int64       `json:"modified"`
 	Skipped  string      `json:"skipped,omitempty"`
 	Tail     *tail       `json:"tail,omitempty"`

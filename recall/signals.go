@@ -104,7 +104,7 @@ func (s *search) weigh(candidates []*candidate) {
 			s.weighMessage(c)
 		} else {
 			s.set(c, byNote, whole)
-			if s.titles[c.file] > 0 && !s.isForm(f) {
+			if !s.isForm(f) {
 				s.set(c, byTitle, s.share(s.titles[c.file]))
 			}
 			if s.rowsOf[c.number] != vector.None && s.rowsOf[f.passages[0]] != vector.None {

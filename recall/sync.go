@@ -62,7 +62,7 @@ func (x *Index) sync(ctx context.Context, listing *vault.Listing) error {
 func (x *Index) compare(listing *vault.Listing) (quick, slow []vault.File, gone []*file) {
 	for _, listed := range listing.Files {
 		known := x.byPath[listed.Path]
-		source, agent := x.sourceOf(listed.Path)
+		source, place := x.sourceOf(listed.Path)
 		size := listed.Size
 		if known != nil && known.Tail != nil && size >= known.Tail.Offset {
 			size -= known.Tail.Offset
@@ -72,7 +72,8 @@ func (x *Index) compare(listing *vault.Listing) (quick, slow []vault.File, gone 
 			if known != nil {
 				gone = append(gone, known)
 			}
-		case known != nil && known.Stamp == listed.Stamp && !listed.Touched && known.Source == source && known.Agent == agent:
+		case known != nil && known.Stamp == listed.Stamp && !listed.Touched && known.Source == source &&
+			known.Agent == place.Agent && known.Template == place.Template:
 		case size > slowBytes || extension(listed.Path) == ".pdf":
 			slow = append(slow, listed)
 		default:
@@ -103,26 +104,26 @@ func (x *Index) compare(listing *vault.Listing) (quick, slow []vault.File, gone 
 }
 
 // sourceOf says where a file belongs, or nothing if it is not to be indexed.
-func (x *Index) sourceOf(file string) (source, agent string) {
+func (x *Index) sourceOf(file string) (source string, place vault.Place) {
 	ext := extension(file)
 	if ext != ".md" && ext != ".canvas" && ext != ".pdf" && ext != ".jsonl" {
-		return "", ""
+		return "", place
 	}
-	place := x.Vault.Classify(file)
+	place = x.Vault.Classify(file)
 	switch {
 	case place.Conflict || place.Excluded || (ext == ".jsonl") != (place.Zone == vault.Session):
 	case place.Zone == vault.UserNote:
-		return SourceVault, ""
+		return SourceVault, vault.Place{Template: place.Template}
 	case place.Zone == vault.Wiki:
 		if name := x.inWiki(file); !vault.ListsWiki(name) && !vault.InReportArchive(name) {
-			return SourceWiki, ""
+			return SourceWiki, vault.Place{}
 		}
 	case place.Zone == vault.Memory:
-		return SourceMemory, place.Agent
+		return SourceMemory, place
 	case place.Zone == vault.Session && !strings.HasSuffix(file, ".meta.jsonl"):
-		return SourceSession, place.Agent
+		return SourceSession, place
 	}
-	return "", ""
+	return "", place
 }
 
 // inWiki returns the path of a wiki page inside the wiki.
