@@ -96,7 +96,20 @@ func (u *turn) shareable(hits []recall.Hit, local bool) []recall.Hit {
 	return slices.DeleteFunc(hits, func(h recall.Hit) bool { return h.Private && !local })
 }
 
-// screen does the same for a tool's result, which cannot be taken apart.
+// worthTheirMark leaves out side hits from untrusted conversations, in one that is
+// not. Else a single clipping would in time pass its mark on to all of an agent's sessions.
+func (u *turn) worthTheirMark(hits []recall.Hit) []recall.Hit {
+	const nearBest = 0.9
+	if len(hits) == 0 || u.Turn.Untrusted() || u.privacy.Untrusted(hits[0]) {
+		return hits
+	}
+	least := nearBest * hits[0].Score
+	return slices.DeleteFunc(hits, func(h recall.Hit) bool {
+		return h.Source == recall.SourceSession && h.Score < least && u.privacy.Untrusted(h)
+	})
+}
+
+// screen does for a tool's result what shareable does for hits, but it cannot be taken apart.
 func (u *turn) screen(result tool.Result) error {
 	if !slices.ContainsFunc(result.Sources, func(path string) bool { return session.IsPath(path) && u.privacy.File(path) }) {
 		return nil

@@ -136,7 +136,7 @@ func (u *turn) compose(ctx context.Context, room int, shown []string) (asked vau
 		}
 	}
 	sharers := min(1, len(u.Job.Attached)+len(u.files)+len(u.Linked))
-	recalled, hits := passages(u.shareable(hits, u.model.Local), room/(1+sharers))
+	recalled, hits := passages(u.worthTheirMark(u.shareable(hits, u.model.Local)), room/(1+sharers))
 	if u.see(hits); len(hits) > 0 {
 		parts = append(parts, templates.Prompt("recall", "passages", recalled))
 		e := event.Event{Type: event.Memory, Count: len(hits), TopScore: hits[0].Score, Text: recalled}
