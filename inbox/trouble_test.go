@@ -101,3 +101,15 @@ func TestLongQueueIsNotReadAgainAtAStart(t *testing.T) {
 		r.ran(2)
 	})
 }
+
+func TestDropThatRestsWhileTheVaultIsAway(t *testing.T) {
+	run(t, func(r *rig) {
+		r.save(tray+"/a.txt", "text")
+		away := filepath.Join(r.TempDir(), "away")
+		r.Must(os.Rename(r.Root, away))
+		time.Sleep(time.Hour)
+		r.Must(os.Rename(away, r.Root))
+		r.pass(time.Minute)
+		r.Has(outbox+"/a (answer).md", "answer 1")
+	})
+}
