@@ -21,6 +21,12 @@ const (
 	maxRestarts = 8
 )
 
+// goldmark's tree can take twenty times the size of its text, and a save has
+// several parts parse the same note. So large notes are parsed one at a time.
+const largeNote = 1 << 20
+
+var parsingLarge sync.Mutex
+
 // A place says where a line stands in its paragraph.
 type place struct {
 	first int32 // the paragraph's first line; 0 if it is in none
@@ -157,6 +163,10 @@ func opensFence(line []byte) bool {
 
 // readBlocks reads a part of the note as a markdown document.
 func (r *reader) readBlocks(part Span) {
+	if part.End-part.Start > largeNote {
+		parsingLarge.Lock()
+		defer parsingLarge.Unlock()
+	}
 	r.limit = part.End
 	for restarts := 0; ; restarts++ {
 		r.base, r.mayRestart = part.Start, restarts < maxRestarts
