@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/somora/somora/agents/session"
 	"github.com/somora/somora/inbox"
@@ -26,6 +27,9 @@ import (
 // maxTurns of a session are read; its summary speaks for those before.
 const maxTurns = 100
 
+// maxKnown bounds what a Judge remembers, since it hears of no deletion.
+const maxKnown = 20_000
+
 // A Judge is safe for concurrent use. It reads a file again only when that has changed.
 type Judge struct {
 	Index Index // without it, no text is found to be [Judge.Repeated]
@@ -33,6 +37,7 @@ type Judge struct {
 	vault     *vault.Vault
 	localOnly recall.LocalOnly
 	known     sync.Map // of facts, by path
+	learned   atomic.Int64
 	copies    copies
 }
 
@@ -169,6 +174,9 @@ func (j *Judge) look(path string) facts {
 	}
 	if err != nil {
 		return facts{private: true}
+	}
+	if j.learned.Add(1)%maxKnown == 0 {
+		j.known.Clear()
 	}
 	j.known.Store(path, found)
 	return found

@@ -58,8 +58,9 @@ func TestSoak(t *testing.T) {
 
 	// Noise only adds, so each half is judged by its least.
 	early, late := least(samples[:len(samples)/2]), least(samples[len(samples)/2:])
-	// The record of work remembers its latest 8,000 jobs, and history lists each run.
-	const slack, perJob = 1 << 20, 2 << 10
+	// Some 4 KB a job stay, up to limits that no soak reaches: the record of work
+	// holds its latest 8,000 jobs, and runs and deleted notes are known for 90 days.
+	const slack, perJob = 3 << 19, 5 << 10
 	if late.goroutines > early.goroutines+6 || late.descriptors > early.descriptors+4 || late.heap > early.heap+slack+perJob*(late.jobs-early.jobs) {
 		t.Errorf("the process has grown from %+v to %+v", early, late)
 		s.check(pprof.Lookup("goroutine").WriteTo(t.Output(), 1))
