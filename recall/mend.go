@@ -81,6 +81,7 @@ func (x *Index) closeKeywords() error {
 // Rebuild forgets all that is indexed and reads the vault again. It returns when
 // keywords are complete.
 func (x *Index) Rebuild(ctx context.Context) error {
+	x.Load()
 	x.writing.Lock()
 	defer x.writing.Unlock()
 	return errors.Join(x.rebuild(x.forgetVectors), ctx.Err())
@@ -124,6 +125,7 @@ func (x *Index) mend() error {
 
 // mending calls do, and once more after mending if it has met a broken index.
 func mending[T any](x *Index, do func() (T, error)) (T, error) {
+	x.Load()
 	result, err := do()
 	if errors.Is(err, keyword.ErrDamaged) || errors.Is(err, errClosed) {
 		if err = x.mend(); err == nil {
@@ -138,6 +140,7 @@ func mending[T any](x *Index, do func() (T, error)) (T, error) {
 
 // reading calls read with the tables locked and the keyword index guarded.
 func reading[T any](x *Index, read func() (T, error)) (result T, err error) {
+	x.Load()
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	if x.view == nil {

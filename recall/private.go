@@ -8,6 +8,7 @@ import (
 // HasPrivate reports whether the config names private notes, or the index holds
 // any text that only local providers may see.
 func (x *Index) HasPrivate() bool {
+	x.Load()
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	return len(x.LocalOnly.Folders)+len(x.LocalOnly.Tags) > 0 ||
@@ -21,6 +22,7 @@ func (x *Index) PrivatePaths(ctx context.Context) (paths []string, err error) {
 	if err := x.await(ctx, func() bool { return x.scanned }); err != nil {
 		return nil, err
 	}
+	x.Load()
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	for _, f := range x.files.items {

@@ -48,6 +48,7 @@ type Index struct {
 
 	ctx       context.Context // ends with Close
 	stop      context.CancelFunc
+	loading   sync.Once
 	workers   sync.WaitGroup
 	compacted chan struct{}
 
@@ -66,8 +67,8 @@ type Index struct {
 	filling
 }
 
-// Open opens or creates the index in opts.Dir. It is loaded in the background,
-// and calls wait for that.
+// Open opens or creates the index in opts.Dir. It reads nothing until
+// [Index.Load] or the first other call.
 func Open(opts Options) (*Index, error) {
 	if opts.Log == nil {
 		opts.Log = slog.New(slog.DiscardHandler)
@@ -83,6 +84,13 @@ func Open(opts Options) (*Index, error) {
 		return nil, fmt.Errorf("create the index: %w", err)
 	}
 	x.ctx, x.stop = context.WithCancel(context.Background())
+	return x, nil
+}
+
+// Load begins to load the index in the background. Other calls wait for that.
+func (x *Index) Load() { x.loading.Do(x.launch) }
+
+func (x *Index) launch() {
 	x.writing.Lock()
 	x.mu.Lock()
 	x.workers.Go(func() {
@@ -94,7 +102,6 @@ func Open(opts Options) (*Index, error) {
 	x.workers.Go(func() { x.runModels(x.lastModel()) })
 	x.workers.Go(x.maintain)
 	x.workers.Go(x.readSlowFiles)
-	return x, nil
 }
 
 // start loads the keyword index, or else empties it. The caller holds both locks.
@@ -108,6 +115,7 @@ func (x *Index) start() {
 // Close stops the background work and saves the index.
 func (x *Index) Close() (err error) {
 	x.stop()
+	x.loading.Do(func() {})
 	x.workers.Wait()
 	x.writing.Lock()
 	defer x.writing.Unlock()
@@ -126,6 +134,7 @@ func (x *Index) update(change func()) {
 
 // await returns once done, which is called under the read lock, is true.
 func (x *Index) await(ctx context.Context, done func() bool) error {
+	x.Load()
 	for {
 		x.mu.RLock()
 		ok, changed := done(), x.changed

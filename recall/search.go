@@ -138,6 +138,7 @@ func (x *Index) newSearch(q Query) (*search, error) {
 // embed starts to make the query's vector, which rank waits for once it has
 // scored the words. A private text goes to no remote model.
 func (s *search) embed(ctx context.Context) {
+	s.Load()
 	s.mu.RLock()
 	m := s.Index.model
 	s.mu.RUnlock()

@@ -44,6 +44,7 @@ type Skipped struct {
 
 // Status returns the state of the index.
 func (x *Index) Status() Status {
+	x.Load()
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	s := Status{

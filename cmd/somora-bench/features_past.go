@@ -13,13 +13,16 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/somora/somora/vault"
 )
 
 const (
 	// runsInEpisode are seven requests in one note, a drop, a task and a finding that is applied.
 	runsInEpisode = 10
-	// pastSpan is short of the age at which runs are pruned, so that all of them count.
-	pastSpan = 85 * 24 * time.Hour
+	pastSpan      = 364 * 24 * time.Hour
+	// undoSpan is short of the age at which runs are pruned: older episodes leave none for undo.
+	undoSpan = vault.HistoryAge - 5*24*time.Hour
 )
 
 // An episode is what the binary wrote while it did a little of everything. A
@@ -130,8 +133,11 @@ func (e *episode) repeat(dir string, times int) error {
 	for name, text := range e.files {
 		for n := range times {
 			file, then := vary(name, n)
-			content := text
-			if !strings.HasPrefix(name, "home/history/") || path.Ext(name) == ".jsonl" { // a kept version is named by its content
+			content, undo := text, strings.HasPrefix(name, "home/history/")
+			if undo && e.ended.Sub(then) > undoSpan {
+				continue
+			}
+			if !undo || path.Ext(name) == ".jsonl" { // a kept version is named by its content
 				content, _ = vary(text, n)
 			}
 			file = filepath.Join(dir, file)

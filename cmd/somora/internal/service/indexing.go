@@ -34,9 +34,20 @@ func (s *Service) openIndex() (err error) {
 	return nil
 }
 
+// openWatcher comes last. A command such as `history` needs neither the index nor
+// a look at the vault, so unless the owner stays, both wait until they are wanted.
 func (s *Service) openWatcher() error {
 	s.watcher = watch.New(s.Vault, s.config().Watch, s.Log)
-	s.run(func(ctx context.Context) error { return s.watcher.Run(ctx, s.changed) })
+	if s.host.serving || s.Resident {
+		s.syncWanted.fire()
+	}
+	s.run(func(ctx context.Context) error {
+		if err := await(ctx, s.syncWanted); err != nil {
+			return err
+		}
+		s.Index.Load() // while the vault is listed
+		return s.watcher.Run(ctx, s.changed)
+	})
 	return nil
 }
 

@@ -33,6 +33,7 @@ func (s *Service) Searchable(ctx context.Context, vectors bool) error {
 	if s.host.serving && s.synced.fired() {
 		return nil
 	}
+	s.syncWanted.fire()
 	return s.repeatable(ctx, func(ctx context.Context) error {
 		if vectors {
 			s.model.wanted.fire() // it loads while the vault is read
@@ -55,6 +56,7 @@ func (s *Service) Searchable(ctx context.Context, vectors bool) error {
 
 // CatchUp implements [server.Owner].
 func (s *Service) CatchUp(ctx context.Context, rebuild bool) error {
+	s.syncWanted.fire()
 	s.model.allowDownload()
 	return s.repeatable(ctx, func(ctx context.Context) error {
 		defer s.tidyDue.Ring()
@@ -90,6 +92,7 @@ func (s *Service) rescan(ctx context.Context) error {
 
 // IndexStatus implements [server.Owner].
 func (s *Service) IndexStatus() recall.Status {
+	s.syncWanted.fire()
 	status := s.Index.Status()
 	if s.model.withheld() && status.Runtime == "" {
 		status.Vectors = recall.VectorsOff

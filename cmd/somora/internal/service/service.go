@@ -65,12 +65,13 @@ type Service struct {
 	requests    sync.WaitGroup
 	close       func() error
 
-	synced  signal // the first listing is searchable
-	model   modelLoading
-	tidyDue alarm.Bell               // asks for memory to be handed back
-	tidied  time.Time                // when that was last asked for
-	noteDue alarm.Bell               // asks for Status.md to be brought up to date
-	spent   atomic.Pointer[spending] // on the latest day with a call
+	syncWanted signal // someone needs the index, or may change what is watched
+	synced     signal // the first listing is searchable
+	model      modelLoading
+	tidyDue    alarm.Bell               // asks for memory to be handed back
+	tidied     time.Time                // when that was last asked for
+	noteDue    alarm.Bell               // asks for Status.md to be brought up to date
+	spent      atomic.Pointer[spending] // on the latest day with a call
 
 	mu   sync.Mutex
 	busy int // see Busy
@@ -91,7 +92,7 @@ func (h *Host) open(cfg *config.Config) (*Service, error) {
 func (h *Host) assemble(cfg *config.Config) (*Service, error) {
 	s := &Service{
 		Options: h.opts, host: h, noteDue: alarm.NewBell(),
-		synced: newSignal(), model: newModelLoading(), tidyDue: alarm.NewBell(),
+		syncWanted: newSignal(), synced: newSignal(), model: newModelLoading(), tidyDue: alarm.NewBell(),
 	}
 	s.settings.Store(cfg)
 	s.Changes = new(server.Changes)
@@ -131,6 +132,9 @@ func (s *Service) serve(w http.ResponseWriter, r *http.Request) bool {
 	s.requests.Add(1)
 	s.mu.Unlock()
 	defer s.requests.Done()
+	if r.Method != http.MethodGet {
+		s.syncWanted.fire()
+	}
 
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
