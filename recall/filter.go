@@ -18,24 +18,34 @@ type stats struct {
 // admit marks the passages that may be hits. It runs before anything is cut, so
 // a filter never loses a match.
 func (s *search) admit() error {
-	for i := range s.rowsOf {
-		s.rowsOf[i] = vector.None
+	// A plain search sees nearly all, so it is quicker to strike the rest out.
+	wide := len(s.parsed.Filters) == 0 && (s.Source == "" || s.Source == "all")
+	if wide {
+		copy(s.rowsOf, s.rows)
+		fill(s.admitted, true)
+		for _, number := range s.passages.free {
+			s.mark(number, false)
+		}
+	} else {
+		fill(s.rowsOf, vector.None)
 	}
 	for _, f := range s.files.items {
-		if f == nil || !s.sees(f) {
+		if f == nil {
 			continue
 		}
-		s.stats.files++
-		s.stats.passages += len(f.passages)
-		s.stats.terms += int(f.length)
-		if f.Source != SourceSession {
-			if s.fileMatches(f) && s.timeMatches(f.when()) {
-				for _, number := range f.passages {
-					s.admitted[number], s.rowsOf[number] = true, s.rows[number]
-				}
-			}
-		} else if s.fileMatches(f) {
+		seen := s.sees(f)
+		if seen {
+			s.stats.files++
+			s.stats.passages += len(f.passages)
+			s.stats.terms += int(f.length)
+		}
+		matches := seen && s.fileMatches(f)
+		if matches && f.Source == SourceSession {
 			s.admitMessages(f)
+		} else if matches = matches && s.timeMatches(f.when()); matches != wide {
+			for _, number := range f.passages {
+				s.mark(number, matches)
+			}
 		}
 	}
 	for _, filter := range s.parsed.Filters {
@@ -58,9 +68,20 @@ func (s *search) admitMessages(f *file) {
 	for _, number := range f.passages {
 		p := &s.passages.items[number]
 		hidden := s.PublicOnly && p.flags&isPrivate != 0 || s.exceptAsk != 0 && p.asked == s.exceptAsk
-		if !hidden && s.timeMatches(p.time) {
-			s.admitted[number], s.rowsOf[number] = true, s.rows[number]
-		}
+		s.mark(number, !hidden && s.timeMatches(p.time))
+	}
+}
+
+func (s *search) mark(number int32, admitted bool) {
+	if s.admitted[number], s.rowsOf[number] = admitted, vector.None; admitted {
+		s.rowsOf[number] = s.rows[number]
+	}
+}
+
+// fill sets every item, by copies that double in size.
+func fill[T any](items []T, value T) {
+	for n := copy(items, []T{value}); n < len(items); n *= 2 {
+		copy(items[n:], items[:n])
 	}
 }
 

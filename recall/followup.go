@@ -93,13 +93,17 @@ func (s *search) addSubject() error {
 			held[file]++
 		}
 	}
-	for number, admitted := range s.admitted {
-		if !admitted {
-			continue
+	var kept []int32
+	for path := range s.subject.paths {
+		if f := s.byPath[path]; f != nil && (!s.subject.shared || held[f.number] >= len(s.terms)) {
+			kept = append(kept, f.passages...)
 		}
-		if file := s.passages.items[number].file; !s.subject.paths[s.files.items[file].Path] || s.subject.shared && held[file] < len(s.terms) {
-			s.admitted[number], s.rowsOf[number] = false, vector.None
-		}
+	}
+	kept = slices.DeleteFunc(kept, func(number int32) bool { return !s.admitted[number] })
+	clear(s.admitted)
+	fill(s.rowsOf, vector.None)
+	for _, number := range kept {
+		s.mark(number, true)
 	}
 	for _, t := range s.subject.terms {
 		t.weight *= min(1, subjectWorth/float32(len(s.subject.terms)))

@@ -11,9 +11,8 @@ func (x *Index) HasPrivate() bool {
 	x.Load()
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	return len(x.LocalOnly.Folders)+len(x.LocalOnly.Tags) > 0 ||
-		slices.ContainsFunc(x.files.items, func(f *file) bool { return f != nil && f.private }) ||
-		slices.ContainsFunc(x.passages.items, func(p passage) bool { return p.flags&isPrivate != 0 })
+	return len(x.LocalOnly.Folders)+len(x.LocalOnly.Tags)+x.privatePassages > 0 ||
+		slices.ContainsFunc(x.files.items, func(f *file) bool { return f != nil && f.private })
 }
 
 // PrivatePaths lists the indexed files that only local providers may see. It

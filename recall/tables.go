@@ -21,6 +21,8 @@ type tables struct {
 	skipped  map[string]string // path to reason
 	terms    [lang.Count]int   // how many there are in each language
 	graph    *graph
+
+	privatePassages int // how many have the flag isPrivate
 }
 
 func newTables() tables {
@@ -93,6 +95,9 @@ func (x *Index) enter(number int32) {
 	f.passages = append(f.passages, number)
 	f.length += p.length
 	x.terms[p.lang] += int(p.length)
+	if p.flags&isPrivate != 0 {
+		x.privatePassages++
+	}
 	for len(x.rows) < len(x.passages.items) {
 		x.rows = append(x.rows, vector.None)
 	}
@@ -104,6 +109,9 @@ func (x *Index) dropPassages(f *file, numbers []int32) {
 		p := &x.passages.items[number]
 		f.length -= p.length
 		x.terms[p.lang] -= int(p.length)
+		if p.flags&isPrivate != 0 {
+			x.privatePassages--
+		}
 		x.setRow(number, vector.None)
 		x.passages.release(number)
 	}
@@ -137,6 +145,8 @@ func (t *tables) languages() (set lang.Set) {
 	return set
 }
 
+var errOutOfPlace = errors.New("a passage is out of place")
+
 // load fills the tables from the keyword index.
 func (x *Index) load() (err error) {
 	var found []int32
@@ -161,12 +171,31 @@ func (x *Index) load() (err error) {
 		return err
 	}
 	all := x.passages.items
-	slices.SortFunc(found, func(a, b int32) int { return int(all[a].place - all[b].place) })
+	// The passages of each file get a stretch of one array, in which each has its place.
+	starts := make([]int32, len(x.files.items)+1)
 	for _, number := range found {
-		p := all[number]
-		if int(p.file) >= len(x.files.items) || x.files.items[p.file] == nil || int(p.place) != len(x.files.items[p.file].passages) {
-			return errors.New("a passage is out of place")
+		if file := int(all[number].file); file < len(x.files.items) && x.files.items[file] != nil {
+			starts[file+1]++
+		} else {
+			return errOutOfPlace
 		}
+	}
+	ordered := slices.Repeat([]int32{-1}, len(found))
+	for number, f := range x.files.items {
+		if starts[number+1] += starts[number]; f != nil {
+			f.passages = ordered[starts[number]:starts[number]:starts[number+1]]
+		}
+	}
+	for _, number := range found {
+		p := &all[number]
+		at := starts[p.file] + p.place
+		if p.place < 0 || at >= starts[p.file+1] || ordered[at] >= 0 {
+			return errOutOfPlace
+		}
+		ordered[at] = number
+	}
+	x.rows = slices.Repeat([]int32{vector.None}, len(all))
+	for _, number := range ordered {
 		x.enter(number)
 	}
 	for number, f := range x.files.items {

@@ -40,6 +40,7 @@ type Plan struct {
 
 	snapshot *Snapshot
 	rewriter links.Rewriter
+	stems    stemSet // of the paths that come and go
 	relink   bool
 }
 
@@ -85,11 +86,14 @@ func (s *Snapshot) Archive(slug string) string {
 func (s *Snapshot) Plan(moves ...Move) *Plan {
 	p := &Plan{snapshot: s}
 	p.choose(moves)
-	moved, after := p.lead(), slices.Clone(s.files)
-	for i, file := range after {
-		after[i] = cmp.Or(moved[file], file)
+	moved, after := p.lead(), map[string]bool{}
+	for from := range moved {
+		after[from] = false
 	}
-	p.rewriter.Before, p.rewriter.After = s.resolver, links.NewResolver(after)
+	for _, to := range moved {
+		after[to] = true
+	}
+	p.rewriter.Before, p.rewriter.After = s.resolver, s.resolver.With(after)
 	p.findEdits(moved)
 	return p
 }
@@ -118,11 +122,12 @@ func (s *Snapshot) PlanRelink(made []FileMove) *Plan {
 
 // lead tells the rewriter where links go, and returns where files go.
 func (p *Plan) lead() (moved map[string]string) {
-	moved = make(map[string]string, len(p.Moves))
+	moved, p.stems = make(map[string]string, len(p.Moves)), stemSet{}
 	p.rewriter.Vault = filepath.Base(p.snapshot.vault.Root())
 	p.rewriter.Base, p.rewriter.Leads = p.snapshot.Dir, make(map[string]string, len(p.Moves))
 	for _, m := range p.Moves {
 		moved[m.From], p.rewriter.Leads[m.From] = m.To, cmp.Or(m.Into, m.To)
+		p.stems[p.snapshot.memo.stem(m.From)], p.stems[p.snapshot.memo.stem(m.To)] = true, true
 	}
 	return moved
 }
@@ -172,6 +177,9 @@ func (p *Plan) edits(from, to string, src []byte) []links.Edit {
 	s := p.snapshot
 	page := s.parsed[from]
 	if page == nil {
+		if from == to && !s.memo.any(p.stems, &p.rewriter, from, src) {
+			return nil
+		}
 		return p.rewriter.Edits(src, links.Refs(from, src), from, to)
 	}
 	if !bytes.Equal(page.Source, src) {

@@ -25,6 +25,7 @@ type Snapshot struct {
 	vault    *vault.Vault
 	options  Options
 	resolver *links.Resolver
+	memo     *linkMemo
 	files    []string         // of the whole vault, in no order
 	folders  []string         // slugs of the wiki's folders
 	parsed   map[string]*Page // also the index, logs and archive
@@ -41,7 +42,7 @@ func (w *Wiki) newSnapshot(files, unreadable []string) *Snapshot {
 	slices.Sort(unreadable)
 	s := &Snapshot{
 		Dir: w.dir, Unreadable: unreadable, vault: w.vault, options: w.options, resolver: w.resolver,
-		files: files, parsed: maps.Clone(w.parsed),
+		memo: &w.memo, files: files, parsed: maps.Clone(w.parsed),
 	}
 	if s.Wording = WordingFor(w.options.Language); w.options.Language == "" {
 		s.Wording = WordingFor(DetectLanguage(w.vault.Abs(w.dir)))

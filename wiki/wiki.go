@@ -17,6 +17,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"io/fs"
 	"maps"
 	"runtime"
@@ -65,6 +66,7 @@ type Wiki struct {
 	dir   string
 
 	writing sync.Mutex // so that what a write has checked still holds
+	memo    linkMemo
 
 	mu       sync.Mutex
 	options  Options
@@ -80,7 +82,7 @@ type Wiki struct {
 
 // Open returns the wiki of a vault. It reads and creates nothing yet.
 func Open(v *vault.Vault, o Options) *Wiki {
-	w := &Wiki{vault: v, dir: v.WikiDir(), folders: map[string]bool{}}
+	w := &Wiki{vault: v, dir: v.WikiDir(), folders: map[string]bool{}, memo: linkMemo{seed: maphash.MakeSeed()}}
 	w.Reload(o)
 	return w
 }
@@ -113,6 +115,7 @@ func (w *Wiki) Update(l *vault.Listing) {
 		if w.resolver != nil {
 			_, w.since[path] = w.files.Get(path)
 		}
+		w.memo.files.Delete(path)
 		changed(path)
 	}
 	folders := maps.Clone(w.folders)

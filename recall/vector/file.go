@@ -41,6 +41,7 @@ func (s *Store) load() {
 	if info, err := file.Stat(); err == nil {
 		rows := int(info.Size()) / s.recordBytes()
 		s.rows, s.values = make(map[Key]int32, rows), slices.Grow(s.values, rows*s.dims)
+		s.keys, s.scales = slices.Grow(s.keys, rows), slices.Grow(s.scales, rows)
 	}
 	record := make([]byte, s.recordBytes())
 	body, sum := record[:len(record)-crc32.Size], record[len(record)-crc32.Size:]

@@ -17,10 +17,14 @@ type sketches struct {
 	bits     []uint64
 }
 
+// meanSample rows, evenly spread, give the mean to within a hundredth of their spread.
+const meanSample = 16_384
+
 func (s *Store) sketchAll() {
 	s.sketches = sketches{mean: make([]float32, s.dims), meanRows: s.Len(), words: (s.dims + 63) / 64}
-	for row := range s.keys {
-		s.AddTo(s.mean, int32(row), 1/float32(s.Len()))
+	step := 1 + s.Len()/meanSample
+	for row, taken := 0, (s.Len()+step-1)/step; row < s.Len(); row += step {
+		s.AddTo(s.mean, int32(row), 1/float32(taken))
 	}
 	s.bits = make([]uint64, 0, s.Len()*s.words)
 	for row := range s.keys {
@@ -36,15 +40,20 @@ func (s *Store) sketchLast() {
 	}
 }
 
+// signed spares sketch a conversion, which is the slowest part of its loop.
+var signed = func() (table [256]float32) {
+	for i := range table {
+		table[i] = float32(int8(i))
+	}
+	return table
+}()
+
 func (s *Store) sketch(dst []uint64, values []byte, scale float32) []uint64 {
 	for start := 0; start < len(values); start += 64 {
 		var word uint64
-		for i, v := range values[start:min(start+64, len(values))] {
-			var bit uint64
-			if float32(int8(v))*scale > s.mean[start+i] {
-				bit = 1
-			}
-			word = word<<1 | bit
+		part := values[start:min(start+64, len(values))]
+		for i, mean := range s.mean[start:][:len(part)] {
+			word = word<<1 | uint64(math.Float32bits(mean-signed[part[i]]*scale)>>31)
 		}
 		dst = append(dst, word)
 	}

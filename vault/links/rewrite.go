@@ -74,9 +74,14 @@ func (r *Resolver) Rivals(target string) int {
 	return 0
 }
 
+// All adds to a file's links the obsidian:// addresses that lead into the vault.
+func (w *Rewriter) All(src []byte, refs []Ref) []Ref {
+	return slices.Concat(refs, addressRefs(src, w.Vault))
+}
+
 // Edits returns the changes to a file that was at from and will be at to.
 func (w *Rewriter) Edits(src []byte, refs []Ref, from, to string) (edits []Edit) {
-	for _, ref := range slices.Concat(refs, addressRefs(src, w.Vault)) {
+	for _, ref := range w.All(src, refs) {
 		if strings.TrimSpace(ref.Target) == "" {
 			continue
 		}
