@@ -80,19 +80,19 @@ func (x *Index) compare(listing *vault.Listing) (quick, slow []vault.File, gone 
 			quick = append(quick, listed)
 		}
 	}
-	var folders []string // perhaps
+	var folders []string // that hold indexed files
 	for _, scope := range slices.Compact(slices.Sorted(slices.Values(listing.Scopes))) {
-		if known := x.byPath[scope]; known == nil {
-			folders = append(folders, scope)
-		} else if listing.Gone(scope) {
+		if known := x.byPath[scope]; known != nil && listing.Gone(scope) {
 			gone = append(gone, known)
+		}
+		if x.folders[scope] > 0 {
+			folders = append(folders, scope)
 		}
 	}
 	if len(folders) == 0 {
 		return quick, slow, gone
 	}
-	// Most are files that are not indexed, such as a queue, and a few prefixes are quicker to test than Gone.
-	const few = 16
+	const few = 16 // so many prefixes are quicker to test than Gone
 	scopes := vault.NewPathSet(listing.Scopes)
 	for _, known := range x.files.items {
 		if known != nil && (len(folders) > few || slices.ContainsFunc(folders, func(folder string) bool { return vault.Within(known.Path, folder) })) &&

@@ -7,6 +7,7 @@ import (
 
 	"github.com/somora/somora/recall/lang"
 	"github.com/somora/somora/recall/vector"
+	"github.com/somora/somora/vault"
 )
 
 // tables hold in memory what ranking needs of each file and passage. Their text
@@ -18,6 +19,7 @@ type tables struct {
 	rows     []int32 // each passage's row among the vectors, or vector.None
 	embedded int     // how many have one
 	byPath   map[string]*file
+	folders  map[string]int    // how many files and folders each holds directly
 	skipped  map[string]string // path to reason
 	terms    [lang.Count]int   // how many there are in each language
 	graph    *graph
@@ -26,7 +28,7 @@ type tables struct {
 }
 
 func newTables() tables {
-	return tables{byPath: map[string]*file{}, skipped: map[string]string{}, graph: new(graph)}
+	return tables{byPath: map[string]*file{}, folders: map[string]int{}, skipped: map[string]string{}, graph: new(graph)}
 }
 
 type file struct {
@@ -78,6 +80,7 @@ func (x *Index) putFile(number int32, r record) *file {
 		f = &file{number: number}
 		x.byPath[r.Path] = f
 		x.files.put(number, f)
+		x.countIn(r.Path, 1)
 		x.graph.came(r.Path, true)
 	}
 	x.graph.relink(f, f.Links, r.Links)
@@ -122,8 +125,21 @@ func (x *Index) dropFile(f *file) {
 	x.files.release(f.number)
 	delete(x.byPath, f.Path)
 	delete(x.skipped, f.Path)
+	x.countIn(f.Path, -1)
 	x.graph.came(f.Path, false)
 	x.graph.relink(f, f.Links, nil)
+}
+
+// countIn notes that a path has come (1) or gone (-1), and with it perhaps its folder.
+func (t *tables) countIn(path string, change int) {
+	folder := vault.Parent(path)
+	before := t.folders[folder]
+	if t.folders[folder] += change; t.folders[folder] == 0 {
+		delete(t.folders, folder)
+	}
+	if folder != "" && (before == 0 || before+change == 0) {
+		t.countIn(folder, change)
+	}
 }
 
 func (t *tables) setRow(number, row int32) {

@@ -3,7 +3,6 @@ package rem
 import (
 	"cmp"
 	"errors"
-	"maps"
 	"path"
 	"slices"
 	"time"
@@ -34,7 +33,9 @@ type watched struct {
 func (r *REM) Sync(listing *vault.Listing) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	maps.DeleteFunc(r.sessions, func(file string, _ *watched) bool { return listing.Gone(file) })
+	for _, gone := range r.files.Sync(listing, func(string) bool { return false }) {
+		delete(r.sessions, gone)
+	}
 	for _, f := range listing.Files {
 		if !vault.Within(f.Path, r.Vault.AgentsDir()) {
 			continue
@@ -69,6 +70,7 @@ func (s settings) same(other settings) bool {
 func (r *REM) watch(file, agent string) *watched {
 	if r.sessions[file] == nil {
 		r.sessions[file] = &watched{path: file, agent: agent}
+		r.files.Put(vault.File{Path: file})
 	}
 	return r.sessions[file]
 }

@@ -59,6 +59,7 @@ type REM struct {
 
 	mu       sync.Mutex
 	sessions map[string]*watched // by path
+	files    vault.Mirror        // their paths, to find those that are gone
 	agents   map[string]settings // until one of an agent's files changes
 }
 

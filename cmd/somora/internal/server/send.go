@@ -23,7 +23,11 @@ func (s *server) sendRoutes(m mux) {
 	m.json("POST /chat/send", withBody(s.send))
 	m.json("POST /chat/send-sync", withBody(s.sendSync))
 	context.AfterFunc(s.Life, s.Inbox.Subscribe(func(work inbox.Work) {
-		s.Team.Queued(work, max(0, slices.IndexFunc(s.Inbox.Work(work.Agent, work.Session), func(w inbox.Work) bool { return w.ID == work.ID })))
+		ahead := 0
+		if work.State == inbox.StateQueued {
+			ahead = max(0, slices.IndexFunc(s.Inbox.Work(work.Agent, work.Session), func(w inbox.Work) bool { return w.ID == work.ID }))
+		}
+		s.Team.Queued(work, ahead)
 	}))
 	s.chatRoutes(m)
 	s.agentRoutes(m)
