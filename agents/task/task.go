@@ -143,6 +143,18 @@ func (l *List) Run(ctx context.Context) error {
 	return nil
 }
 
+// catchUp starts what waited for a task that has just ended. It comes before the
+// turn that hears of that end, because the request is over once that turn is, and
+// [List.Run] may not have had its look by then.
+func (l *List) catchUp(ctx context.Context) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.awaits.Load() && (l.opts.Serving || len(l.mine) > 0) {
+		l.advance(ctx)
+		l.news.Ring()
+	}
+}
+
 // All returns the tasks by path, with why they wait. It changes nothing.
 func (l *List) All() ([]Task, error) { return l.all(true) }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/somora/somora/agents/mate"
 	"github.com/somora/somora/agents/team"
 	"github.com/somora/somora/agents/tool"
+	"github.com/somora/somora/inbox"
 	"github.com/somora/somora/vault"
 )
 
@@ -41,7 +42,10 @@ func (l *List) extend() {
 	})
 	l.opts.Team.Extend(agents.Extension{
 		Tools: tools,
-		Prepare: func(_ context.Context, s *agents.Scene) error {
+		Prepare: func(ctx context.Context, s *agents.Scene) error {
+			if s.Job.Origin == inbox.OriginWake && !s.Dry {
+				l.catchUp(ctx)
+			}
 			if mate.Own(s.Turn.Session) == "" {
 				offer.Sparingly(l.opts.Team, s, "tasks", "task_create", "task_update", "task_list")
 			}
