@@ -88,7 +88,7 @@ func (a *app) printDream(report dreams.Report) {
 		a.err.printf("%s\n", oneLine(problem))
 	}
 	if report.Summary != "" || len(report.Problems) == 0 {
-		a.out.printf("%s\n", cmp.Or(report.Summary, "Nothing to do."))
+		a.out.printf("%s\n", dreamSummary(report))
 	}
 	if report.Calls > 0 {
 		a.err.printf("%s, %s.\n", count(report.Calls, "model call"), count(report.Tokens, "token"))
@@ -101,4 +101,11 @@ func (a *app) printDream(report dreams.Report) {
 	case report.Proposed > 0:
 		a.err.printf("Tick what is right in the review note; `somora review` lists it.\n")
 	}
+}
+
+func dreamSummary(report dreams.Report) string {
+	if report.Summary == "" && report.Run != "" { // as when the wiki's index has followed the user's edits
+		return "Nothing new; somora only brought its own notes up to date."
+	}
+	return cmp.Or(report.Summary, "Nothing to do.")
 }
