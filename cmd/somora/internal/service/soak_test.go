@@ -123,8 +123,12 @@ func (s *soak) round() {
 		times int
 		act   func() (check func())
 	}{
-		{"request while typing", 2, s.askWhileTyping}, {"request and rename", 2, s.askAndRename}, {"drop", 2, s.drop},
-		{"queue row", 2, s.enqueue}, {"tick", 1, s.tickProposal}, {"delegation", 2, s.delegate},
+		{"request while typing", 2, s.askWhileTyping},
+		{"request and rename", 2, s.askAndRename},
+		{"drop", 2, s.drop},
+		{"queue row", 2, s.enqueue},
+		{"tick", 1, s.tickProposal},
+		{"delegation", 2, s.delegate},
 	} {
 		users.Go(func() {
 			for range user.times {
