@@ -25,7 +25,7 @@ type yard struct {
 
 func newYard(t *testing.T) *yard {
 	t.Parallel()
-	y, questions := &yard{desk: desk{rig.New(t), t}}, regexp.MustCompile(`q\d+x`)
+	y, questions := &yard{desk: desk{rig.New(t), t}}, regexp.MustCompile(`\bq\d+x\b`)
 	y.Configure("inbox: {dropQuietMs: 20}")
 	y.Model(func(req enginetest.Request) enginetest.Reply {
 		found := questions.FindAllString(req.Last().Content, -1)

@@ -168,8 +168,8 @@ func (s *soak) next() (question, answer string) {
 }
 
 var (
-	questions = regexp.MustCompile(`q\d+x`)
-	answers   = regexp.MustCompile(`a\d+x`)
+	questions = regexp.MustCompile(`\bq\d+x\b`)
+	answers   = regexp.MustCompile(`\ba\d+x\b`)
 	facts     = regexp.MustCompile(`The greenhouse key hangs on hook \d+\.`)
 )
 
@@ -256,8 +256,8 @@ func (s *soak) rest() footprint {
 	s.check(err)
 	defer resume()
 	for _, pattern := range []string{
-		"q*.md", "somora/places/*", "agents/_traces/*", "agents/_review/*.md", "agents/_review/done/*",
-		"agents/*/outbox/*", "agents/*/inbox/done/*", "agents/*/sessions/*",
+		"q*.md", "somora/places/*.md", "agents/_traces/*.md", "agents/_review/*.md", "agents/_review/done/*.md",
+		"agents/*/outbox/*.md", "agents/*/inbox/done/*", "agents/*/sessions/[^.]*", // but no temporary
 	} {
 		for _, file := range s.glob(pattern) {
 			s.check(os.RemoveAll(s.abs(file)))
