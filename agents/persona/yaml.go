@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/adrg/frontmatter"
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/lexer"
@@ -22,15 +23,19 @@ var errNoEffect = errors.New("has no effect in somora; correct or remove it")
 func (f *Folder) properties(file, text string) string {
 	trimmed := strings.TrimLeft(text, " \t\n")
 	fence := place{file, 1 + strings.Count(text[:len(text)-len(trimmed)], "\n")}
-	p := split(trimmed, true)
-	if len(p.lines) == 0 || !isFence(p.lines[0]) {
+	first, _, _ := strings.Cut(trimmed, "\n")
+	if strings.TrimSpace(first) != "---" {
 		return strings.TrimSpace(text)
 	}
-	if p.from == 0 {
+	var pairs []*ast.MappingValueNode
+	body, err := frontmatter.MustParse(strings.NewReader(trimmed), nil, frontmatter.NewFormat("---", "---", func(data []byte, _ any) error {
+		pairs = f.parse(fence, data)
+		return nil
+	}))
+	if err != nil {
 		f.report(fence, true, "the properties are never closed; add a line of --- after them")
-		return ""
 	}
-	for _, pair := range f.parse(fence, strings.Join(p.lines[p.from:p.to], "")) {
+	for _, pair := range pairs {
 		key := keyOf(pair)
 		group, _, _ := strings.Cut(strings.ToLower(key), ".")
 		switch {
@@ -41,7 +46,7 @@ func (f *Folder) properties(file, text string) string {
 			f.identity(place{file, fence.line + lineOf(pair)}, key, pair.Value)
 		}
 	}
-	return strings.TrimSpace(strings.Join(p.lines[p.to+1:], ""))
+	return strings.TrimSpace(string(body))
 }
 
 func (f *Folder) identity(at place, key string, node ast.Node) {
@@ -61,14 +66,14 @@ func (f *Folder) identity(at place, key string, node ast.Node) {
 // settings reads agent.yaml.
 func (f *Folder) settings(text string) {
 	start := place{file: SettingsFile}
-	for _, pair := range f.parse(start, text) {
+	for _, pair := range f.parse(start, []byte(text)) {
 		f.setting(start, keyOf(pair), pair)
 	}
 }
 
 // parse returns the top-level keys of YAML that begins after a place.
-func (f *Folder) parse(start place, text string) (pairs []*ast.MappingValueNode) {
-	tokens := lexer.Tokenize(text)
+func (f *Folder) parse(start place, data []byte) (pairs []*ast.MappingValueNode) {
+	tokens := lexer.Tokenize(string(data))
 	if line, excess := yamlshape.Excess(tokens); excess != "" {
 		f.report(place{start.file, start.line + line}, true, "the file "+excess+"; remove what is not a setting")
 		return nil

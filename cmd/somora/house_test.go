@@ -148,3 +148,15 @@ func TestStartIsLight(t *testing.T) {
 		t.Errorf("packages allocate %d times as they start, and may %d:\n%s", total, totalLimit, trace)
 	}
 }
+
+// These libraries are the project's choice for their jobs; a clean-up must not replace them.
+func TestTheChosenLibrariesAreUsed(t *testing.T) {
+	requirements := string(must(fs.ReadFile(repository, "go.mod")))
+	for _, name := range []string{
+		"fsnotify/fsnotify", "adrg/frontmatter", "yuin/goldmark", "yuin/goldmark-meta", "blugelabs/bluge", "knights-analytics/hugot", "spf13/cobra",
+	} {
+		if !regexp.MustCompile(`(?m)^\tgithub\.com/` + name + ` \S+$`).MatchString(requirements) {
+			t.Errorf("go.mod does not require %s directly", name)
+		}
+	}
+}

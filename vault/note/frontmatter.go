@@ -10,6 +10,10 @@ import (
 	"sync"
 	"unicode"
 
+	meta "github.com/yuin/goldmark-meta"
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/text"
 	"gopkg.in/yaml.v2"
 )
 
@@ -18,6 +22,8 @@ import (
 const maxFrontmatter = 256 << 10
 
 // readFrontmatter fills in the properties and returns where the body starts.
+// It finds the fences itself: goldmark-meta misses them after a BOM, ends at an
+// empty list item, and takes a whole note for YAML if the second is missing.
 func (n *Note) readFrontmatter(r *reader) int {
 	first := 1
 	for first < len(n.starts) && n.line(first).Empty() {
@@ -73,11 +79,12 @@ func decodeProps(source []byte) (map[string]any, error) {
 	if len(source) > maxFrontmatter {
 		return nil, fmt.Errorf("they are longer than %d KB", maxFrontmatter>>10)
 	}
-	props := map[string]any{}
-	if err := yaml.Unmarshal(source, &props); err != nil {
-		return nil, err
-	}
-	return props, nil
+	block, context := ast.NewTextBlock(), parser.NewContext()
+	block.Lines().Append(text.NewSegment(0, len(source)))
+	doc := ast.NewDocument()
+	doc.AppendChild(doc, block)
+	meta.NewParser().Close(block, text.NewReader(source), context)
+	return meta.TryGet(context)
 }
 
 // salvage decodes broken frontmatter one property at a time, so that a typo in
