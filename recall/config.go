@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/unicode/norm"
-
 	"github.com/somora/somora/recall/embed"
 	"github.com/somora/somora/vault"
 	"github.com/somora/somora/vault/note"
@@ -77,7 +75,7 @@ func (l LocalOnly) Covers(path string, n *note.Note) bool {
 func (l LocalOnly) covers(path string, tags []string) bool {
 	return slices.ContainsFunc(l.Folders, func(folder string) bool {
 		folder = strings.Trim(strings.TrimPrefix(strings.ReplaceAll(folder, `\`, "/"), "./"), "/")
-		return folder == "" || folder == "." || vault.Within(caseless(path), caseless(folder))
+		return folder == "" || folder == "." || vault.Within(note.Fold(path), note.Fold(folder))
 	}) || slices.ContainsFunc(l.Tags, func(tag string) bool { return hasTag(tags, tag) })
 }
 
@@ -89,8 +87,6 @@ func markedLocal(n *note.Note) bool {
 
 // hasTag reports whether tags holds want or a tag nested in it.
 func hasTag(tags []string, want string) bool {
-	want = caseless(strings.Trim(want, "#/ "))
-	return slices.ContainsFunc(tags, func(tag string) bool { return want != "" && vault.Within(caseless(tag), want) })
+	want = note.Fold(strings.Trim(want, "#/ "))
+	return slices.ContainsFunc(tags, func(tag string) bool { return want != "" && vault.Within(note.Fold(tag), want) })
 }
-
-func caseless(s string) string { return norm.NFC.String(strings.ToLower(s)) }

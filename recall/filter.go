@@ -8,6 +8,7 @@ import (
 
 	"github.com/somora/somora/recall/query"
 	"github.com/somora/somora/recall/vector"
+	"github.com/somora/somora/vault/note"
 )
 
 // stats describe the passages and files that a search may see.
@@ -95,11 +96,11 @@ func (s *search) fileMatches(f *file) bool {
 		case query.Tag:
 			holds = hasTag(f.Tags, filter.Value)
 		case query.Path:
-			holds = strings.Contains(caseless(f.Path), caseless(filter.Value))
+			holds = strings.Contains(note.Fold(f.Path), note.Fold(filter.Value))
 		case query.File:
-			holds = strings.Contains(caseless(path.Base(f.Path)), caseless(filter.Value))
+			holds = strings.Contains(note.Fold(path.Base(f.Path)), note.Fold(filter.Value))
 		case query.Property:
-			key, value := caseless(filter.Key), caseless(filter.Value)
+			key, value := note.Fold(filter.Key), note.Fold(filter.Value)
 			holds = slices.ContainsFunc(f.Props, func(p [2]string) bool { return p[0] == key && (value == "" || hasValue(p[1], value)) })
 		default:
 			continue

@@ -211,10 +211,10 @@ func (d *draft) addProperties(n *note.Note) {
 	for _, key := range slices.Sorted(maps.Keys(n.Props)) {
 		values := n.Strings(key)
 		if len(values) == 0 {
-			d.Props = append(d.Props, [2]string{caseless(key)})
+			d.Props = append(d.Props, [2]string{note.Fold(key)})
 		}
 		for _, value := range values {
-			d.Props = append(d.Props, [2]string{caseless(key), caseless(note.Prefix(value, maxValueBytes))})
+			d.Props = append(d.Props, [2]string{note.Fold(key), note.Fold(note.Prefix(value, maxValueBytes))})
 		}
 		if plain := plainText(strings.Join(values, ", ")); plain != "" && !isBookkeeping(d.Source, key) {
 			fmt.Fprintf(&text, "%s: %s\n", key, plain)
