@@ -84,6 +84,9 @@ func (x *Index) Search(ctx context.Context, q Query) ([]Hit, error) {
 		if err != nil {
 			return nil, err
 		}
+		if asks(q.Text) && q.Source != SourceSession { // having asked it before is no answer
+			s.exceptAsk = questionHash(q.Text)
+		}
 		s.embed(ctx)
 		return s.run()
 	})

@@ -254,6 +254,18 @@ func TestAllAgentsSearchesEveryMemory(t *testing.T) {
 	}
 }
 
+func TestAQuestionDoesNotFindItsOwnEarlierAskings(t *testing.T) {
+	const question = "when is the boiler due?"
+	f := newFixture(t, files{
+		mainSession: strings.Repeat(`{"kind":"user_message","ts":1,"text":"`+question+`"}`+"\n", 20),
+		"Boiler.md": "The boiler is due in March.",
+	}, keywordsOnly)
+	if got := paths(f.search(Query{Text: question, Agent: "helper"})); !slices.Equal(got, []string{"Boiler.md"}) {
+		t.Errorf("the question finds %q", got)
+	}
+	wantFirst(t, f.search(Query{Text: question, Agent: "helper", Source: SourceSession}), mainSession)
+}
+
 func TestPrivateTextStaysHere(t *testing.T) {
 	f := newFixture(t, files{
 		"health/Tooth.md": "secret one", "Tagged.md": "secret two #Diary/2026", "Marked.md": "---\nsomora: Local\n---\nsecret three",
