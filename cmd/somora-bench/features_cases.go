@@ -81,7 +81,8 @@ func features() []feature {
 		do("Search", cli("search "+question).shows("Boiler")).floor(embedding),
 		do("Search", tool("search", "query", question).shows(boiler)).floor(embedding),
 		do("Search", stdioTool("search", "query", question).shows(boiler)).floor(embedding),
-		do("Search", page("search?q="+question).shows("Boiler")).floor(embedding),
+		// The page searches every agent's sessions, where the turns below leave variants of the question.
+		do("Search", page("search?q=did we decide to replace it before winter?").shows("Boiler")).floor(embedding),
 		do("Search with a filter", get(memory+"search?q=path:House boiler").shows(boiler)).floor(embedding),
 		do("Search for related notes", get(memory+"search?like="+boiler).shows(`"ref"`)),
 		do("Search in sessions", get("/agents/operator/memory/search?source=session&q=where is parcel 48").shows("parcel 48|van 49")).floor(embedding),
