@@ -12,6 +12,7 @@ func FuzzAnswer(f *testing.F) {
 	f.Add("---\na: b\n---\n- [ ] @me one\r\n  two >>\r\ntext\n> quote\n@you q »\n> [!somora] you\n> old")
 	f.Add("> [!somora] a\n> said\n\t@a indented under an answer >>")
 	f.Add("<div>\n\t@a q >>")
+	f.Add(" > an indented quote\n\t@a q >>")
 	f.Fuzz(func(t *testing.T, text string) {
 		src := []byte(text)
 		asked := note.Parse(src).Requests()
@@ -35,6 +36,9 @@ func FuzzAnswer(f *testing.F) {
 			}
 			if last := req.Text[strings.LastIndexByte(req.Text, '\n')+1:]; strings.Trim(last, "$=-*_+#.)0123456789 \t") == "" {
 				continue // without its mark that line is a rule, a bullet or the like
+			}
+			if req.Line != req.EndLine && len(note.Parse([]byte(req.Text[strings.LastIndexByte(req.Text, '\n')+1:])).Requests()) > 0 {
+				continue // without its mark that line is a bare @name, which begins a request of its own
 			}
 			if !slices.ContainsFunc(note.Parse(out).Requests(), func(r note.Request) bool {
 				return r.Text == req.Text && r.Mark.Empty() && !r.Answer.Empty()

@@ -325,7 +325,12 @@ func (n *Note) indent(no int, h head) (indent string, captive bool) {
 	// A later line of a paragraph may be indented further than a quote can be. A
 	// blank line above would make code of it.
 	if first := int(n.places[no].first); !h.item && first != 0 && first != no {
-		if outer := n.leadAsBlanks(first, n.head(first)); columns(own) > columns(outer)+3 {
+		outer := n.leadAsBlanks(first, n.head(first))
+		most := columns(outer) + 3
+		if n.places[no].captive { // the quote may have used up those three columns itself
+			most = max(columns(outer), 3)
+		}
+		if columns(own) > most {
 			return outer, false
 		}
 	}
