@@ -113,25 +113,22 @@ func (a *app) piped(ctx context.Context, input *bufio.Reader) bool {
 	if err != nil || info.Mode()&os.ModeCharDevice != 0 {
 		return false
 	}
-	first := make(chan error, 1)
-	go func() {
-		_, err := input.Peek(1)
-		first <- err
-	}()
-	for late := time.After(inputWait); ; {
-		select {
-		case err := <-first:
-			return err == nil
-		case <-ctx.Done():
-			return false
-		case <-late:
-			if info.Mode()&os.ModeSocket != 0 {
-				a.err.printf("Standard input is a socket that stays silent, and is left out. `--attach -` waits for it.\n")
-				return false
-			}
+	ctx, giveUp := context.WithCancel(ctx)
+	defer giveUp()
+	late := time.AfterFunc(inputWait, func() {
+		if info.Mode()&os.ModeSocket == 0 {
 			a.err.printf("Waiting for standard input. If there is none, add `< %s`.\n", os.DevNull)
+			return
 		}
-	}
+		a.err.printf("Standard input is a socket that stays silent, and is left out. `--attach -` waits for it.\n")
+		giveUp()
+	})
+	defer late.Stop()
+	_, err = interruptible(ctx, func() (string, error) {
+		_, err := input.Peek(1)
+		return "", err
+	})
+	return err == nil
 }
 
 func upload(ctx context.Context, c *client.Client, paths []string, input io.Reader) (files []vault.Attachment, err error) {
